@@ -1,0 +1,51 @@
+# One Makefile for the tree. Each subject lists its files in a module.mk.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(JSON_CFLAGS) $(FORMATS_CFLAGS) \
+	$(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -Wall -Wextra \
+	-Wshadow -Wformat=2 -Wno-format-truncation -Wstrict-prototypes \
+	-Wmissing-prototypes -Wvla $(WERROR) $(CHECK_CFLAGS)
+AM_LDFLAGS = -Wl,-z,relro -Wl,--as-needed
+
+# Archives, so that each program takes only the objects that it uses.
+noinst_LIBRARIES = libcommon.a libshetero.a
+libcommon_a_SOURCES =
+libshetero_a_SOURCES =
+
+bin_PROGRAMS = shetero
+shetero_SOURCES = src/shetero/main.c
+shetero_LDFLAGS = $(AM_LDFLAGS) -pie -Wl,-z,now
+shetero_LDADD = libshetero.a libcommon.a $(FORMATS_LIBS) $(JSON_LIBS) -lm
+
+# Unit tests and benchmarks: tests/unit/NAME is built from tests/unit/NAME.c.
+LDADD = $(shetero_LDADD) $(CMOCKA_LIBS)
+unit_tests =
+benchmarks =
+EXTRA_PROGRAMS = $(benchmarks)
+CLEANFILES = $(benchmarks)
+if HAVE_CMOCKA
+check_PROGRAMS = $(unit_tests)
+TESTS = $(unit_tests)
+endif
+
+EXTRA_DIST = README.md contribs doc etc tests
+
+include src/common/base/module.mk
+include src/common/model/module.mk
+include src/common/policy/module.mk
+include src/common/learn/module.mk
+include src/common/stats/module.mk
+include src/common/balance/module.mk
+include src/common/plan/module.mk
+include src/shetero/module.mk
+include src/shetero/formats/module.mk
+include src/shetero/simulate/module.mk
+include src/shetero/submit/module.mk
+include src/plugins/module.mk
+include contribs/packaging.mk
+
+.PHONY: benchmarks print-cppflags
+benchmarks: $(benchmarks)
+
+print-cppflags:
+	@echo $(AM_CPPFLAGS) $(slurm_cppflags)

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Versioned JSON state files that are never lost to a reader that fails. */
+#pragma once
+
+#include "src/common/base/json.h"
+#include "src/common/base/writer.h"
+
+typedef struct {
+	const char *path;
+	const char *format;
+	int version;
+	/* Builds the state, or gives NULL and the reason. */
+	void *(*decode)(const json_object *json, ht_error_t *error);
+	/* Set by a load that could neither use the file nor set it aside. */
+	bool read_only;
+} ht_store_t;
+
+/*
+ * Gives the decoded state, or NULL if there is none. A file that is damaged,
+ * newer than "version" or open to other users' writes is renamed to a name that
+ * is still free, with one message.
+ */
+void *ht_store_load(ht_store_t *store, const ht_problems_t *problems);
+
+/* Adds the format and version, queues the file with mode 0600, and frees
+ * "json". */
+void ht_store_save(const ht_store_t *store, ht_writer_t *writer,
+		   json_object *json);

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What completed jobs have taught about run times. Nothing here locks or does
+ * I/O, and an estimate takes constant time.
+ */
+#pragma once
+
+#include "src/common/base/json.h"
+#include "src/common/model/cluster.h"
+#include "src/common/model/hint.h"
+
+/* The name and version of the stored form. */
+#define HT_HISTORY_FORMAT "hetero-history"
+#define HT_HISTORY_VERSION 1
+
+typedef struct ht_history ht_history_t;
+
+typedef enum {
+	HT_SOURCE_NONE, /* no hint, no history and no time limit */
+	HT_SOURCE_LIMIT,
+	HT_SOURCE_HABIT, /* the limit, scaled by how this user's limits compare
+			  */
+	HT_SOURCE_LEARNED,
+	HT_SOURCE_HINT,
+} ht_source_t;
+
+/* All that an estimate may depend on. */
+typedef struct {
+	uint32_t uid;
+	const char *kind;
+	const char *gpu; /* as for ht_class_factor(); NULL for a CPU job */
+	double hint; /* seconds at factor 1; 0 if none */
+	double limit; /* seconds; 0 if unlimited */
+} ht_subject_t;
+
+typedef struct {
+	double work; /* seconds at factor 1; above 0 */
+	/* The deviation to expect of log(run time / estimate); 1 if unknown. */
+	float spread;
+	ht_source_t source;
+	uint32_t samples;
+	/* The classes on which history says that the job would hit its limit.
+	 */
+	ht_class_set_t overruns;
+	/* The run time on class c is work / speed[c]; 0 where it cannot run. */
+	float speed[HT_MAX_CLASSES];
+} ht_estimate_t;
+
+typedef struct {
+	int node;
+	double ratio; /* observed speed over the configured factor */
+	uint32_t samples;
+} ht_drift_t;
+
+ht_history_t *ht_history_create(void);
+void ht_history_destroy(ht_history_t *history);
+
+/* The hint's kind, else the workflow tool's rule, else the name's stem. */
+void ht_kind_of_job(char kind[HT_KIND_SIZE], const ht_hint_t *hint,
+		    const char *name, const char *comment);
+
+/* With a NULL history, the estimate comes from the hint or the limit. */
+void ht_history_estimate(const ht_history_t *history,
+			 const ht_cluster_t *cluster,
+			 const ht_subject_t *subject, ht_estimate_t *estimate);
+
+/* A job completed; "node" is its slowest node. */
+void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
+			const ht_subject_t *subject, int node, double seconds);
+
+/* Fills in the drifted nodes, worst first, and gives how many it wrote. */
+size_t ht_history_drift(const ht_history_t *history,
+			const ht_cluster_t *cluster, ht_drift_t *drifts,
+			size_t most);
+
+/* The stored form, for store.h. Loading gives NULL if it is damaged. */
+json_object *ht_history_to_json(const ht_history_t *history);
+ht_history_t *ht_history_from_json(const json_object *json, ht_error_t *error);
+
+/* "none", "limit", "habit", "learned" or "hint". */
+const char *ht_source_name(ht_source_t source);

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/common/model/hint.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/common/base/text.h"
+
+#define MARK "hetero:"
+#define ENDS " \t\r\n;\"'"
+#define MAX_HINT_LENGTH 512
+
+static const char *_find_mark(const char *comment)
+{
+	for (size_t i = 0; (i < HT_MAX_HINT_OFFSET) && comment[i]; i++) {
+		const char *rest = ht_after_prefix(comment + i, MARK);
+
+		if (rest && (!i || !isalnum((unsigned char) comment[i - 1])))
+			return rest;
+	}
+	return NULL;
+}
+
+static bool _parse_item(ht_hint_t *hint, const char *item)
+{
+	const char *value;
+	double seconds;
+
+	if ((value = ht_after_prefix(item, "est="))) {
+		if (!ht_parse_number(value, &seconds) || (seconds <= 0))
+			return false;
+		hint->estimate = seconds;
+	} else if ((value = ht_after_prefix(item, "out="))) {
+		return ht_parse_bytes(value, &hint->output);
+	} else if ((value = ht_after_prefix(item, "kind="))) {
+		snprintf(hint->kind, sizeof(hint->kind), "%s", value);
+		ht_make_printable(hint->kind);
+	} else if (!strcasecmp(item, "off")) {
+		hint->off = true;
+	} else if (!strcasecmp(item, "dearer")) {
+		hint->dearer = true;
+	} else if (!strcasecmp(item, "probe")) {
+		hint->probe = true;
+	} else {
+		return !*item;
+	}
+	return true;
+}
+
+ht_hint_t ht_hint_parse(const char *comment)
+{
+	ht_hint_t hint = { 0 };
+	const char *start = comment ? _find_mark(comment) : NULL;
+	char text[MAX_HINT_LENGTH + 1], *rest = text;
+	size_t length = 0;
+
+	if (!start)
+		return hint;
+	for (; *start && (length < MAX_HINT_LENGTH); start++) {
+		/* "est=5, kind=x" is one hint, and so is "hetero: est=5". */
+		if ((*start == ' ') && (!length || (text[length - 1] == ',')) &&
+		    (start[1] != ' '))
+			continue;
+		if (strchr(ENDS, *start))
+			break;
+		text[length++] = *start;
+	}
+	text[length] = '\0';
+	for (const char *item; (item = strsep(&rest, ","));)
+		hint.malformed |= !_parse_item(&hint, item);
+	return hint;
+}

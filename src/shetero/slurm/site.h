@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A cluster with its slurm.conf values, from the controller or from files. */
+#pragma once
+
+#include "src/common/model/cluster.h"
+
+/* All zero is an empty site. */
+typedef struct {
+	ht_settings_t settings;
+	ht_cluster_t cluster; /* classified */
+	ht_map_t values; /* lower-case key to text */
+} site_t;
+
+/* The running controller's view. Mistaken settings go to "problems". */
+int site_load_live(site_t *site, const ht_problems_t *problems,
+		   ht_error_t *error);
+
+/* A top-level value such as "StateSaveLocation", in any case; NULL if unset. */
+const char *site_value(const site_t *site, const char *key);
+void site_set_value(site_t *site, const char *key, const char *value);
+
+void site_free(site_t *site);

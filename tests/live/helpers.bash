@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# What every live test uses: a cluster of its own, and questions to ask of it.
+
+bats_require_minimum_version 1.5.0
+# shellcheck source=contribs/lib/common.sh
+. "$BATS_TEST_DIRNAME/../../contribs/lib/common.sh"
+
+cluster() {
+	"$HETERO_ROOT/contribs/cluster" "$@"
+}
+
+# cluster_up [OPTION]...: see contribs/cluster. Jobs run in a scratch directory.
+cluster_up() {
+	HETERO_CLUSTER=$(mktemp -d "${TMPDIR:-/tmp}/hetero-test.XXXXXX")
+	export HETERO_CLUSTER
+	cluster up --owner $$ --param batch_sched_delay=0 "$@" >/dev/null
+	# shellcheck source=/dev/null
+	. "$HETERO_CLUSTER/env"
+	cd "$HETERO_CLUSTER/work" || return
+}
+
+controller_log() {
+	cat "$HETERO_CLUSTER/log/slurmctld.log"
+}
+
+# Shown only if the test failed. A file with a teardown of its own calls this.
+cluster_down() {
+	[ -d "${HETERO_CLUSTER:-}/run" ] || return 0
+	if [ -z "${BATS_TEST_COMPLETED:-}" ]; then
+		timeout 5 squeue -t all -O jobid:8,name:12,state:12,nodelist:10,reason:20,prioritylong:12,system_comment:200 || true
+		tail -n 40 "$HETERO_CLUSTER/log/slurmctld.out"
+	fi
+	cd / && cluster down
+}
+
+teardown() {
+	cluster_down
+}
+
+# submit [SBATCH OPTION]... COMMAND: prints the job's id.
+submit() {
+	sbatch --parsable -o /dev/null -t 10 "${@:1:$#-1}" --wrap "${!#}"
+}
+
+# field JOB NAME: one of squeue's --Format fields.
+field() {
+	squeue -h -t all -j "$1" -O "$2:1000" | sed 's/ *$//'
+}
+
+field_is() {
+	[ "$(field "$1" "$2")" = "$3" ]
+}
+
+field_has() {
+	[[ $(field "$1" "$2") == *"$3"* ]]
+}
+
+# The time-outs are generous: they bound a failure, and measure nothing.
+await() {
+	poll "${AWAIT_SECONDS:-60}" "$@" || { echo "timed out: $*"; return 1; }
+}
+
+await_state() {
+	await field_is "$1" state "$2"
+}
+
+queue_is_empty() {
+	[ -z "$(squeue -h)" ]
+}
+
+# equal ACTUAL EXPECTED
+equal() {
+	[ "$1" = "$2" ] || { echo "got \"$1\", expected \"$2\""; return 1; }
+}
+
+# Edits slurm.conf with a sed script, and has the controller read it.
+reconfigure() {
+	sed -i "$1" "$SLURM_CONF"
+	scontrol reconfigure
+}
+
+# as_user NAME COMMAND...: for tests with several users, which need root.
+as_user() {
+	setpriv --reuid "$1" --regid "$(id -g "$1")" --clear-groups "${@:2}"
+}
+
+need_root() {
+	[ "$(id -u)" = 0 ] || skip "acting as other users needs root"
+}
+
+# Sets $DATA to the public inputs beside the project.
+need_data() {
+	DATA=${HETERO_DATA:-$HETERO_ROOT/../shared/data}
+	[ -d "$DATA" ] || skip "no public inputs in $DATA"
+}
