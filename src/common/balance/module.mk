@@ -1,0 +1,1 @@
+libcommon_a_SOURCES += %D%/relation.c %D%/relation.h
