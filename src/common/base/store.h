@@ -26,3 +26,7 @@ void *ht_store_load(ht_store_t *store, const ht_problems_t *problems);
  * "json". */
 void ht_store_save(const ht_store_t *store, ht_writer_t *writer,
 		   json_object *json);
+
+/* What a load does with the file's bytes, which a NUL must follow. */
+void *ht_store_decode(const ht_store_t *store, const char *text, size_t length,
+		      ht_error_t *error);

@@ -13,6 +13,12 @@
 #define HT_HISTORY_FORMAT "hetero-history"
 #define HT_HISTORY_VERSION 1
 
+/* Past these limits, what was used longest ago is forgotten. */
+#define HT_HISTORY_MAX_USERS 2048
+#define HT_HISTORY_MAX_USER_KINDS 256
+#define HT_HISTORY_MAX_KINDS 8192
+#define HT_HISTORY_MAX_NODES 8192
+
 typedef struct ht_history ht_history_t;
 
 typedef enum {

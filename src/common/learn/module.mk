@@ -1,0 +1,6 @@
+libcommon_a_SOURCES += \
+	%D%/drift.c %D%/history.c %D%/history.h %D%/kind.c \
+	%D%/profile.c %D%/profile.h %D%/series.c %D%/series.h \
+	%D%/speedup.c %D%/stored.c %D%/tables.c %D%/tables.h \
+	src/common/base/store.c src/common/base/store.h \
+	src/common/base/writer.c src/common/base/writer.h

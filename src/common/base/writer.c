@@ -1,0 +1,328 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/common/base/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/common/base/map.h"
+
+#define MAX_BACKLOG_BYTES ((size_t) 16 << 20)
+#define OPEN_FLAGS (O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
+
+typedef struct {
+	char *path;
+	char *text;
+	size_t length;
+	mode_t mode;
+	bool append;
+	bool dropped; /* some text did not fit the backlog */
+	off_t rotate_bytes;
+	int keep;
+} request_t;
+
+struct ht_writer {
+	pthread_t thread;
+	pthread_mutex_t mutex;
+	pthread_cond_t wake;
+	ht_map_t queue; /* one request a path, oldest first */
+	bool stopping;
+	/* The thread's alone: */
+	ht_problems_t problems;
+	ht_map_t failing; /* the paths whose trouble has been reported */
+};
+
+/* The functions that touch files give 0 or an errno. */
+
+static int _write_all(int fd, const char *text, size_t length)
+{
+	while (length) {
+		ssize_t written = write(fd, text, length);
+
+		if ((written < 0) && (errno == EINTR))
+			continue;
+		if (written <= 0)
+			return written ? errno : EIO;
+		text += written;
+		length -= written;
+	}
+	return 0;
+}
+
+static void _make_directories(const char *path)
+{
+	char *copy = ht_strdup(path);
+
+	for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		/* The daemon's umask must not hide files meant for readers. */
+		if (!mkdir(copy, 0755))
+			chmod(copy, 0755);
+		*slash = '/';
+	}
+	free(copy);
+}
+
+static int _open(const char *path, int flags, mode_t mode)
+{
+	int fd = open(path, flags | OPEN_FLAGS, mode);
+
+	if ((fd < 0) && (errno == ENOENT)) {
+		_make_directories(path);
+		fd = open(path, flags | OPEN_FLAGS, mode);
+	}
+	return fd;
+}
+
+/* Makes a rename last through a power cut, where the file system can. */
+static void _sync_directory(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	char *directory =
+		slash ? ht_strndup(path, slash - path + 1) : ht_strdup(".");
+	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(directory);
+}
+
+static int _write_new(const char *path, const request_t *request)
+{
+	int fd = _open(path, O_WRONLY | O_EXCL, request->mode), failure;
+
+	if (fd < 0)
+		return errno;
+	failure = _write_all(fd, request->text, request->length);
+	if (!failure && (fchmod(fd, request->mode) || fsync(fd)))
+		failure = errno;
+	if (close(fd) && !failure)
+		failure = errno;
+	return failure;
+}
+
+static int _replace(const request_t *request)
+{
+	char *fresh = ht_format("%s.new", request->path);
+	int failure;
+
+	unlink(fresh);
+	failure = _write_new(fresh, request);
+	if (!failure && rename(fresh, request->path))
+		failure = errno;
+	if (failure)
+		unlink(fresh);
+	else
+		_sync_directory(request->path);
+	free(fresh);
+	return failure;
+}
+
+static int _rotate(const request_t *request)
+{
+	int failure = 0;
+
+	if (request->keep < 1)
+		return unlink(request->path) ? errno : 0;
+	for (int i = request->keep; !failure && (i > 0); i--) {
+		char *to = ht_format("%s.%d", request->path, i);
+		char *from = (i > 1) ?
+				     ht_format("%s.%d", request->path, i - 1) :
+				     ht_strdup(request->path);
+
+		if (rename(from, to) && (errno != ENOENT))
+			failure = errno;
+		free(from);
+		free(to);
+	}
+	return failure;
+}
+
+static int _append_lines(int fd, const request_t *request)
+{
+	off_t size = lseek(fd, 0, SEEK_END);
+	char last = '\n';
+	int failure = 0;
+
+	if (size < 0)
+		return errno;
+	/* A crash may have left half a line, which must not spoil the next. */
+	if (size && (pread(fd, &last, 1, size - 1) == 1) && (last != '\n'))
+		failure = _write_all(fd, "\n", 1);
+	if (!failure)
+		failure = _write_all(fd, request->text, request->length);
+	if (failure && ftruncate(fd, size))
+		return errno;
+	return failure;
+}
+
+static int _append(const request_t *request)
+{
+	struct stat status;
+	int fd, failure;
+
+	if ((request->rotate_bytes > 0) && !lstat(request->path, &status) &&
+	    S_ISREG(status.st_mode) &&
+	    (status.st_size >= request->rotate_bytes) &&
+	    (failure = _rotate(request)))
+		return failure;
+	if ((fd = _open(request->path, O_RDWR | O_APPEND, request->mode)) < 0)
+		return errno;
+	failure = fchmod(fd, request->mode) ? errno :
+					      _append_lines(fd, request);
+	if (close(fd) && !failure)
+		failure = errno;
+	return failure;
+}
+
+static void _serve(ht_writer_t *writer, const request_t *request)
+{
+	int failure = request->append ? _append(request) : _replace(request);
+	const char *path = request->path;
+	char reason[128];
+
+	if (!failure && !request->dropped) {
+		ht_map_remove(&writer->failing, HT_TEXT_KEY(path));
+		return;
+	}
+	if (ht_map_get(&writer->failing, HT_TEXT_KEY(path)))
+		return;
+	ht_map_put(&writer->failing, HT_TEXT_KEY(path), writer);
+	if (writer->problems.report)
+		ht_problem(&writer->problems, "cannot write %s: %s", path,
+			   failure ? strerror_r(failure, reason,
+						sizeof(reason)) :
+				     "the disk is too slow; lines were lost");
+}
+
+static void *_work(void *argument)
+{
+	ht_writer_t *writer = argument;
+
+	pthread_mutex_lock(&writer->mutex);
+	while (writer->queue.head || !writer->stopping) {
+		request_t *request;
+
+		if (!writer->queue.head) {
+			pthread_cond_wait(&writer->wake, &writer->mutex);
+			continue;
+		}
+		request = ht_map_value(writer->queue.head);
+		ht_map_remove(&writer->queue, HT_TEXT_KEY(request->path));
+		pthread_mutex_unlock(&writer->mutex);
+		_serve(writer, request);
+		free(request->path);
+		free(request->text);
+		free(request);
+		pthread_mutex_lock(&writer->mutex);
+	}
+	pthread_mutex_unlock(&writer->mutex);
+	return NULL;
+}
+
+static void _free_writer(ht_writer_t *writer)
+{
+	ht_map_clear(&writer->failing, NULL);
+	pthread_cond_destroy(&writer->wake);
+	pthread_mutex_destroy(&writer->mutex);
+	free(writer);
+}
+
+ht_writer_t *ht_writer_start(const ht_problems_t *problems)
+{
+	ht_writer_t *writer = ht_alloc(1, sizeof(*writer));
+	sigset_t all, before;
+	int failure;
+
+	if (problems)
+		writer->problems = *problems;
+	pthread_mutex_init(&writer->mutex, NULL);
+	pthread_cond_init(&writer->wake, NULL);
+	/* Signals are the daemon's, and SIGXFSZ must not end it. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	failure = pthread_create(&writer->thread, NULL, _work, writer);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!failure)
+		return writer;
+	_free_writer(writer);
+	return NULL;
+}
+
+void ht_writer_stop(ht_writer_t *writer)
+{
+	if (!writer)
+		return;
+	pthread_mutex_lock(&writer->mutex);
+	writer->stopping = true;
+	pthread_cond_signal(&writer->wake);
+	pthread_mutex_unlock(&writer->mutex);
+	pthread_join(writer->thread, NULL);
+	_free_writer(writer);
+}
+
+static void _extend(request_t *queued, const request_t *more)
+{
+	if (queued->length + more->length > MAX_BACKLOG_BYTES) {
+		queued->dropped = true;
+		return;
+	}
+	queued->text =
+		ht_realloc(queued->text, queued->length + more->length + 1, 1);
+	memcpy(queued->text + queued->length, more->text, more->length + 1);
+	queued->length += more->length;
+	queued->mode = more->mode;
+}
+
+static void _submit(ht_writer_t *writer, const char *path, request_t request)
+{
+	request_t *queued;
+	char *unused = request.text;
+
+	if (!writer || !request.text) {
+		free(unused);
+		return;
+	}
+	request.length = strlen(request.text);
+	pthread_mutex_lock(&writer->mutex);
+	if (!(queued = ht_map_get(&writer->queue, HT_TEXT_KEY(path)))) {
+		queued = ht_alloc(1, sizeof(*queued));
+		queued->path = ht_strdup(path);
+		ht_map_put(&writer->queue, HT_TEXT_KEY(path), queued);
+	}
+	if (request.append && queued->text) {
+		_extend(queued, &request);
+	} else {
+		unused = queued->text;
+		request.path = queued->path;
+		*queued = request;
+	}
+	pthread_cond_signal(&writer->wake);
+	pthread_mutex_unlock(&writer->mutex);
+	free(unused);
+}
+
+void ht_writer_replace(ht_writer_t *writer, const char *path, char *text,
+		       mode_t mode)
+{
+	_submit(writer, path, (request_t) { .text = text, .mode = mode });
+}
+
+void ht_writer_append(ht_writer_t *writer, const char *path, char *text,
+		      mode_t mode, off_t rotate_bytes, int keep)
+{
+	_submit(writer, path,
+		(request_t) { .text = text,
+			      .mode = mode,
+			      .append = true,
+			      .rotate_bytes = rotate_bytes,
+			      .keep = keep });
+}

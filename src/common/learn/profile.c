@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/common/learn/profile.h"
+
+#include <string.h>
+
+/* The deviation to assume of a kind's work before it has shown its own. */
+#define WORK_DOUBT 0.45
+/* So many strangers in a row, all on one side, are a change and no accident. */
+#define CHANGE_RUN 4
+
+/* FNV-1a, folded. It is part of the stored format. */
+uint16_t ht_name_digest(const char *name)
+{
+	uint32_t hash = 2166136261U;
+
+	for (; *name; name++)
+		hash = (hash ^ (unsigned char) *name) * 16777619U;
+	return (uint16_t) (hash ^ (hash >> 16));
+}
+
+ht_lane_t ht_lane(const char *class_name, double factor)
+{
+	return (ht_lane_t) { ht_name_digest(class_name),
+			     ht_log_pack(log(factor)) };
+}
+
+double ht_sample_work(const ht_sample_t *sample, bool over_hint)
+{
+	return ht_log_unpack(sample->seconds) +
+	       ht_log_unpack(sample->lane.factor) -
+	       (over_hint ? ht_log_unpack(sample->hint) : 0);
+}
+
+static void _forget_oldest(ht_profile_t *profile, int count)
+{
+	profile->sample_count -= count;
+	memmove(profile->samples, profile->samples + count,
+		profile->sample_count * sizeof(*profile->samples));
+}
+
+/*
+ * Gives 1 or -1 if the sample lies far above or below the first "older" ones.
+ * Only its own lane counts, or a speed-up would pass for a change.
+ */
+static int _strangeness(const ht_profile_t *profile, int older,
+			const ht_sample_t *sample)
+{
+	ht_series_t before = { 0 };
+	double median, off;
+
+	for (int i = 0; i < older; i++)
+		if (ht_lane_equal(profile->samples[i].lane, sample->lane))
+			ht_series_add(&before,
+				      ht_sample_work(&profile->samples[i],
+						     false));
+	if (before.count < 3)
+		return 0;
+	median = ht_series_median(&before);
+	off = ht_sample_work(sample, false) - median;
+	if (fabs(off) <= ht_series_fence(&before, median))
+		return 0;
+	/* A size that has come up before is one of several, not a new one. */
+	for (int i = 0; i < before.count - CHANGE_RUN; i++)
+		if (fabs(before.values[i] - median - off) < fabs(off) / 4)
+			return 0;
+	return (off > 0) ? 1 : -1;
+}
+
+static void _follow_change(ht_profile_t *profile)
+{
+	int older = profile->sample_count - CHANGE_RUN, side = 0;
+
+	if (older < CHANGE_RUN)
+		return;
+	for (int i = profile->sample_count - 1; i >= older; i--) {
+		int this = _strangeness(profile, older, &profile->samples[i]);
+
+		if (!this || (side && (this != side)))
+			return;
+		side = this;
+	}
+	_forget_oldest(profile, older);
+}
+
+void ht_profile_summarise(ht_profile_t *profile)
+{
+	ht_series_t work = { 0 };
+
+	for (int i = 0; i < profile->sample_count; i++) {
+		const ht_sample_t *sample = &profile->samples[i];
+		double value = ht_sample_work(sample, false) -
+			       ht_speedups_loss(profile, sample->lane);
+
+		ht_series_add(&work, ht_log_unpack(ht_log_pack(value)));
+	}
+	profile->work = ht_series_summary(&work, WORK_DOUBT);
+}
+
+void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample)
+{
+	if (profile->sample_count == HT_WINDOW)
+		_forget_oldest(profile, 1);
+	profile->samples[profile->sample_count++] = *sample;
+	_follow_change(profile);
+	ht_speedups_fit(profile);
+	ht_profile_summarise(profile);
+}

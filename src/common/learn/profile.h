@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is known about one kind of one user's jobs: its work and speed-ups. */
+#pragma once
+
+#include "src/common/learn/series.h"
+
+#define HT_MAX_SPEEDUPS 8
+#define HT_NO_HINT INT16_MIN
+/* Starting and ending a job adds up to this many seconds to its run time. */
+#define HT_LAUNCH_SECONDS 0.1
+
+/* A class as one job sees it. It outlasts a reconfigure, unlike an index. */
+typedef struct {
+	uint16_t name; /* ht_name_digest() */
+	ht_log_t factor;
+} ht_lane_t;
+
+typedef struct {
+	ht_lane_t lane;
+	uint16_t node; /* ht_name_digest() */
+	ht_log_t seconds;
+	ht_log_t hint; /* or HT_NO_HINT */
+} ht_sample_t;
+
+typedef struct {
+	ht_lane_t lane;
+	ht_log_t loss; /* the lane's factor over the kind's speed there */
+} ht_speedup_t;
+
+typedef struct {
+	ht_sample_t samples[HT_WINDOW]; /* oldest first */
+	int sample_count;
+	/* These outlive their samples: a kind may then avoid the class. */
+	ht_speedup_t speedups[HT_MAX_SPEEDUPS];
+	int speedup_count;
+	ht_summary_t work;
+} ht_profile_t;
+
+uint16_t ht_name_digest(const char *name);
+ht_lane_t ht_lane(const char *class_name, double factor);
+
+static inline bool ht_lane_equal(ht_lane_t a, ht_lane_t b)
+{
+	return (a.name == b.name) && (a.factor == b.factor);
+}
+
+/* The logarithm of work by the lane's factor, or of that over the hint. */
+double ht_sample_work(const ht_sample_t *sample, bool over_hint);
+
+void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample);
+/* Derives "work" from the samples and the speed-ups. */
+void ht_profile_summarise(ht_profile_t *profile);
+
+/* Revises the speed-ups where the samples allow a comparison. */
+void ht_speedups_fit(ht_profile_t *profile);
+/* The logarithm of the lane's factor over the kind's speed there. */
+double ht_speedups_loss(const ht_profile_t *profile, ht_lane_t lane);

@@ -1,0 +1,220 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A kind's own speed on each class.
+ *
+ * The scheduler sends large tasks to fast nodes, so more work on a fast class
+ * proves nothing by itself, however many samples there are. Classes are compared
+ * only if the tasks are of one size, or if hints tell their sizes.
+ */
+#include <string.h>
+
+#include "src/common/base/alloc.h"
+#include "src/common/learn/profile.h"
+
+#define LEAST_SAMPLES 3
+/* The most deviation within a lane for run times to count as steady. */
+#define STEADY 0.1
+#define STEADY_OVER_HINT 0.25
+/* The deviation of the launch overhead, in seconds. */
+#define JITTER 0.03
+#define LEAST_DIFFERENCE 0.15
+
+typedef struct {
+	ht_lane_t lane;
+	ht_series_t work;
+	double median;
+	/* Without the outliers: */
+	int count;
+	double mean;
+	double seconds;
+} group_t;
+
+typedef struct {
+	group_t groups[HT_MAX_SPEEDUPS];
+	int group_count;
+	const group_t *slowest; /* among those with enough samples */
+	int comparable; /* how many have enough samples */
+	double deviation; /* within the groups */
+	bool steady;
+} comparison_t;
+
+static group_t *_group(comparison_t *all, ht_lane_t lane)
+{
+	for (int i = 0; i < all->group_count; i++)
+		if (ht_lane_equal(all->groups[i].lane, lane))
+			return &all->groups[i];
+	if (all->group_count == HT_MAX_SPEEDUPS)
+		return NULL;
+	all->groups[all->group_count].lane = lane;
+	return &all->groups[all->group_count++];
+}
+
+/* Gives the distance from a group's median past which a sample is set aside. */
+static double _form_groups(comparison_t *all, const ht_profile_t *profile,
+			   bool over_hint)
+{
+	ht_series_t residuals = { 0 };
+
+	for (int i = profile->sample_count - 1; i >= 0; i--) {
+		const ht_sample_t *sample = &profile->samples[i];
+		group_t *group;
+
+		if ((over_hint && (sample->hint == HT_NO_HINT)) ||
+		    !(group = _group(all, sample->lane)))
+			continue;
+		ht_series_add(&group->work, ht_sample_work(sample, over_hint));
+		group->seconds += ht_log_unpack(sample->seconds);
+	}
+	for (int g = 0; g < all->group_count; g++) {
+		group_t *group = &all->groups[g];
+
+		group->seconds = exp(group->seconds / group->work.count);
+		group->median = ht_series_median(&group->work);
+		for (int i = 0; i < group->work.count; i++)
+			ht_series_add(&residuals,
+				      group->work.values[i] - group->median);
+	}
+	return ht_series_outlier_fence(&residuals, 0);
+}
+
+/* Gives the sum of squares about the mean. */
+static double _measure_group(group_t *group, double fence)
+{
+	double sum = 0, squares = 0;
+
+	fence = fmax(fence, HT_LAUNCH_SECONDS / group->seconds);
+	for (int i = 0; i < group->work.count; i++) {
+		double off = group->work.values[i] - group->median;
+
+		if (fabs(off) > fence)
+			continue;
+		group->count++;
+		sum += off;
+		squares += off * off;
+	}
+	group->mean = group->median + (sum / group->count);
+	return fmax(0, squares - (sum * sum / group->count));
+}
+
+static void _compare(comparison_t *all, const ht_profile_t *profile,
+		     bool over_hint)
+{
+	double fence, squares = 0, allowed = 0, freedom = 0;
+	double steady = over_hint ? STEADY_OVER_HINT : STEADY;
+
+	memset(all, 0, sizeof(*all));
+	fence = _form_groups(all, profile, over_hint);
+	for (int g = 0; g < all->group_count; g++) {
+		group_t *group = &all->groups[g];
+		double jitter = fmin(JITTER / group->seconds, 0.25);
+
+		squares += _measure_group(group, fence);
+		freedom += group->count - 1;
+		allowed += (group->count - 1) * pow(steady + jitter, 2);
+		if (group->count < LEAST_SAMPLES)
+			continue;
+		all->comparable++;
+		if (!all->slowest ||
+		    (group->lane.factor < all->slowest->lane.factor))
+			all->slowest = group;
+	}
+	all->deviation = sqrt(squares / fmax(freedom, 1));
+	all->steady = (all->comparable > 1) && (squares <= allowed);
+}
+
+/* How much more work the group took than the slowest, or 0 if that is noise. */
+static double _difference(const comparison_t *all, const group_t *group,
+			  bool over_hint)
+{
+	const group_t *base = all->slowest;
+	double difference = group->mean - base->mean;
+	double noise = 3.5 * all->deviation *
+		       sqrt((1.0 / group->count) + (1.0 / base->count));
+	/* The same overhead is a larger part of a shorter run. */
+	double launch =
+		-log(fmax(0.5, 1 - (HT_LAUNCH_SECONDS / group->seconds)));
+
+	/* Sorting by size alone parts the groups by about this much. */
+	if (!over_hint)
+		noise = 4 * all->deviation;
+	if (fabs(difference) <= fmax(noise, LEAST_DIFFERENCE + launch))
+		return 0;
+	return difference;
+}
+
+/* The entry that was set longest ago makes room. */
+static void _set_loss(ht_profile_t *profile, ht_lane_t lane, double loss)
+{
+	ht_speedup_t *speedups = profile->speedups;
+	int at = 0;
+
+	while ((at < profile->speedup_count) &&
+	       !ht_lane_equal(speedups[at].lane, lane))
+		at++;
+	if (at == HT_MAX_SPEEDUPS)
+		at = 0;
+	if (at < profile->speedup_count)
+		memmove(speedups + at, speedups + at + 1,
+			(--profile->speedup_count - at) * sizeof(*speedups));
+	speedups[profile->speedup_count++] =
+		(ht_speedup_t) { lane, ht_log_pack(loss) };
+}
+
+static void _adopt(ht_profile_t *profile, const comparison_t *all,
+		   bool over_hint)
+{
+	double base = ht_speedups_loss(profile, all->slowest->lane);
+
+	for (int g = 0; g < all->group_count; g++) {
+		const group_t *group = &all->groups[g];
+
+		if (group->count >= LEAST_SAMPLES)
+			_set_loss(profile, group->lane,
+				  base + _difference(all, group, over_hint));
+	}
+}
+
+void ht_speedups_fit(ht_profile_t *profile)
+{
+	comparison_t all;
+
+	_compare(&all, profile, true);
+	if (all.steady) {
+		_adopt(profile, &all, true);
+		return;
+	}
+	_compare(&all, profile, false);
+	if (all.steady)
+		_adopt(profile, &all, false);
+	else if (all.deviation > 2 * STEADY)
+		profile->speedup_count = 0; /* They rested on one size. */
+}
+
+double ht_speedups_loss(const ht_profile_t *profile, ht_lane_t lane)
+{
+	const ht_speedup_t *below = NULL, *above = NULL;
+	double share;
+
+	for (int i = 0; i < profile->speedup_count; i++) {
+		const ht_speedup_t *known = &profile->speedups[i];
+		ht_log_t factor = known->lane.factor;
+
+		if (ht_lane_equal(known->lane, lane))
+			return ht_log_unpack(known->loss);
+		if (factor <= lane.factor) {
+			if (!below || (factor >= below->lane.factor))
+				below = known;
+		} else if (!above || (factor < above->lane.factor)) {
+			above = known;
+		}
+	}
+	/* Beyond the known classes, the factors still give the proportions. */
+	if (!below)
+		return above ? ht_log_unpack(above->loss) : 0;
+	if (!above)
+		return ht_log_unpack(below->loss);
+	share = (double) (lane.factor - below->lane.factor) /
+		(above->lane.factor - below->lane.factor);
+	return ((1 - share) * ht_log_unpack(below->loss)) +
+	       (share * ht_log_unpack(above->loss));
+}

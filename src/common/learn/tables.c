@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps the history's tables within their limits. */
+#include "src/common/learn/tables.h"
+
+#include <stdlib.h>
+
+#include "src/common/base/text.h"
+
+ht_history_t *ht_history_create(void)
+{
+	return ht_alloc(1, sizeof(ht_history_t));
+}
+
+static void _free_user(void *value)
+{
+	ht_user_t *user = value;
+
+	ht_map_clear(&user->kinds, free);
+	free(user);
+}
+
+void ht_history_destroy(ht_history_t *history)
+{
+	if (!history)
+		return;
+	ht_map_clear(&history->users, _free_user);
+	ht_map_clear(&history->ballots, free);
+	free(history);
+}
+
+ht_kind_key_t ht_kind_key(const char *kind, bool gpu)
+{
+	ht_kind_key_t key = { { gpu ? 'g' : 'c' } };
+
+	if (kind)
+		memcpy(key.text + 1, kind, strnlen(kind, HT_KIND_SIZE - 1));
+	ht_make_printable(key.text);
+	return key;
+}
+
+ht_user_t *ht_history_touch_user(ht_history_t *history, uint32_t uid)
+{
+	ht_user_t *user = ht_map_remove(&history->users, HT_KEY(uid));
+
+	if (ht_map_count(&history->users) == HT_HISTORY_MAX_USERS) {
+		ht_user_t *idle = ht_map_value(history->users.head);
+
+		history->kind_count -= ht_map_count(&idle->kinds);
+		_free_user(ht_map_remove(&history->users, HT_KEY(idle->uid)));
+	}
+	if (!user) {
+		user = ht_alloc(1, sizeof(*user));
+		user->uid = uid;
+	}
+	ht_map_put(&history->users, HT_KEY(uid), user);
+	return user;
+}
+
+static void _drop_oldest(ht_map_t *map)
+{
+	const char *key = ht_map_key(map->head);
+
+	free(ht_map_remove(map, HT_TEXT_KEY(key)));
+}
+
+/*
+ * Whose kind makes room for a new one of this user's; NULL if there is room.
+ * Others pay only what they hold above an equal share of a full table, and
+ * only until this user has such a share too.
+ */
+static ht_user_t *_payer(const ht_history_t *history, ht_user_t *user)
+{
+	size_t own = ht_map_count(&user->kinds);
+	ht_user_t *largest = user;
+
+	if (own == HT_HISTORY_MAX_USER_KINDS)
+		return user;
+	if (history->kind_count < HT_HISTORY_MAX_KINDS)
+		return NULL;
+	if (own >= HT_HISTORY_MAX_KINDS / ht_map_count(&history->users))
+		return user;
+	HT_MAP_EACH(&history->users, entry) {
+		ht_user_t *other = ht_map_value(entry);
+
+		if (ht_map_count(&other->kinds) > ht_map_count(&largest->kinds))
+			largest = other;
+	}
+	return largest;
+}
+
+ht_profile_t *ht_history_touch_kind(ht_history_t *history, ht_user_t *user,
+				    const ht_kind_key_t *key)
+{
+	ht_profile_t *profile =
+		ht_map_remove(&user->kinds, HT_TEXT_KEY(key->text));
+
+	if (!profile) {
+		ht_user_t *payer = _payer(history, user);
+
+		if (payer)
+			_drop_oldest(&payer->kinds);
+		else
+			history->kind_count++;
+		profile = ht_alloc(1, sizeof(*profile));
+	}
+	ht_map_put(&user->kinds, HT_TEXT_KEY(key->text), profile);
+	return profile;
+}
+
+ht_ballot_t *ht_history_touch_ballot(ht_history_t *history, const char *node)
+{
+	ht_ballot_t *ballot =
+		ht_map_remove(&history->ballots, HT_TEXT_KEY(node));
+
+	if (ht_map_count(&history->ballots) == HT_HISTORY_MAX_NODES)
+		_drop_oldest(&history->ballots);
+	if (!ballot)
+		ballot = ht_alloc(1, sizeof(*ballot));
+	ht_map_put(&history->ballots, HT_TEXT_KEY(node), ballot);
+	return ballot;
+}

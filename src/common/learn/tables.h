@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The inside of a history, for the files of this folder alone. */
+#pragma once
+
+#include "src/common/learn/history.h"
+#include "src/common/learn/profile.h"
+
+#define HT_MAX_VOTES 12
+
+typedef struct {
+	uint32_t uid;
+	/* From ht_kind_key_t to ht_profile_t, least recently run first. */
+	ht_map_t kinds;
+	ht_window_t hint_errors; /* work over hint */
+	ht_window_t habit; /* work over time limit */
+	ht_window_t work;
+	bool hints_wrong;
+	bool has_voted;
+} ht_user_t;
+
+/* How much faster than its peers one job found a node. */
+typedef struct {
+	uint32_t uid;
+	ht_log_t ratio;
+	uint16_t age; /* in later votes on this node */
+} ht_vote_t;
+
+typedef struct {
+	ht_lane_t lane; /* of its CPUs, when the votes were cast */
+	ht_vote_t votes[HT_MAX_VOTES]; /* oldest first */
+	int vote_count;
+} ht_ballot_t;
+
+struct ht_history {
+	ht_map_t users; /* by uid, least recently active first */
+	ht_map_t ballots; /* by node name, least recently voted on first */
+	size_t kind_count;
+};
+
+/* 'c' or 'g', then the kind: its work with a GPU and without are unrelated. */
+typedef struct {
+	char text[HT_KIND_SIZE + 1];
+} ht_kind_key_t;
+
+ht_kind_key_t ht_kind_key(const char *kind, bool gpu);
+
+/* These find or add an entry, within the limits, and mark it as the newest. */
+ht_user_t *ht_history_touch_user(ht_history_t *history, uint32_t uid);
+ht_profile_t *ht_history_touch_kind(ht_history_t *history, ht_user_t *user,
+				    const ht_kind_key_t *key);
+ht_ballot_t *ht_history_touch_ballot(ht_history_t *history, const char *node);
+
+/* Derives the summaries and "hints_wrong" from the windows. */
+void ht_user_summarise(ht_user_t *user);
+
+/* Weighs a sample against its kind's earlier ones on other nodes. */
+void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
+		   ht_user_t *user, const ht_profile_t *profile,
+		   const ht_sample_t *sample);
