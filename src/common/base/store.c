@@ -54,8 +54,8 @@ static json_object *_parse(const char *text, size_t length, ht_error_t *error)
 	for (size_t i = 0; i < end; i++)
 		line += text[i] == '\n';
 	ht_error_set(error, "it is damaged: line %zu: %s", line,
-		     failure ? json_tokener_error_desc(failure) :
-			       "unexpected text");
+		     failure ? json_tokener_error_desc(failure)
+			     : "unexpected text");
 	json_object_put(json);
 	return NULL;
 }
@@ -74,10 +74,10 @@ void *ht_store_decode(const ht_store_t *store, const char *text, size_t length,
 		ht_error_set(error, "it is damaged: it is no %s file",
 			     store->format);
 	else if (version > store->version)
-		ht_error_set(
-			error,
-			"it is newer: its version is %g, and this release reads up to %d",
-			version, store->version);
+		ht_error_set(error,
+			     "it is newer: its version is %g, and this release "
+			     "reads up to %d",
+			     version, store->version);
 	else if (!(state = store->decode(json, error)))
 		ht_error_set(error, "it is damaged: %s", error->text);
 	json_object_put(json);
@@ -156,10 +156,10 @@ void *ht_store_load(ht_store_t *store, const ht_problems_t *problems)
 		return NULL;
 	}
 	store->read_only = true;
-	ht_problem(
-		problems,
-		"%s is not used: %s; it cannot be set aside (%s), so nothing will be saved",
-		store->path, reason.text, obstacle.text);
+	ht_problem(problems,
+		   "%s is not used: %s; it cannot be set aside (%s), so "
+		   "nothing will be saved",
+		   store->path, reason.text, obstacle.text);
 	return NULL;
 }
 

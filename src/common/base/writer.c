@@ -134,9 +134,8 @@ static int _rotate(const request_t *request)
 		return unlink(request->path) ? errno : 0;
 	for (int i = request->keep; !failure && (i > 0); i--) {
 		char *to = ht_format("%s.%d", request->path, i);
-		char *from = (i > 1) ?
-				     ht_format("%s.%d", request->path, i - 1) :
-				     ht_strdup(request->path);
+		char *from = (i > 1) ? ht_format("%s.%d", request->path, i - 1)
+				     : ht_strdup(request->path);
 
 		if (rename(from, to) && (errno != ENOENT))
 			failure = errno;
@@ -176,8 +175,8 @@ static int _append(const request_t *request)
 		return failure;
 	if ((fd = _open(request->path, O_RDWR | O_APPEND, request->mode)) < 0)
 		return errno;
-	failure = fchmod(fd, request->mode) ? errno :
-					      _append_lines(fd, request);
+	failure =
+		fchmod(fd, request->mode) ? errno : _append_lines(fd, request);
 	if (close(fd) && !failure)
 		failure = errno;
 	return failure;
@@ -198,9 +197,8 @@ static void _serve(ht_writer_t *writer, const request_t *request)
 	ht_map_put(&writer->failing, HT_TEXT_KEY(path), writer);
 	if (writer->problems.report)
 		ht_problem(&writer->problems, "cannot write %s: %s", path,
-			   failure ? strerror_r(failure, reason,
-						sizeof(reason)) :
-				     "the disk is too slow; lines were lost");
+			   failure ? strerror_r(failure, reason, sizeof(reason))
+				   : "the disk is too slow; lines were lost");
 }
 
 static void *_work(void *argument)
@@ -313,16 +311,16 @@ static void _submit(ht_writer_t *writer, const char *path, request_t request)
 void ht_writer_replace(ht_writer_t *writer, const char *path, char *text,
 		       mode_t mode)
 {
-	_submit(writer, path, (request_t) { .text = text, .mode = mode });
+	_submit(writer, path, (request_t){ .text = text, .mode = mode });
 }
 
 void ht_writer_append(ht_writer_t *writer, const char *path, char *text,
 		      mode_t mode, off_t rotate_bytes, int keep)
 {
 	_submit(writer, path,
-		(request_t) { .text = text,
-			      .mode = mode,
-			      .append = true,
-			      .rotate_bytes = rotate_bytes,
-			      .keep = keep });
+		(request_t){ .text = text,
+			     .mode = mode,
+			     .append = true,
+			     .rotate_bytes = rotate_bytes,
+			     .keep = keep });
 }

@@ -27,8 +27,8 @@ typedef struct {
 static bool _ignores_factor(const ht_sample_t *a, const ht_sample_t *b,
 			    bool over_hint)
 {
-	double factors = ht_log_unpack(a->lane.factor) -
-			 ht_log_unpack(b->lane.factor);
+	double factors =
+		ht_log_unpack(a->lane.factor) - ht_log_unpack(b->lane.factor);
 	double times = ht_sample_work(a, over_hint) -
 		       ht_sample_work(b, over_hint) - factors;
 
@@ -125,9 +125,10 @@ void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
 	if (ht_log_unpack(sample->seconds) < log(LEAST_SECONDS))
 		return;
 	/* Other classes are worse witnesses: the kind may not scale. */
-	_find_peers(&peers, profile, sample,
-		    cluster->classes[cluster->nodes[node].class_index]
-				    .node_count > 1);
+	_find_peers(
+		&peers, profile, sample,
+		cluster->classes[cluster->nodes[node].class_index].node_count >
+			1);
 	reference = _reference(&peers, own);
 	for (int i = 0; i < peers.work.count; i++)
 		near += fabs(peers.work.values[i] - reference) <= STEADY;
@@ -136,9 +137,9 @@ void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
 
 	ballot = ht_history_touch_ballot(history, cluster->nodes[node].name);
 	if (!ht_lane_equal(ballot->lane, lane))
-		*ballot = (ht_ballot_t) { .lane = lane };
-	_cast(ballot, (ht_vote_t) { .uid = user->uid,
-				    .ratio = ht_log_pack(reference - own) });
+		*ballot = (ht_ballot_t){ .lane = lane };
+	_cast(ballot, (ht_vote_t){ .uid = user->uid,
+				   .ratio = ht_log_pack(reference - own) });
 	user->has_voted = true;
 }
 
@@ -221,8 +222,8 @@ size_t ht_history_drift(const ht_history_t *history,
 		ratio = _modest_median(opinions);
 		if ((opinions.count >= quorum) && (fabs(ratio) > DRIFTED))
 			HT_PUSH(found, count,
-				(ht_drift_t) { node, exp(ratio),
-					       ballot->vote_count });
+				(ht_drift_t){ node, exp(ratio),
+					      ballot->vote_count });
 	}
 	if (!found)
 		return 0;

@@ -64,11 +64,11 @@ static double _speed(const ht_profile_t *profile, const ht_class_t *class,
 
 	if (!profile || !profile->speedup_count || (factor <= 0))
 		return factor;
-	return fmin(HT_MAX_FACTOR,
-		    fmax(HT_MIN_FACTOR,
-			 factor / exp(ht_speedups_loss(
-					  profile,
-					  ht_lane(class->name, factor)))));
+	return fmin(
+		HT_MAX_FACTOR,
+		fmax(HT_MIN_FACTOR,
+		     factor / exp(ht_speedups_loss(
+				      profile, ht_lane(class->name, factor)))));
 }
 
 static void _score_hint(ht_user_t *user, const ht_profile_t *profile,
@@ -102,7 +102,7 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 	class = &cluster->classes[cluster->nodes[node].class_index];
 	if ((factor = ht_class_factor(class, subject->gpu)) <= 0)
 		return;
-	sample = (ht_sample_t) {
+	sample = (ht_sample_t){
 		.lane = ht_lane(class->name, factor),
 		.node = ht_name_digest(cluster->nodes[node].name),
 		.seconds = ht_log_pack(log(seconds)),
@@ -131,11 +131,11 @@ static void _choose_source(const ht_user_t *user, const ht_profile_t *profile,
 {
 	if ((subject->hint > 0) && !(user && user->hints_wrong)) {
 		estimate->source = HT_SOURCE_HINT;
-		estimate->work = fmin(subject->hint,
-				      exp(ht_log_unpack(HT_MAX_LOG)));
-		estimate->spread = fmaxf(
-			HINT_SPREAD,
-			user ? user->hint_errors.summary.spread : 0);
+		estimate->work =
+			fmin(subject->hint, exp(ht_log_unpack(HT_MAX_LOG)));
+		estimate->spread =
+			fmaxf(HINT_SPREAD,
+			      user ? user->hint_errors.summary.spread : 0);
 		estimate->samples = profile ? profile->sample_count : 0;
 	} else if (profile) {
 		estimate->source = HT_SOURCE_LEARNED;
@@ -187,9 +187,9 @@ static double _needed_speed(const ht_user_t *user, const ht_profile_t *profile,
 		return 0;
 	}
 	/* The margin for safety never rules out the fastest class. */
-	return fmax(needed,
-		    fmin(needed * exp(fmin(margin, MOST_OVERRUN_MARGIN)),
-			 fastest));
+	return fmax(
+		needed,
+		fmin(needed * exp(fmin(margin, MOST_OVERRUN_MARGIN)), fastest));
 }
 
 void ht_history_estimate(const ht_history_t *history,
@@ -197,8 +197,8 @@ void ht_history_estimate(const ht_history_t *history,
 			 const ht_subject_t *subject, ht_estimate_t *estimate)
 {
 	const ht_user_t *user =
-		history ? ht_map_get(&history->users, HT_KEY(subject->uid)) :
-			  NULL;
+		history ? ht_map_get(&history->users, HT_KEY(subject->uid))
+			: NULL;
 	const ht_profile_t *profile = NULL;
 	double fastest = 0;
 
@@ -207,7 +207,7 @@ void ht_history_estimate(const ht_history_t *history,
 
 		profile = ht_map_get(&user->kinds, HT_TEXT_KEY(key.text));
 	}
-	*estimate = (ht_estimate_t) { .work = DEFAULT_WORK, .spread = 1 };
+	*estimate = (ht_estimate_t){ .work = DEFAULT_WORK, .spread = 1 };
 	for (int c = 0; c < cluster->class_count; c++) {
 		estimate->speed[c] = (float) _speed(
 			profile, &cluster->classes[c], subject->gpu);
@@ -216,10 +216,10 @@ void ht_history_estimate(const ht_history_t *history,
 	_choose_source(user, profile, subject, estimate);
 	if ((subject->limit <= 0) || (fastest <= 0))
 		return;
-	estimate->overruns = _slower_than(estimate, cluster->class_count,
-					  _needed_speed(user, profile, estimate,
-							subject->limit,
-							fastest));
+	estimate->overruns =
+		_slower_than(estimate, cluster->class_count,
+			     _needed_speed(user, profile, estimate,
+					   subject->limit, fastest));
 	if (estimate->source != HT_SOURCE_LIMIT)
 		estimate->work = fmin(estimate->work, subject->limit * fastest);
 }

@@ -17,8 +17,7 @@ typedef struct {
 
 static span_t _span(const char *text)
 {
-	return (span_t) { text ? text : "",
-			  text ? strnlen(text, MAX_TEXT) : 0 };
+	return (span_t){ text ? text : "", text ? strnlen(text, MAX_TEXT) : 0 };
 }
 
 static bool _drop_prefix(span_t *span, const char *prefix)
@@ -89,9 +88,9 @@ static span_t _find_kind(span_t name, span_t comment)
 void ht_kind_of_job(char kind[HT_KIND_SIZE], const ht_hint_t *hint,
 		    const char *name, const char *comment)
 {
-	span_t found = (hint && hint->kind[0]) ?
-			       _span(hint->kind) :
-			       _find_kind(_span(name), _span(comment));
+	span_t found = (hint && hint->kind[0])
+			       ? (span_t){ hint->kind, strlen(hint->kind) }
+			       : _find_kind(_span(name), _span(comment));
 
 	if (!found.length)
 		found = _span("unnamed");

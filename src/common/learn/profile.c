@@ -20,8 +20,8 @@ uint16_t ht_name_digest(const char *name)
 
 ht_lane_t ht_lane(const char *class_name, double factor)
 {
-	return (ht_lane_t) { ht_name_digest(class_name),
-			     ht_log_pack(log(factor)) };
+	return (ht_lane_t){ ht_name_digest(class_name),
+			    ht_log_pack(log(factor)) };
 }
 
 double ht_sample_work(const ht_sample_t *sample, bool over_hint)
@@ -50,9 +50,9 @@ static int _strangeness(const ht_profile_t *profile, int older,
 
 	for (int i = 0; i < older; i++)
 		if (ht_lane_equal(profile->samples[i].lane, sample->lane))
-			ht_series_add(&before,
-				      ht_sample_work(&profile->samples[i],
-						     false));
+			ht_series_add(
+				&before,
+				ht_sample_work(&profile->samples[i], false));
 	if (before.count < 3)
 		return 0;
 	median = ht_series_median(&before);

@@ -64,20 +64,20 @@ ht_summary_t ht_series_summary(const ht_series_t *series, double doubt)
 		kept++;
 	}
 	if (!kept)
-		return (ht_summary_t) { 0 };
+		return (ht_summary_t){ 0 };
 	/* An outlier moves no mean, but it does widen the spread a little. */
 	for (int i = 0; i < series->count; i++) {
 		double off = fabs(series->values[i] - (log_sum / kept));
 
 		squares += pow(fmin(off, 2 * fence), 2);
 	}
-	return (ht_summary_t) {
+	return (ht_summary_t){
 		.mean = (float) (sum / kept),
 		.typical = (float) exp(log_sum / kept),
 		.scatter = (float) sqrt(squares / n),
-		.spread = (float) fmax(LEAST_SPREAD,
-				       sqrt(((doubt * doubt) + squares) *
-					    (n + 1)) / n),
+		.spread = (float) fmax(
+			LEAST_SPREAD,
+			sqrt(((doubt * doubt) + squares) * (n + 1)) / n),
 	};
 }
 

@@ -3,8 +3,8 @@
  * A kind's own speed on each class.
  *
  * The scheduler sends large tasks to fast nodes, so more work on a fast class
- * proves nothing by itself, however many samples there are. Classes are compared
- * only if the tasks are of one size, or if hints tell their sizes.
+ * proves nothing by itself, however many samples there are. Classes are
+ * compared only if the tasks are of one size, or if hints tell their sizes.
  */
 #include <string.h>
 
@@ -157,7 +157,7 @@ static void _set_loss(ht_profile_t *profile, ht_lane_t lane, double loss)
 		memmove(speedups + at, speedups + at + 1,
 			(--profile->speedup_count - at) * sizeof(*speedups));
 	speedups[profile->speedup_count++] =
-		(ht_speedup_t) { lane, ht_log_pack(loss) };
+		(ht_speedup_t){ lane, ht_log_pack(loss) };
 }
 
 static void _adopt(ht_profile_t *profile, const comparison_t *all,

@@ -25,7 +25,7 @@ typedef struct {
 
 #define ADD_ROW(rows, ...) \
 	memcpy((rows).cells[(rows).count++], \
-	       (int64_t[MAX_COLUMNS]) { __VA_ARGS__ }, sizeof((rows).cells[0]))
+	       (int64_t[MAX_COLUMNS]){ __VA_ARGS__ }, sizeof((rows).cells[0]))
 
 static char *_print_integer(char *out, int64_t value)
 {
@@ -56,9 +56,9 @@ static void _put_rows(json_object *object, const char *key, rows_t *rows,
 			end = _print_integer(end, rows->cells[r][c]);
 		}
 	}
-	json_object_object_add(object, key,
-			       json_object_new_string_len(text,
-							  (int) (end - text)));
+	json_object_object_add(
+		object, key,
+		json_object_new_string_len(text, (int) (end - text)));
 	rows->count = 0;
 }
 
@@ -108,9 +108,9 @@ static json_object *_user_to_json(const ht_user_t *user)
 	_put_window(json, "work", &user->work);
 	kinds = ht_json_add_array(json, "kinds");
 	HT_MAP_EACH(&user->kinds, entry)
-		json_object_array_add(kinds,
-				      _kind_to_json(ht_map_key(entry),
-						    ht_map_value(entry)));
+		json_object_array_add(
+			kinds,
+			_kind_to_json(ht_map_key(entry), ht_map_value(entry)));
 	return json;
 }
 
@@ -198,7 +198,7 @@ static int _get_window(const json_object *object, const char *key,
 
 static ht_lane_t _lane_of(const int64_t *row)
 {
-	return (ht_lane_t) { (uint16_t) row[0], (ht_log_t) row[1] };
+	return (ht_lane_t){ (uint16_t) row[0], (ht_log_t) row[1] };
 }
 
 static bool _get_flag(const json_object *object, const char *key)
@@ -227,8 +227,8 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 		const int64_t *row = rows.cells[i];
 
 		profile->samples[i] =
-			(ht_sample_t) { _lane_of(row), (uint16_t) row[2],
-					(ht_log_t) row[3], (ht_log_t) row[4] };
+			(ht_sample_t){ _lane_of(row), (uint16_t) row[2],
+				       (ht_log_t) row[3], (ht_log_t) row[4] };
 	}
 	if (_get_rows(json, "speedups", &rows, SPEEDUP_COLUMNS, HT_MAX_SPEEDUPS,
 		      error))
@@ -236,8 +236,8 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 	profile->speedup_count = rows.count;
 	for (int i = 0; i < rows.count; i++)
 		profile->speedups[i] =
-			(ht_speedup_t) { _lane_of(rows.cells[i]),
-					 (ht_log_t) rows.cells[i][2] };
+			(ht_speedup_t){ _lane_of(rows.cells[i]),
+					(ht_log_t) rows.cells[i][2] };
 	ht_profile_summarise(profile);
 	return 0;
 }
@@ -282,17 +282,16 @@ static int _load_ballot(ht_history_t *history, const json_object *json,
 		return -1;
 	ballot->vote_count = rows.count;
 	for (int i = 0; i < rows.count; i++)
-		ballot->votes[i] = (ht_vote_t) { (uint32_t) rows.cells[i][0],
-						 (ht_log_t) rows.cells[i][1],
-						 (uint16_t) rows.cells[i][2] };
+		ballot->votes[i] = (ht_vote_t){ (uint32_t) rows.cells[i][0],
+						(ht_log_t) rows.cells[i][1],
+						(uint16_t) rows.cells[i][2] };
 	return 0;
 }
 
-static int _load_list(ht_history_t *history, const json_object *json,
-		      const char *key,
-		      int (*load)(ht_history_t *, const json_object *,
-				  ht_error_t *),
-		      ht_error_t *error)
+static int
+_load_list(ht_history_t *history, const json_object *json, const char *key,
+	   int (*load)(ht_history_t *, const json_object *, ht_error_t *),
+	   ht_error_t *error)
 {
 	json_object *list = ht_json_member(json, key, json_type_array);
 
