@@ -10,6 +10,9 @@
 #include "src/common/model/cluster.h"
 #include "src/common/stats/record.h"
 
+#define HT_STATS_FILE "stats.json"
+#define HT_METRICS_FILE "hetero.prom"
+
 typedef struct ht_export ht_export_t;
 
 typedef struct {
