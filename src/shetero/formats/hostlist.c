@@ -41,18 +41,19 @@ static const char *_read_range(const char *text, range_t *range)
 	return end;
 }
 
-/* How many numbers the brackets at *text hold; 0 if they are malformed. */
-static double _count_numbers(const char **text)
+/* Multiplies *names by the count in the brackets, and gives their end. */
+static const char *_count_numbers(const char *text, double *names)
 {
 	double count = 0;
 	range_t range;
 
-	while (**text != ']') {
-		if (!(*text = _read_range(*text + 1, &range)))
-			return 0;
+	while (*text != ']') {
+		if (!(text = _read_range(text + 1, &range)))
+			return NULL;
 		count += (double) (range.high - range.low) + 1;
 	}
-	return count;
+	*names *= count;
+	return text;
 }
 
 /* Checks one pattern, and gives its end. */
@@ -64,7 +65,7 @@ static const char *_measure(const char *text, size_t room, ht_error_t *error)
 	for (; *text && !strchr(SEPARATORS, *text); text++) {
 		length += (*text == '[') ? MAX_DIGITS : 1;
 		if ((*text == ']') ||
-		    ((*text == '[') && !(names *= _count_numbers(&text)))) {
+		    ((*text == '[') && !(text = _count_numbers(text, &names)))) {
 			ht_error_set(error, "a range must look like [1-4,07]");
 			return NULL;
 		}

@@ -1,4 +1,18 @@
 libshetero_a_SOURCES += \
+	%D%/builder.c %D%/builder.h \
+	%D%/dax.c \
+	%D%/fields.c %D%/fields.h \
 	%D%/hostlist.c %D%/hostlist.h \
+	%D%/native.c \
+	%D%/options.c %D%/options.h \
+	%D%/order.c %D%/order.h \
+	%D%/pool.c %D%/pool.h \
+	%D%/readers.h \
+	%D%/request.c %D%/request.h \
+	%D%/shell.c %D%/shell.h \
 	%D%/slurm_conf.h \
-	%D%/workflow.h
+	%D%/source.c %D%/source.h \
+	%D%/tree.c %D%/tree.h \
+	%D%/variants.c %D%/variants.h \
+	%D%/wfformat.c \
+	%D%/workflow.c %D%/workflow.h

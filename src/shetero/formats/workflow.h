@@ -9,6 +9,7 @@
 #include "src/common/base/error.h"
 #include "src/common/base/map.h"
 
+#define WORKFLOW_MAX_BYTES ((size_t) 1 << 30)
 #define WORKFLOW_MAX_TASKS 2000000
 #define WORKFLOW_MAX_EDGES 20000000
 #define WORKFLOW_MAX_VARIANTS 8
@@ -49,7 +50,10 @@ typedef struct {
 	const char *name; /* the kind of work; the id if the file gives none */
 	unsigned line;
 	const char *command; /* for a shell; NULL if the file gives none */
-	workflow_words_t options; /* further sbatch arguments */
+	const char *shell; /* NULL: /bin/sh */
+	workflow_words_t environment; /* NAME=VALUE */
+	/* Further sbatch arguments, each --name or --name=value. */
+	workflow_words_t options;
 	workflow_request_t request;
 	double estimate; /* seconds at factor 1; 0 if the file gives none */
 	double output; /* bytes */

@@ -1,0 +1,9 @@
+shetero_SOURCES += src/shetero/submit.c
+
+libshetero_a_SOURCES += \
+	%D%/comment.c %D%/comment.h \
+	%D%/fit.c %D%/fit.h \
+	%D%/jobs.c \
+	%D%/script.c %D%/script.h \
+	%D%/send.c %D%/send.h \
+	%D%/submission.c %D%/submission.h

@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/shetero/submit/comment.h"
+
+#include <ctype.h>
+
+#include "src/common/base/text.h"
+#include "src/common/model/hint.h"
+#include "src/shetero/formats/request.h"
+#include "src/shetero/formats/shell.h"
+
+/* No exponent: its '+' would end a variant. */
+static void _write_seconds(FILE *out, double seconds)
+{
+	char text[64];
+	int length = snprintf(text, sizeof(text), "%.6f", HT_MAX(seconds, 1e-6));
+
+	while (text[length - 1] == '0')
+		length--;
+	fprintf(out, "est=%.*s", length - (text[length - 1] == '.'), text);
+}
+
+static void _write_kind(FILE *out, const char *name, const char *variant)
+{
+	size_t room = HT_KIND_SIZE - 1 - (variant ? (strlen(variant) + 1) : 0);
+
+	/* Long names are paths, whose ends differ the most. */
+	if (strlen(name) > room)
+		name += strlen(name) - room;
+	fputs("kind=", out);
+	for (; *name; name++)
+		fputc((isalnum((unsigned char) *name) || strchr(".-", *name))
+			      ? *name
+			      : '_',
+		      out);
+	if (variant)
+		fprintf(out, ".%s", variant);
+}
+
+static void _write_variants(FILE *out, const workflow_task_t *task)
+{
+	bool partitions_differ = false;
+
+	for (size_t i = 1; i < task->variant_count; i++)
+		partitions_differ |= !request_same_partition(
+			&task->variants[0].request, &task->variants[i].request);
+	fputs("hetero-variants/1:", out);
+	for (size_t i = 0; i < task->variant_count; i++) {
+		const workflow_request_t *request = &task->variants[i].request;
+
+		fprintf(out, "%s%s,", i ? "+" : "", task->variants[i].name);
+		_write_seconds(out, task->variants[i].estimate);
+		fprintf(out, ",cpus=%u", request->cpus);
+		if (request->gpus)
+			fprintf(out, ",gres=%s:%u", request->gpu_type,
+				request->gpus);
+		if (request->memory_mb)
+			fprintf(out, ",mem=%ju", (uintmax_t) request->memory_mb);
+		if (request->minutes)
+			fprintf(out, ",time=%u", request->minutes);
+		if (partitions_differ)
+			fprintf(out, ",part=%s", request->partition);
+	}
+}
+
+/* Where the items of the user's own hint start, or NULL. */
+static const char *_own_items(const char *own)
+{
+	for (const char *at = own; (at = strcasestr(at, "hetero:")); at++)
+		if ((at == own) || !isalnum((unsigned char) at[-1]))
+			return ht_after_prefix(at, "hetero:");
+	return NULL;
+}
+
+/* A comment has one hint. Where the user wrote one, its items come last and win. */
+static void _write_hint(FILE *out, const char *own, const char *name,
+			const workflow_variant_t *variant, double output)
+{
+	const char *items = _own_items(own);
+
+	if (items)
+		fprintf(out, "%.*s", (int) (items - own), own);
+	else
+		fprintf(out, "%s%shetero:", own, *own ? " " : "");
+	if (variant->estimate) {
+		_write_seconds(out, variant->estimate);
+		fputc(',', out);
+	}
+	_write_kind(out, name, variant->name);
+	if (output >= 1)
+		fprintf(out, ",out=%.0f", output);
+	if (items)
+		fprintf(out, ",%s", items);
+}
+
+char *comment_for_task(const submission_t *submission,
+		       const workflow_task_t *task, const char *own,
+		       double output)
+{
+	workflow_variant_t variant = submission_variant(submission, task);
+	bool undecided = submission->choices[task - submission->workflow.tasks] ==
+			 CHOOSE_WHEN_READY;
+	draft_t draft;
+	FILE *out = draft_open(&draft);
+
+	if (undecided)
+		variant.name = NULL;
+	if (submission->hints)
+		_write_hint(out, own ? own : "", task->name, &variant, output);
+	else if (own)
+		fputs(own, out);
+	if (undecided) {
+		fputs(ftell(out) ? " " : "", out);
+		_write_variants(out, task);
+	}
+	return draft_close(&draft);
+}

@@ -1,0 +1,289 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns tasks into sbatch calls. */
+#include <stdlib.h>
+
+#include "src/shetero/formats/options.h"
+#include "src/shetero/formats/shell.h"
+#include "src/shetero/submit/comment.h"
+#include "src/shetero/submit/script.h"
+
+/* Slurm and Linux both limit a --dependency to 128 KiB. */
+#define MAX_AFTER 5000
+
+typedef struct {
+	const submission_t *submission;
+	int (*take)(void *context, const job_t *job, ht_error_t *error);
+	void *context;
+	ht_error_t *error;
+	size_t job_count;
+	size_t *job_of_task;
+	double *most_read; /* by task: the most bytes that one child reads */
+} walk_t;
+
+#define ADD(job, ...) \
+	HT_PUSH((job)->arguments.items, (job)->arguments.count, \
+		ht_format(__VA_ARGS__))
+
+static bool _is_any_of(const char *option, const char *const *names)
+{
+	while (*names && !option_value(option, *names))
+		names++;
+	return *names;
+}
+
+/* The options that say whose job it is and where its files are. */
+static bool _suits_helper(const char *option)
+{
+	static const char *const names[] = {
+		"account", "chdir",	  "comment", "error", "export",
+		"hold",	   "nice",	  "output",  "qos",   "reservation",
+		"wckey",   "export-file", "open-mode", "kill-on-invalid-dep",
+		"time",	   NULL
+	};
+
+	return _is_any_of(option, names);
+}
+
+static void _add_gres(job_t *job, const workflow_request_t *request,
+		      const workflow_words_t *options)
+{
+	const char *others = options_value(options, "gres");
+
+	if (request->gpus && !options_ask_gpus(options))
+		ADD(job, "--gres=%s:%u%s%s", request->gpu_type, request->gpus,
+		    others ? "," : "", others ? others : "");
+	else if (others)
+		ADD(job, "--gres=%s", others);
+}
+
+static void _add_constraint(job_t *job, const workflow_words_t *devices,
+			    const char *own)
+{
+	bool bracket = own && (devices->count > 1);
+	draft_t draft;
+	FILE *out;
+
+	if (!own && !devices->count)
+		return;
+	out = draft_open(&draft);
+	fputs(bracket ? "(" : "", out);
+	for (size_t i = 0; i < devices->count; i++)
+		fprintf(out, "%s%s", i ? "|" : "", devices->items[i]);
+	fputs(bracket ? ")" : "", out);
+	bracket = own && devices->count && strchr(own, '|') &&
+		  !strpbrk(own, "([");
+	if (own)
+		fprintf(out, "%s%s%s%s", devices->count ? "&" : "",
+			bracket ? "(" : "", own, bracket ? ")" : "");
+	ADD(job, "--constraint=%s", draft_close(&draft));
+	free(draft.text);
+}
+
+/* Adds all but the comment. */
+static void _add_options(job_t *job, const char *name,
+			 const workflow_request_t *request,
+			 const workflow_words_t *options,
+			 const workflow_words_t *devices)
+{
+	static const char *const merged[] = { "comment",    "constraint",
+					      "dependency", "gres",
+					      "hold",	    "parsable",
+					      NULL };
+
+	ADD(job, "--job-name=%.200s", name);
+	for (size_t i = 0; i < options->count; i++)
+		if (!_is_any_of(options->items[i], merged))
+			ADD(job, "%s", options->items[i]);
+	if ((request->cpus > 1) || job->task->variant_count)
+		ADD(job, "--cpus-per-task=%u", HT_MAX(request->cpus, 1));
+	if (request->memory_mb)
+		ADD(job, "--mem=%juM", (uintmax_t) request->memory_mb);
+	if (request->minutes)
+		ADD(job, "--time=%u", request->minutes);
+	if (request->partition)
+		ADD(job, "--partition=%s", request->partition);
+	_add_gres(job, request, options);
+	_add_constraint(job, devices, options_value(options, "constraint"));
+	job->dependency = ht_strdup(options_value(options, "dependency"));
+	job->stays_held = options_value(options, "hold");
+}
+
+static void _free_job(job_t *job)
+{
+	shell_free_words(&job->arguments);
+	free(job->label);
+	free(job->dependency);
+	free(job->after);
+	free(job->script);
+}
+
+/* Frees the job. Its number is then job_count - 1. */
+static int _emit(walk_t *walk, job_t *job)
+{
+	int status = walk->take(walk->context, job, walk->error);
+
+	walk->job_count++;
+	_free_job(job);
+	return status;
+}
+
+/* A job of one CPU that works for the task. */
+static int _emit_helper(walk_t *walk, job_t *job, const char *name)
+{
+	const submission_t *submission = walk->submission;
+	const workflow_task_t *task = job->task;
+	workflow_request_t request = { .minutes = task->request.minutes };
+	workflow_words_t options = { 0 }, devices = { 0 };
+	const char *comment;
+
+	/* A partition of GPU nodes may refuse a job that asks for none. */
+	if (!task->request.gpus)
+		request.partition = task->request.partition;
+	request_override(&request, &submission->request);
+	for (size_t i = 0; i < task->options.count; i++)
+		if (_suits_helper(task->options.items[i]))
+			HT_PUSH(options.items, options.count,
+				task->options.items[i]);
+	for (size_t i = 0; i < submission->options.count; i++)
+		HT_PUSH(options.items, options.count,
+			submission->options.items[i]);
+	_add_options(job, name, &request, &options, &devices);
+	if ((comment = options_value(&options, "comment")))
+		ADD(job, "--comment=%s", comment);
+	free(options.items);
+	return _emit(walk, job);
+}
+
+static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
+			  const workflow_parent_t *parent)
+{
+	const submission_t *submission = walk->submission;
+	job_t job = {
+		.label = ht_format("%s:stage-in:%s", task->id,
+				   submission->workflow.tasks[parent->task].id),
+		.task = task,
+		.script = script_for_stage_in(submission, task, parent)
+	};
+	char *name = ht_format("%s.stage-in", task->name);
+	int status;
+
+	HT_PUSH(job.after, job.after_count, walk->job_of_task[parent->task]);
+	status = _emit_helper(walk, &job, name);
+	free(name);
+	return status;
+}
+
+/* An empty job takes over what "job" waits for, and "job" waits for that. */
+static int _emit_join(walk_t *walk, job_t *job, size_t from)
+{
+	job_t join = { .label = ht_format("%s:join:%zu", job->task->id, from + 1),
+		       .task = job->task,
+		       .script = ht_strdup("true") };
+
+	for (size_t i = from; i < job->after_count; i++)
+		HT_PUSH(join.after, join.after_count, job->after[i]);
+	job->after[from] = walk->job_count;
+	job->after_count = from + 1;
+	return _emit_helper(walk, &join, "join");
+}
+
+static int _add_parents(walk_t *walk, job_t *job)
+{
+	const workflow_task_t *task = job->task;
+	size_t joins = 0;
+
+	for (size_t i = 0; i < task->parent_count; i++) {
+		const workflow_parent_t *parent = &task->parents[i];
+
+		if (((job->after_count - joins) >= MAX_AFTER) &&
+		    _emit_join(walk, job, joins++))
+			return -1;
+		HT_PUSH(job->after, job->after_count,
+			walk->job_of_task[parent->task]);
+		if (!parent->stage_in)
+			continue;
+		HT_PUSH(job->after, job->after_count, walk->job_count);
+		if (_emit_stage_in(walk, task, parent))
+			return -1;
+	}
+	return 0;
+}
+
+static int _describe_task(const walk_t *walk, job_t *job, size_t index)
+{
+	const submission_t *submission = walk->submission;
+	const workflow_task_t *task = job->task;
+	workflow_words_t options = submission_options(submission, task);
+	workflow_variant_t variant = submission_variant(submission, task);
+	char *comment = comment_for_task(submission, task,
+					 options_value(&options, "comment"),
+					 walk->most_read[index]);
+	size_t length = strlen(comment);
+
+	job->label = ht_strdup(task->id);
+	job->script = script_for_task(submission, task);
+	_add_options(job, task->name, &variant.request, &options,
+		     &task->devices);
+	if (length)
+		ADD(job, "--comment=%s", comment);
+	free(comment);
+	free(options.items);
+	if (length > COMMENT_MAX_LENGTH)
+		return HT_FAIL(walk->error,
+			       "its comment has %zu bytes, and Slurm allows %d",
+			       length, COMMENT_MAX_LENGTH);
+	return 0;
+}
+
+static int _emit_task(walk_t *walk, size_t index)
+{
+	job_t job = { .task = &walk->submission->workflow.tasks[index] };
+
+	if (_describe_task(walk, &job, index) || _add_parents(walk, &job)) {
+		_free_job(&job);
+		return -1;
+	}
+	walk->job_of_task[index] = walk->job_count;
+	return _emit(walk, &job);
+}
+
+/* A hint has one size for all of a task's edges. */
+static double *_most_read(const workflow_t *workflow)
+{
+	double *most = ht_alloc(workflow->task_count, sizeof(*most));
+
+	for (size_t i = 0; i < workflow->task_count; i++) {
+		const workflow_task_t *task = &workflow->tasks[i];
+
+		for (size_t k = 0; k < task->parent_count; k++)
+			most[task->parents[k].task] =
+				HT_MAX(most[task->parents[k].task],
+				       task->parents[k].bytes);
+	}
+	return most;
+}
+
+int submission_each_job(const submission_t *submission,
+			int (*take)(void *context, const job_t *job,
+				    ht_error_t *error),
+			void *context, ht_error_t *error)
+{
+	const workflow_t *workflow = &submission->workflow;
+	walk_t walk = { .submission = submission,
+			.take = take,
+			.context = context,
+			.error = error,
+			.job_of_task = ht_alloc(workflow->task_count,
+						sizeof(size_t)),
+			.most_read = _most_read(workflow) };
+	int status = 0;
+
+	for (size_t i = 0; !status && (i < workflow->task_count); i++)
+		if (_emit_task(&walk, workflow->order[i]))
+			status = submission_blame(
+				submission, &workflow->tasks[workflow->order[i]],
+				error);
+	free(walk.job_of_task);
+	free(walk.most_read);
+	return status;
+}

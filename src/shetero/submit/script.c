@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/shetero/submit/script.h"
+
+#include "src/shetero/formats/request.h"
+#include "src/shetero/formats/shell.h"
+
+/*
+ * The environment does not name the GPU's type, so the script asks. It sets
+ * $given to GPUS/CPUS/PARTITION, such as "gpu:a100:1/4/batch" or "/8/batch".
+ * Slurm writes "gres:gpu" up to 22.05 and "gres/gpu" after it.
+ */
+static const char find_given[] =
+	"for pause in 1 2 4 8 16 32 64 0; do\n"
+	"  job=$(scontrol show job \"$SLURM_JOB_ID\") && break\n"
+	"  sleep $pause\n"
+	"done\n"
+	"field() { printf '%s\\n' \"$job\" | sed -n \"s|$1|\\\\1|p\" | head -n 1; }\n"
+	"gpus=$(field '^ *TresPerNode=.*gres[:/]\\(gpu[^, ]*\\).*' | tr = :)\n"
+	"case $gpus in *:0) gpus= ;; *:[0-9] | *:[0-9][0-9] | '') ;; *) gpus=$gpus:1 ;; esac\n"
+	"given=$gpus/$(field '^ *NumNodes=.* CPUs/Task=\\([0-9]*\\).*')/$SLURM_JOB_PARTITION\n"
+	"[ -n \"$job\" ] || given=unknown\n"
+	"unset -f field\n";
+
+static void _export(FILE *out, const char *name, int length, const char *value)
+{
+	fprintf(out, "export %.*s=", length, name);
+	shell_quote(out, value);
+	fputc('\n', out);
+}
+
+static FILE *_begin(draft_t *draft, const workflow_task_t *task)
+{
+	FILE *out = draft_open(draft);
+
+	for (size_t i = 0; i < task->environment.count; i++) {
+		const char *entry = task->environment.items[i];
+		size_t length = strcspn(entry, "=");
+
+		_export(out, entry, (int) length, entry + length + 1);
+	}
+	_export(out, "HETERO_TASK", -1, task->id);
+	return out;
+}
+
+/* In a shell of its own, a command cannot disturb the text around it. */
+static void _run(FILE *out, const workflow_task_t *task, const char *step,
+		 const char *command)
+{
+	fputs("exec ", out);
+	if (step)
+		fprintf(out, "srun %s ", step);
+	shell_quote(out, task->shell ? task->shell : "/bin/sh");
+	fputs(" -ec ", out);
+	shell_quote(out, command);
+}
+
+static void _run_variant(FILE *out, const workflow_task_t *task,
+			 const char *step, const workflow_variant_t *variant)
+{
+	if (variant->name)
+		_export(out, "HETERO_VARIANT", -1, variant->name);
+	fprintf(out, "export HETERO_WORK=%.6f\n", variant->estimate);
+	_run(out, task, step, variant->command);
+}
+
+/*
+ * Tests no more than it takes to tell this variant from the others, since Slurm
+ * may raise a job's CPUs to fit its memory, and a site may add a GPU type.
+ */
+static void _write_pattern(FILE *out, const workflow_task_t *task,
+			   const workflow_request_t *own)
+{
+	bool by_cpus = false, by_partition = false;
+
+	for (size_t i = 0; i < task->variant_count; i++) {
+		const workflow_request_t *other = &task->variants[i].request;
+
+		if ((other != own) && request_same_gpus(own, other)) {
+			by_cpus |= request_same_partition(own, other);
+			by_partition |= !request_same_partition(own, other);
+		}
+	}
+	if (own->gpus)
+		fprintf(out, "%s%s:%u", own->gpu_type,
+			strchr(own->gpu_type, ':') ? "" : "*", own->gpus);
+	if (by_cpus)
+		fprintf(out, "/%u/", own->cpus);
+	else
+		fputs("/*/", out);
+	fprintf(out, "%s)\n", by_partition ? own->partition : "*");
+}
+
+static void _switch(FILE *out, const workflow_task_t *task, const char *step)
+{
+	fputs(find_given, out);
+	fputs("case $given in\n", out);
+	/* Variants that name a type go first, since the others match any. */
+	for (int typed = 1; typed >= 0; typed--) {
+		for (size_t i = 0; i < task->variant_count; i++) {
+			const workflow_variant_t *variant = &task->variants[i];
+			const char *type = variant->request.gpu_type;
+
+			if ((type && strchr(type, ':')) != typed)
+				continue;
+			_write_pattern(out, task, &variant->request);
+			_run_variant(out, task, step, variant);
+			fputs(" ;;\n", out);
+		}
+	}
+	fputs("esac\n"
+	      "printf 'shetero: no variant of %s fits GPUs/CPUs/partition %s\\n' \"$HETERO_TASK\" \"$given\" >&2\n"
+	      "exit 1",
+	      out);
+}
+
+char *script_for_task(const submission_t *submission,
+		      const workflow_task_t *task)
+{
+	size_t index = task - submission->workflow.tasks;
+	const char *step = submission->steps ? submission->steps[index] : NULL;
+	workflow_variant_t variant = submission_variant(submission, task);
+	draft_t draft;
+	FILE *out = _begin(&draft, task);
+
+	if (submission->choices[index] == CHOOSE_WHEN_READY)
+		_switch(out, task, step);
+	else
+		_run_variant(out, task, step, &variant);
+	return draft_close(&draft);
+}
+
+char *script_for_stage_in(const submission_t *submission,
+			  const workflow_task_t *task,
+			  const workflow_parent_t *parent)
+{
+	workflow_variant_t fetch = { .command = submission->command
+							? submission->command
+							: parent->stage_in };
+	draft_t draft;
+	FILE *out = _begin(&draft, task);
+
+	_export(out, "HETERO_PARENT", -1,
+		submission->workflow.tasks[parent->task].id);
+	_run_variant(out, task, NULL, &fetch);
+	return draft_close(&draft);
+}

@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/shetero/submit/send.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "src/common/base/text.h"
+#include "src/shetero/cli.h"
+#include "src/shetero/formats/shell.h"
+#include "src/shetero/report/progress.h"
+#include "src/shetero/slurm/command.h"
+
+#define IDS_PER_CALL 500
+
+static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+
+typedef struct {
+	char *label;
+	uint64_t id;
+	bool stays_held;
+} sent_t;
+
+typedef struct {
+	sent_t *jobs;
+	size_t count;
+	size_t total;
+} ledger_t;
+
+/*
+ * sbatch inherits the mask. So Ctrl-C cannot end it between the making of a job
+ * and the printing of its id, which would leave a job that nobody knows of.
+ */
+static void _defer_signals(sigset_t *before)
+{
+	struct sigaction action;
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < HT_COUNT(endings); i++)
+		if (!sigaction(endings[i], NULL, &action) &&
+		    (action.sa_handler != SIG_IGN))
+			sigaddset(&set, endings[i]);
+	sigprocmask(SIG_BLOCK, &set, before);
+}
+
+static bool _interrupted(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (size_t i = 0; i < HT_COUNT(endings); i++)
+		if (sigismember(&pending, endings[i]))
+			return true;
+	return false;
+}
+
+static char *_dependency(const ledger_t *ledger, const job_t *job)
+{
+	draft_t draft;
+	FILE *out = draft_open(&draft);
+
+	fprintf(out, "--dependency=%s%s", job->dependency ? job->dependency : "",
+		(job->dependency && job->after_count) ? "," : "");
+	for (size_t i = 0; i < job->after_count; i++)
+		fprintf(out, "%s:%ju", i ? "" : "afterok",
+			(uintmax_t) ledger->jobs[job->after[i]].id);
+	return draft_close(&draft);
+}
+
+static char *_sbatch(const ledger_t *ledger, const job_t *job, ht_error_t *error)
+{
+	const char **argv = ht_alloc(job->arguments.count + 7, sizeof(*argv));
+	char *dependency = _dependency(ledger, job), *output;
+	size_t count = 0;
+
+	argv[count++] = "sbatch";
+	argv[count++] = "--parsable";
+	argv[count++] = "--hold";
+	for (size_t i = 0; i < job->arguments.count; i++)
+		argv[count++] = job->arguments.items[i];
+	if (job->dependency || job->after_count)
+		argv[count++] = dependency;
+	argv[count++] = "--wrap";
+	argv[count] = job->script;
+	output = command_output(argv, NULL, error);
+	free(dependency);
+	free(argv);
+	return output;
+}
+
+static int _submit(void *context, const job_t *job, ht_error_t *error)
+{
+	ledger_t *ledger = context;
+	sent_t sent = { .stays_held = job->stays_held };
+	char *output, *line;
+	int status = 0;
+
+	if (_interrupted() || !(output = _sbatch(ledger, job, error)))
+		return -1;
+	/* A site's wrapper may print lines of its own before ID[;CLUSTER]. */
+	line = strrchr(ht_trim(output), '\n');
+	line = line ? (line + 1) : ht_trim(output);
+	line[strcspn(line, ";")] = '\0';
+	if (ht_parse_unsigned(line, &sent.id)) {
+		sent.label = ht_strdup(job->label);
+		HT_PUSH(ledger->jobs, ledger->count, sent);
+		progress_show("submitting", (double) ledger->count,
+			      (double) ledger->total);
+	} else {
+		status = HT_FAIL(error, "sbatch printed \"%s\", not a job id",
+				 line);
+	}
+	free(output);
+	return status;
+}
+
+/* "ID,ID,..." for one call, starting at job number "first". */
+static char *_id_list(const ledger_t *ledger, size_t first, bool with_held)
+{
+	size_t end = HT_MIN(first + IDS_PER_CALL, ledger->count);
+	draft_t draft;
+	FILE *out = draft_open(&draft);
+
+	for (size_t i = first; i < end; i++)
+		if (with_held || !ledger->jobs[i].stays_held)
+			fprintf(out, "%s%ju", ftell(out) ? "," : "",
+				(uintmax_t) ledger->jobs[i].id);
+	return draft_close(&draft);
+}
+
+static int _call(const char *const *argv, ht_error_t *error)
+{
+	char *output = command_output(argv, NULL, error);
+	int status = output ? 0 : -1;
+
+	free(output);
+	return status;
+}
+
+/* In the order of submission: under priority/basic, it sets the priorities. */
+static int _release(const ledger_t *ledger, ht_error_t *error)
+{
+	int status = 0;
+
+	for (size_t at = 0; !status && (at < ledger->count); at += IDS_PER_CALL) {
+		char *ids = _id_list(ledger, at, false);
+
+		if (_interrupted())
+			status = -1;
+		else if (*ids)
+			status = _call(COMMAND("scontrol", "release", ids),
+				       error);
+		free(ids);
+	}
+	return status;
+}
+
+/* Adds the outcome to the error. */
+static void _cancel(const ledger_t *ledger, ht_error_t *error)
+{
+	bool failed = false;
+
+	for (size_t at = 0; at < ledger->count; at += IDS_PER_CALL) {
+		char *ids = _id_list(ledger, at, true);
+		ht_error_t cause;
+
+		if (_call(COMMAND("scancel", "--quiet", ids), &cause)) {
+			if (!failed)
+				cli_warn("%s", cause.text);
+			fprintf(stderr, "To clean up, run: scancel %s\n", ids);
+			failed = true;
+		}
+		free(ids);
+	}
+	if (failed)
+		ht_error_set(error, "%.900s; some jobs remain", error->text);
+	else if (ledger->count)
+		ht_error_set(error, "%.900s; cancelled %zu submitted job%s",
+			     error->text, ledger->count,
+			     (ledger->count == 1) ? "" : "s");
+}
+
+static void _report(const ledger_t *ledger, const char *name, bool parsable)
+{
+	uintmax_t first = ledger->jobs[0].id;
+
+	if (parsable) {
+		for (size_t i = 0; i < ledger->count; i++)
+			printf("%s %ju\n", ledger->jobs[i].label,
+			       (uintmax_t) ledger->jobs[i].id);
+	} else if (ledger->count == 1) {
+		printf("Submitted %s as job %ju\n", name, first);
+	} else {
+		printf("Submitted %s as %zu jobs, from %ju to %ju\n", name,
+		       ledger->count, first,
+		       (uintmax_t) ledger->jobs[ledger->count - 1].id);
+	}
+	fflush(stdout);
+}
+
+static int _count(void *context, const job_t *job, ht_error_t *error)
+{
+	(void) job;
+	(void) error;
+	++*(size_t *) context;
+	return 0;
+}
+
+/* Past this limit sbatch would retry for minutes, since held jobs never end. */
+static int _check_room(const site_t *site, size_t jobs, ht_error_t *error)
+{
+	const char *text = site_value(site, "MaxJobCount");
+	uint64_t limit;
+
+	if (text && ht_parse_unsigned(text, &limit) && (jobs > limit))
+		return HT_FAIL(
+			error,
+			"the workflow needs %zu jobs, and the cluster's MaxJobCount is %s",
+			jobs, text);
+	return 0;
+}
+
+int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
+	      ht_error_t *error)
+{
+	ledger_t ledger = { 0 };
+	sigset_t before;
+	int status;
+
+	if (submission_each_job(submission, _count, &ledger.total, error) ||
+	    _check_room(site, ledger.total, error))
+		return -1;
+	_defer_signals(&before);
+	status = submission_each_job(submission, _submit, &ledger, error);
+	if (!status)
+		status = _release(&ledger, error);
+	progress_clear();
+	if (_interrupted())
+		status = HT_FAIL(error, "interrupted");
+	if (status)
+		_cancel(&ledger, error);
+	else if (ledger.count)
+		_report(&ledger, submission->workflow.name, parsable);
+	if (status && _interrupted())
+		cli_warn("%s", error->text);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	for (size_t i = 0; i < ledger.count; i++)
+		free(ledger.jobs[i].label);
+	free(ledger.jobs);
+	return status;
+}
+
+static int _print(void *context, const job_t *job, ht_error_t *error)
+{
+	ledger_t *ledger = context;
+
+	(void) error;
+	HT_PUSH(ledger->jobs, ledger->count,
+		(sent_t){ .stays_held = job->stays_held });
+	printf("\n# %s\njob%zu=$(sbatch --parsable --hold", job->label,
+	       ledger->count);
+	for (size_t i = 0; i < job->arguments.count; i++) {
+		putchar(' ');
+		shell_quote(stdout, job->arguments.items[i]);
+	}
+	if (job->dependency || job->after_count)
+		fputs(" --dependency=", stdout);
+	if (job->dependency) {
+		shell_quote(stdout, job->dependency);
+		fputs(job->after_count ? "," : "", stdout);
+	}
+	for (size_t i = 0; i < job->after_count; i++)
+		printf("%s:$job%zu", i ? "" : "afterok", job->after[i] + 1);
+	fputs(" --wrap ", stdout);
+	shell_quote(stdout, job->script);
+	puts(")");
+	return 0;
+}
+
+int send_dry_run(const submission_t *submission, ht_error_t *error)
+{
+	ledger_t ledger = { 0 };
+	size_t released = 0;
+
+	/* Half a script is worse than none, so look for mistakes first. */
+	if (submission_each_job(submission, _count, &ledger.total, error))
+		return -1;
+	puts("#!/bin/sh\nset -e");
+	submission_each_job(submission, _print, &ledger, error);
+	for (size_t i = 0; i < ledger.count; i++)
+		if (!ledger.jobs[i].stays_held)
+			printf("%s$job%zu",
+			       (released++ % IDS_PER_CALL)
+				       ? ","
+				       : "\nscontrol release ",
+			       i + 1);
+	putchar('\n');
+	free(ledger.jobs);
+	return 0;
+}

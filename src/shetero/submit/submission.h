@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A workflow on its way to becoming jobs. */
+#pragma once
+
+#include "src/shetero/formats/workflow.h"
+
+/* In submission_t.choices: one job that the plugin switches. */
+#define CHOOSE_WHEN_READY UINT8_MAX
+
+typedef struct {
+	workflow_t workflow;
+	/* The command line's sbatch options, which win over the file's. */
+	workflow_words_t options;
+	workflow_request_t request;
+	const char *command; /* in place of the file's, or NULL */
+	double scale;
+	bool hints;
+	uint8_t *choices; /* by task: the index of its variant */
+	/* By task: srun options for a step around the command. May be NULL. */
+	const char **steps;
+} submission_t;
+
+/* One sbatch call, but for the job ids of what it waits for. */
+typedef struct {
+	char *label; /* the task's id, with a suffix for a helper job */
+	const workflow_task_t *task;
+	workflow_words_t arguments;
+	char *dependency; /* the user's own, or NULL */
+	size_t *after; /* earlier jobs, counted from 0, that must succeed */
+	size_t after_count;
+	char *script;
+	bool stays_held;
+} job_t;
+
+/* Applies the command line to every task, and checks what can be known. */
+int submission_prepare(submission_t *submission, ht_error_t *error);
+
+/* Passes each job to "take", parents first, until that fails. */
+int submission_each_job(const submission_t *submission,
+			int (*take)(void *context, const job_t *job,
+				    ht_error_t *error),
+			void *context, ht_error_t *error);
+
+/* The options of a task and then those of the command line; free the items. */
+workflow_words_t submission_options(const submission_t *submission,
+				    const workflow_task_t *task);
+
+/* Names the task and its line before the message, and gives -1. */
+int submission_blame(const submission_t *submission,
+		     const workflow_task_t *task, ht_error_t *error);
+
+/* The variant that was chosen, the first if none was, or the task as one. */
+workflow_variant_t submission_variant(const submission_t *submission,
+				      const workflow_task_t *task);
