@@ -43,6 +43,7 @@ include src/shetero/simulate/module.mk
 include src/shetero/submit/module.mk
 include src/plugins/module.mk
 include contribs/packaging.mk
+include tests/unit/module.mk
 
 .PHONY: benchmarks print-cppflags
 benchmarks: $(benchmarks)

@@ -57,7 +57,7 @@ bool ht_parse_bytes(const char *text, double *value)
 	end += strspn(end, " ");
 	if (*end && (unit = strchr(units, toupper((unsigned char) *end)))) {
 		number *= pow(1024, (double) (unit - units + 1));
-		end += (end[1] == 'i') ? 2 : 1;
+		end += (tolower((unsigned char) end[1]) == 'i') ? 2 : 1;
 	}
 	if (toupper((unsigned char) *end) == 'B')
 		end++;
@@ -90,6 +90,8 @@ bool ht_list_has(const char *list, char separator, const char *item)
 {
 	size_t length = strlen(item);
 
+	if (strchr(item, separator))
+		return false;
 	while (list) {
 		if (!strncmp(list, item, length) &&
 		    (!list[length] || (list[length] == separator)))

@@ -6,7 +6,7 @@
 
 #include "src/common/model/cluster.h"
 
-/* Beyond this ratio, nodes share a class whatever GPUs they have. */
+/* At this ratio all speeds share a class, and only GPUs tell nodes apart. */
 #define WIDEST_TOLERANCE (HT_MAX_FACTOR / HT_MIN_FACTOR)
 
 /* A thousand nodes with one mistake get one message. */
@@ -65,71 +65,134 @@ static int _fastest_first(const void *left, const void *right)
 	return order ? order : _compare_gpus(a, b);
 }
 
+typedef struct {
+	double tolerance; /* the ratio of CPU speeds that a class may span */
+	bool by_gpu_type; /* else only by whether a node has GPUs */
+	const ht_node_t
+		*leaders[HT_MAX_CLASSES]; /* each class's fastest node */
+} grouping_t;
+
+static bool _belongs(const grouping_t *grouping, const ht_node_t *leader,
+		     const ht_node_t *node)
+{
+	if (leader->traits.perf > node->traits.perf * grouping->tolerance)
+		return false;
+	if (grouping->by_gpu_type)
+		return !_compare_gpus(leader, node);
+	return !leader->gpu_types == !node->gpu_types;
+}
+
 /* Gives the number of classes, or 0 if there would be too many. */
-static int _assign(ht_node_t **sorted, size_t count, double tolerance,
-		   const ht_node_t **leaders)
+static int _assign(grouping_t *grouping, ht_node_t **sorted, size_t count)
 {
 	int classes = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		int found = classes - 1;
 
-		while ((found >= 0) && (tolerance < WIDEST_TOLERANCE) &&
-		       ((leaders[found]->traits.perf >
-			 sorted[i]->traits.perf * tolerance) ||
-			_compare_gpus(leaders[found], sorted[i])))
+		while ((found >= 0) &&
+		       !_belongs(grouping, grouping->leaders[found], sorted[i]))
 			found--;
 		if (found < 0) {
 			if (classes == HT_MAX_CLASSES)
 				return 0;
-			leaders[found = classes++] = sorted[i];
+			grouping->leaders[found = classes++] = sorted[i];
 		}
 		sorted[i]->class_index = found;
 	}
 	return classes;
 }
 
-static void _start_class(ht_class_t *class, const ht_node_t *leader)
+/* Widens the classes until they are few enough; gives 0 if they never are. */
+static int _group(grouping_t *grouping, ht_node_t **sorted, size_t count)
 {
-	int length = snprintf(class->name, sizeof(class->name), "perf:%.6g",
-			      leader->traits.perf);
+	int classes;
 
-	class->traits.perf = leader->traits.perf;
-	class->gpu_types = leader->gpu_types;
-	for (size_t g = 0; g < leader->gpu_types; g++) {
-		class->gpus[g] = leader->gpus[g];
-		class->gpus[g].count = 0;
-		if (length < (int) sizeof(class->name))
-			length += snprintf(class->name + length,
-					   sizeof(class->name) - length, "+%s",
-					   leader->gpus[g].type);
+	grouping->tolerance = 1;
+	while (!(classes = _assign(grouping, sorted, count)) &&
+	       (grouping->tolerance < WIDEST_TOLERANCE))
+		grouping->tolerance = fmax(1.01, pow(grouping->tolerance, 1.5));
+	return classes;
+}
+
+static void _take_gpus(ht_class_t *class, const ht_node_t *node,
+		       bool by_gpu_type)
+{
+	for (size_t g = 0; g < node->gpu_types; g++) {
+		size_t at = by_gpu_type ? g : 0;
+		ht_gpus_t *gpus = &class->gpus[at];
+
+		if (at == class->gpu_types) {
+			class->gpu_types++;
+			gpus->factor = INFINITY;
+			snprintf(gpus->type, sizeof(gpus->type), "%s",
+				 by_gpu_type ? node->gpus[g].type : "gpu");
+		}
+		gpus->factor = fmin(gpus->factor, node->gpus[g].factor);
+		gpus->count += node->gpus[g].count;
 	}
 }
 
-static void _join_class(ht_class_t *class, const ht_node_t *node,
-			uint32_t index)
+/* A node that states no number must not pull the mean towards 0. */
+static void _average_traits(ht_class_t *class, const ht_node_t *nodes)
 {
 	ht_traits_t *mean = &class->traits;
-	double share;
+	double with_power = 0, with_bandwidth = 0;
 
-	HT_PUSH(class->nodes, class->node_count, index);
-	share = 1.0 / (double) class->node_count;
-	mean->watts += (node->traits.watts - mean->watts) * share;
-	mean->idle_watts +=
-		(node->traits.idle_watts - mean->idle_watts) * share;
-	mean->bandwidth += (node->traits.bandwidth - mean->bandwidth) * share;
-	class->cpus += node->cpus;
-	for (size_t g = 0; g < HT_MIN(class->gpu_types, node->gpu_types); g++)
-		class->gpus[g].count += node->gpus[g].count;
+	for (size_t i = 0; i < class->node_count; i++) {
+		const ht_traits_t *traits = &nodes[class->nodes[i]].traits;
+
+		mean->watts += traits->watts;
+		mean->idle_watts += traits->idle_watts;
+		mean->bandwidth += traits->bandwidth;
+		with_power += (traits->watts > 0) || (traits->idle_watts > 0);
+		with_bandwidth += (traits->bandwidth > 0);
+	}
+	mean->watts /= fmax(with_power, 1);
+	mean->idle_watts /= fmax(with_power, 1);
+	mean->bandwidth /= fmax(with_bandwidth, 1);
+}
+
+/* Names label statistics, so one that is taken gets the class's number. */
+static void _name_class(ht_class_t *classes, int index)
+{
+	char *name = classes[index].name;
+	const size_t room = sizeof(classes->name) - strlen("#99");
+
+	snprintf(name, room, "perf:%.6g", classes[index].traits.perf);
+	for (size_t g = 0; g < classes[index].gpu_types; g++)
+		snprintf(name + strlen(name), room - strlen(name), "+%s",
+			 classes[index].gpus[g].type);
+	for (int i = 0; i < index; i++)
+		if (!strcmp(classes[i].name, name))
+			snprintf(name + strlen(name), sizeof("#99"), "#%d",
+				 index);
+}
+
+static void _fill_classes(ht_cluster_t *cluster, const grouping_t *grouping)
+{
+	for (size_t i = 0; i < cluster->node_count; i++) {
+		const ht_node_t *node = &cluster->nodes[i];
+		ht_class_t *class = &cluster->classes[node->class_index];
+
+		HT_PUSH(class->nodes, class->node_count, i);
+		class->traits.perf =
+			fmax(class->traits.perf, node->traits.perf);
+		class->cpus += node->cpus;
+		_take_gpus(class, node, grouping->by_gpu_type);
+	}
+	for (int i = 0; i < cluster->class_count; i++) {
+		_average_traits(&cluster->classes[i], cluster->nodes);
+		_name_class(cluster->classes, i);
+	}
 }
 
 void ht_cluster_classify(ht_cluster_t *cluster, const ht_settings_t *settings,
 			 const ht_problems_t *problems)
 {
-	const ht_node_t *leaders[HT_MAX_CLASSES] = { 0 };
+	grouping_t grouping = { .by_gpu_type = true };
 	size_t count = cluster->node_count;
 	ht_node_t **sorted = ht_alloc(count, sizeof(*sorted));
-	double tolerance = 1;
 
 	_read_factors(cluster, settings, problems);
 	for (int i = 0; i < cluster->class_count; i++)
@@ -139,15 +202,15 @@ void ht_cluster_classify(ht_cluster_t *cluster, const ht_settings_t *settings,
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = &cluster->nodes[i];
 	qsort(sorted, count, sizeof(*sorted), _fastest_first);
-	while (!(cluster->class_count =
-			 _assign(sorted, count, tolerance, leaders)) &&
-	       count)
-		tolerance = fmax(1.01, pow(tolerance, 1.5));
+	cluster->class_count = _group(&grouping, sorted, count);
+	if (count && !cluster->class_count) {
+		ht_problem(problems,
+			   "the nodes have more than %d combinations of GPU "
+			   "types; the types are not told apart",
+			   HT_MAX_CLASSES);
+		grouping.by_gpu_type = false;
+		cluster->class_count = _group(&grouping, sorted, count);
+	}
 	free(sorted);
-
-	for (int i = 0; (i < cluster->class_count) && leaders[i]; i++)
-		_start_class(&cluster->classes[i], leaders[i]);
-	for (size_t i = 0; i < count; i++)
-		_join_class(&cluster->classes[cluster->nodes[i].class_index],
-			    &cluster->nodes[i], i);
+	_fill_classes(cluster, &grouping);
 }
