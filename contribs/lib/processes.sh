@@ -30,9 +30,17 @@ detach() {
 launch() {
 	local name=$1
 	shift
-	detach tini -s -- sh -c '"$@"; exec sleep infinity' "$name" "$@" \
-		>>"$dir/log/$name.out" 2>&1
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	detach tini -s -- sh -c '"$@"; true >"$0.$PPID"; exec sleep infinity' \
+		"$dir/run/exited" "$@" >>"$dir/log/$name.out" 2>&1
 	echo "$! $(birth $!)" >>"$dir/run/$name.reaper"
+}
+
+# Whether the command that was last launched as NAME has exited.
+has_exited() {
+	local launches
+	mapfile -t launches <"$dir/run/$1.reaper"
+	[ -e "$dir/run/exited.${launches[-1]%% *}" ]
 }
 
 # Prints the ids of NAME's subreapers that still run.
@@ -40,7 +48,7 @@ reapers() {
 	local pid born
 	[ -f "$dir/run/$1.reaper" ] || return 0
 	while read -r pid born; do
-		[ "$(birth "$pid")" != "$born" ] || echo "$pid"
+		[[ -z $born || $(birth "$pid") != "$born" ]] || echo "$pid"
 	done <"$dir/run/$1.reaper"
 }
 
@@ -60,9 +68,10 @@ descendants() {
 
 # destroy NAME...: kills the daemons and all that they started.
 destroy() {
-	local name root roots victims
-	mapfile -t roots < <(for name; do reapers "$name"; done)
-	if [ "${#roots[@]}" != 0 ]; then
+	local name roots victims
+	# Again and again, because a subreaper may not have started its command yet.
+	while mapfile -t roots < <(for name; do reapers "$name"; done) &&
+		[ "${#roots[@]}" != 0 ]; do
 		# Stopped, a subreaper stays to adopt the orphans.
 		kill -STOP "${roots[@]}" 2>/dev/null || true
 		while mapfile -t victims < <(descendants "${roots[@]}") &&
@@ -71,8 +80,8 @@ destroy() {
 		done
 		# Its child is dead, so it reaps the rest and exits.
 		kill -CONT "${roots[@]}" 2>/dev/null || true
-		for root in "${roots[@]}"; do poll 5 has_ended "$root"; done
-	fi
+		sleep 0.05
+	done
 	for name; do rm -f "$dir/run/$name.reaper"; done
 }
 
@@ -84,6 +93,7 @@ claim_ports() {
 		base=$((10000 + RANDOM % (22000 / count) * count))
 		claim=${TMPDIR:-/tmp}/hetero-ports.$base
 		[ -e "$claim" ] || rm -f "$claim" 2>/dev/null
+		echo "$claim" >"$dir/run/ports"
 		ln -sT "$dir" "$claim" 2>/dev/null || continue
 		if cat /proc/net/tcp /proc/net/tcp6 2>/dev/null |
 			awk -v low="$(printf %04X "$base")" \
@@ -91,11 +101,16 @@ claim_ports() {
 				{ sub(/.*:/, "", $2) }
 				$4 == "0A" && $2"" >= low"" && $2"" < high"" { used = 1 }
 				END { exit used }'; then
-			echo "$claim" >"$dir/run/ports"
 			echo "$base"
 			return
 		fi
 		rm -f "$claim"
 	done
 	die "no block of $count free ports"
+}
+
+release_ports() {
+	local claim
+	read -r claim 2>/dev/null <"$dir/run/ports" || return 0
+	[ "$(readlink "$claim")" != "$dir" ] || rm -f "$claim"
 }
