@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/shetero/formats/conf.h"
 #include "src/shetero/formats/options.h"
 
 #define MAX_NAME_LENGTH 24
@@ -89,13 +90,10 @@ static char *_user_file(void)
 
 static char *_site_file(void)
 {
-	const char *conf = getenv("SLURM_CONF"), *slash;
+	const char *conf = getenv("SLURM_CONF");
 
-	if (!conf || !*conf)
-		conf = "/etc/slurm/slurm.conf";
-	slash = strrchr(conf, '/');
-	return ht_format("%.*shetero-variants.yaml",
-			 slash ? (int) (slash - conf + 1) : 0, conf);
+	return conf_beside((conf && *conf) ? conf : "/etc/slurm/slurm.conf",
+			   "hetero-variants.yaml");
 }
 
 static const set_t *_find_set(builder_t *builder, variants_library_t *library,

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The syntax of Slurm's configuration files: lines of KEY=VALUE pairs. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "src/shetero/formats/pool.h"
+#include "src/shetero/formats/source.h"
+
+typedef struct {
+	const char *key;
+	const char *value;
+} conf_pair_t;
+
+typedef struct {
+	const char *path;
+	unsigned number;
+	const conf_pair_t *pairs; /* at least one */
+	size_t count;
+} conf_line_t;
+
+/* All zero is empty. Included files' lines stand in place of the Include. */
+typedef struct {
+	conf_line_t *lines;
+	size_t count;
+	pool_t pool;
+	const char *cluster_name;
+	size_t bytes_read;
+	size_t files_read;
+} conf_t;
+
+#define CONF_FAIL(error, line, ...) \
+	FAIL_AT((error), (line)->path, (line)->number, __VA_ARGS__)
+
+int conf_read(conf_t *conf, const char *path, const ht_problems_t *problems,
+	      ht_error_t *error);
+/* Refuses Include. */
+int conf_parse(conf_t *conf, const char *name, const char *text, size_t size,
+	       ht_error_t *error);
+void conf_free(conf_t *conf);
+
+/* The line's first value if its first key is this one, in any case, or NULL. */
+const char *conf_subject(const conf_line_t *line, const char *key);
+/* The key's last value on the line, or NULL. */
+const char *conf_value(const conf_line_t *line, const char *key);
+
+/* The path of a file in the directory of another. The caller frees it. */
+char *conf_beside(const char *path, const char *name);
