@@ -4,3 +4,9 @@ libcommon_a_SOURCES += \
 	%D%/speedup.c %D%/stored.c %D%/tables.c %D%/tables.h \
 	src/common/base/store.c src/common/base/store.h \
 	src/common/base/writer.c src/common/base/writer.h
+
+shetero_SOURCES += src/shetero/calibrate.c
+libshetero_a_SOURCES += \
+	src/shetero/calibrate/benchmark.c src/shetero/calibrate/calibrate.h \
+	src/shetero/calibrate/measure.c src/shetero/calibrate/report.c \
+	src/shetero/calibrate/targets.c
