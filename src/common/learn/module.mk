@@ -10,3 +10,9 @@ libshetero_a_SOURCES += \
 	src/shetero/calibrate/benchmark.c src/shetero/calibrate/calibrate.h \
 	src/shetero/calibrate/measure.c src/shetero/calibrate/report.c \
 	src/shetero/calibrate/targets.c
+
+unit_tests += \
+	tests/unit/learn_history tests/unit/learn_speedup tests/unit/learn_store
+tests_unit_learn_store_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DSOURCE_DIR='"$(abs_top_srcdir)"'
+benchmarks += contribs/bench/history

@@ -34,7 +34,8 @@ typedef struct {
 	int group_count;
 	const group_t *slowest; /* among those with enough samples */
 	int comparable; /* how many have enough samples */
-	double deviation; /* within the groups */
+	double freedom; /* the samples, less one for each group */
+	double deviation; /* within the groups, beyond the launch's own */
 	bool steady;
 } comparison_t;
 
@@ -99,7 +100,7 @@ static double _measure_group(group_t *group, double fence)
 static void _compare(comparison_t *all, const ht_profile_t *profile,
 		     bool over_hint)
 {
-	double fence, squares = 0, allowed = 0, freedom = 0;
+	double fence, squares = 0, launch = 0;
 	double steady = over_hint ? STEADY_OVER_HINT : STEADY;
 
 	memset(all, 0, sizeof(*all));
@@ -109,8 +110,8 @@ static void _compare(comparison_t *all, const ht_profile_t *profile,
 		double jitter = fmin(JITTER / group->seconds, 0.25);
 
 		squares += _measure_group(group, fence);
-		freedom += group->count - 1;
-		allowed += (group->count - 1) * pow(steady + jitter, 2);
+		all->freedom += group->count - 1;
+		launch += (group->count - 1) * jitter * jitter;
 		if (group->count < LEAST_SAMPLES)
 			continue;
 		all->comparable++;
@@ -118,8 +119,8 @@ static void _compare(comparison_t *all, const ht_profile_t *profile,
 		    (group->lane.factor < all->slowest->lane.factor))
 			all->slowest = group;
 	}
-	all->deviation = sqrt(squares / fmax(freedom, 1));
-	all->steady = (all->comparable > 1) && (squares <= allowed);
+	all->deviation = sqrt(fmax(0, squares - launch) / fmax(all->freedom, 1));
+	all->steady = (all->comparable > 1) && (all->deviation <= steady);
 }
 
 /* How much more work the group took than the slowest, or 0 if that is noise. */
@@ -134,9 +135,12 @@ static double _difference(const comparison_t *all, const group_t *group,
 	double launch =
 		-log(fmax(0.5, 1 - (HT_LAUNCH_SECONDS / group->seconds)));
 
-	/* Sorting by size alone parts the groups by about this much. */
+	/*
+	 * Sorting by size alone parts the groups by 3.5 deviations, and a few
+	 * samples may understate the deviation by far.
+	 */
 	if (!over_hint)
-		noise = 4 * all->deviation;
+		noise = (4.5 + (30 / all->freedom)) * all->deviation;
 	if (fabs(difference) <= fmax(noise, LEAST_DIFFERENCE + launch))
 		return 0;
 	return difference;
@@ -186,7 +190,7 @@ void ht_speedups_fit(ht_profile_t *profile)
 	_compare(&all, profile, false);
 	if (all.steady)
 		_adopt(profile, &all, false);
-	else if (all.deviation > 2 * STEADY)
+	else if (all.deviation > 1.5 * STEADY)
 		profile->speedup_count = 0; /* They rested on one size. */
 }
 

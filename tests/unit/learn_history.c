@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Kinds, and the order in which estimates trust their sources. */
+#include "tests/unit/learner.h"
+
+#define UUID "0b9f6a52-7c1e-4d0a-9a3b-5e2f8c7d1234"
+
+TEST(kinds_follow_the_hint_the_workflow_tool_or_the_name)
+{
+	static const char *const cases[][3] = {
+		{ "x", "rule_a hetero:kind=mine7", "mine7" },
+		{ UUID, "rule_bwa_map_wildcards_A_1", "bwa_map" },
+		{ UUID, "rule_step2", "step2" },
+		{ UUID, "group_qc_wildcards_x", "qc" },
+		{ UUID, NULL, "unnamed" },
+		{ "snakejob.step2.17.sh", NULL, "step2" },
+		{ "nf-FASTQC (sample 1)", NULL, "FASTQC" },
+		{ "nf-RNA_BOWTIE2_(s_(1))", "", "RNA_BOWTIE2" },
+		{ "nf-index", NULL, "index" },
+		{ "sim_3-12", "group_meeting", "sim" },
+		{ "fastq2bfq", NULL, "fastq2bfq" },
+		{ "2024", NULL, "unnamed" },
+		{ NULL, NULL, "unnamed" },
+		{ "a\033[1m\n\xff", NULL, "a?[1m??" },
+	};
+	char kind[HT_KIND_SIZE], *name = ht_format("nf-%0200dEND (t)", 0);
+
+	for (size_t i = 0; i < HT_COUNT(cases); i++) {
+		ht_hint_t hint = ht_hint_parse(cases[i][1]);
+
+		ht_kind_of_job(kind, &hint, cases[i][0], cases[i][1]);
+		assert_string_equal(kind, cases[i][2]);
+	}
+	ht_kind_of_job(kind, NULL, name, NULL);
+	assert_string_equal(kind + HT_KIND_SIZE - 4, "END");
+	free(name);
+}
+
+static void _expect(const ht_subject_t *job, const char *source, double work)
+{
+	assert_string_equal(ht_source_name(estimate(job).source), source);
+	assert_near(estimate(job).work, work, work * 0.003);
+}
+
+TEST(sources_are_tried_in_order_of_trust)
+{
+	_expect(JOB(.kind = "a"), "none", 3600);
+	_expect(JOB(.kind = "a", .limit = 600), "limit", 600);
+	ran(JOB(.kind = "a", .limit = 600), FAST, 15, 1);
+	_expect(JOB(.kind = "a", .hint = 7), "hint", 7);
+	_expect(JOB(.kind = "a", .limit = 6000), "learned", 60);
+	_expect(JOB(.kind = "b", .limit = 6000), "habit", 600);
+	_expect(JOB(.kind = "b"), "none", 60);
+	_expect(JOB(.uid = 1, .kind = "a", .limit = 6000), "limit", 6000);
+	assert_near(estimate(JOB(.hint = 7)).spread, 0.15, 1e-6);
+}
+
+TEST(the_limit_caps_hints_and_history)
+{
+	ht_estimate_t result;
+
+	ht_history_estimate(NULL, &cluster, JOB(.hint = 1e300, .limit = 60),
+			    &result);
+	assert_near(result.work, 240, 0);
+	ran(JOB(0), SLOW, 1000, 1);
+	_expect(JOB(.limit = 60), "learned", 240);
+}
+
+TEST(hints_lose_and_regain_trust)
+{
+	ran(JOB(.hint = 1000), SLOW, 10, 2);
+	_expect(JOB(.hint = 1000), "hint", 1000);
+	ran(JOB(.hint = 1000), SLOW, 10, 1);
+	_expect(JOB(.hint = 1000), "learned", 10);
+	_expect(JOB(.uid = 1, .hint = 1000), "hint", 1000);
+	ran(JOB(.hint = 10), SLOW, 10, 12);
+	_expect(JOB(.hint = 1000), "hint", 1000);
+	assert_near(estimate(JOB(.hint = 5)).spread, 0.15, 1e-6);
+}
+
+TEST(launch_overhead_and_a_lack_of_speedup_do_not_discredit_hints)
+{
+	ran(JOB(.kind = "short", .hint = 0.1), FAST, 0.12, 12);
+	_expect(JOB(.hint = 5), "hint", 5);
+	ran(JOB(.kind = "flat", .hint = 10), FAST, 10, 12);
+	_expect(JOB(.hint = 5), "hint", 5);
+}
+
+TEST(scarce_or_scattered_samples_widen_the_spread)
+{
+	ran(JOB(0), SLOW, 10, 1);
+	assert_true(estimate(JOB(0)).spread > 0.5);
+	ran(JOB(0), SLOW, 10, 9);
+	assert_true(estimate(JOB(0)).spread < 0.2);
+	for (int i = 0; i < 12; i++)
+		ran(JOB(.kind = "wide"), SLOW, 10 << (i % 3), 1);
+	_expect(JOB(.kind = "wide"), "learned", 70.0 / 3);
+	assert_true(estimate(JOB(.kind = "wide")).spread > 0.5);
+}
+
+TEST(outliers_are_set_aside_but_change_is_followed)
+{
+	ran(JOB(0), SLOW, 10, 10);
+	ran(JOB(0), SLOW, 5000, 1);
+	ran(JOB(0), SLOW, 0.01, 1);
+	_expect(JOB(0), "learned", 10);
+	ran(JOB(0), SLOW, 10, 20);
+	ran(JOB(0), SLOW, 30, 4);
+	_expect(JOB(0), "learned", 30);
+}
+
+TEST(impossible_observations_are_ignored)
+{
+	ran(JOB(0), SLOW, 0, 1);
+	ran(JOB(0), SLOW, NAN, 1);
+	ran(JOB(0), -1, 5, 1);
+	ran(JOB(0), 8, 5, 1);
+	ran(JOB(.gpu = "gpu"), SLOW, 5, 1);
+	_expect(JOB(0), "none", 3600);
+}
+
+TEST(gpu_runs_are_learned_apart_at_the_gpus_factor)
+{
+	ran(JOB(0), FAST, 100, 1);
+	ran(JOB(.gpu = "gpu"), FAST, 3, 1);
+	_expect(JOB(0), "learned", 400);
+	_expect(JOB(.gpu = "gpu:a100"), "learned", 30);
+	assert_near(speed_on(JOB(.gpu = "gpu"), FAST), 10, 0);
+	assert_near(speed_on(JOB(.gpu = "gpu"), SLOW), 0, 0);
+}
+
+TEST(history_marks_the_classes_that_would_hit_the_limit)
+{
+	assert_int_equal(estimate(JOB(.limit = 60)).overruns, 0);
+	assert_int_equal(estimate(JOB(.hint = 200, .limit = 60)).overruns, 0);
+	ran(JOB(0), FAST, 25, 3);
+	assert_int_equal(estimate(JOB(0)).overruns, 0);
+	assert_int_equal(estimate(JOB(.limit = 120)).overruns, 0);
+	assert_int_equal(estimate(JOB(.limit = 60)).overruns, class_of(SLOW));
+	assert_int_equal(estimate(JOB(.limit = 30)).overruns,
+			 class_of(SLOW) | class_of(MEDIUM));
+	/* Hints that have come true tell a small task from its kind's rest. */
+	ran(JOB(.hint = 100), FAST, 25, 3);
+	assert_int_equal(estimate(JOB(.hint = 20, .limit = 60)).overruns, 0);
+}
+
+static void _run_kinds(uint32_t uid, int count)
+{
+	for (int i = 0; i < count; i++) {
+		char kind[16];
+
+		snprintf(kind, sizeof(kind), "k%d", i);
+		ran(JOB(.uid = uid, .kind = kind), SLOW, 5, 1);
+	}
+}
+
+static int _known_kinds(uint32_t uid, int count)
+{
+	int known = 0;
+
+	for (int i = 0; i < count; i++) {
+		char kind[16];
+
+		snprintf(kind, sizeof(kind), "k%d", i);
+		known += !!estimate(JOB(.uid = uid, .kind = kind)).samples;
+	}
+	return known;
+}
+
+TEST(a_flood_of_kinds_costs_only_its_owner)
+{
+	_run_kinds(1, HT_HISTORY_MAX_USER_KINDS);
+	_run_kinds(2, 20000);
+	assert_int_equal(_known_kinds(1, 20000), HT_HISTORY_MAX_USER_KINDS);
+	assert_int_equal(_known_kinds(2, 20000), HT_HISTORY_MAX_USER_KINDS);
+}
+
+TEST(a_full_history_is_shared_equally)
+{
+	int total = 0;
+
+	_run_kinds(0, 10);
+	for (uint32_t uid = 1; uid < 64; uid++)
+		_run_kinds(uid, 300);
+	assert_int_equal(_known_kinds(0, 300), 10);
+	for (uint32_t uid = 1; uid < 64; uid++) {
+		int known = _known_kinds(uid, 300);
+
+		assert_true(known >= HT_HISTORY_MAX_KINDS / 64);
+		total += known;
+	}
+	assert_int_equal(total + 10, HT_HISTORY_MAX_KINDS);
+}
+
+TEST(the_longest_idle_user_makes_room)
+{
+	for (uint32_t uid = 0; uid < HT_HISTORY_MAX_USERS; uid++)
+		_run_kinds(uid, 1);
+	_run_kinds(0, 1);
+	_run_kinds(HT_HISTORY_MAX_USERS, 1);
+	assert_int_equal(_known_kinds(0, 1), 1);
+	assert_int_equal(_known_kinds(1, 1), 0);
+	assert_int_equal(_known_kinds(2, 1), 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		LEARNER_TEST(kinds_follow_the_hint_the_workflow_tool_or_the_name),
+		LEARNER_TEST(sources_are_tried_in_order_of_trust),
+		LEARNER_TEST(the_limit_caps_hints_and_history),
+		LEARNER_TEST(hints_lose_and_regain_trust),
+		LEARNER_TEST(launch_overhead_and_a_lack_of_speedup_do_not_discredit_hints),
+		LEARNER_TEST(scarce_or_scattered_samples_widen_the_spread),
+		LEARNER_TEST(outliers_are_set_aside_but_change_is_followed),
+		LEARNER_TEST(impossible_observations_are_ignored),
+		LEARNER_TEST(gpu_runs_are_learned_apart_at_the_gpus_factor),
+		LEARNER_TEST(history_marks_the_classes_that_would_hit_the_limit),
+		LEARNER_TEST(a_flood_of_kinds_costs_only_its_owner),
+		LEARNER_TEST(a_full_history_is_shared_equally),
+		LEARNER_TEST(the_longest_idle_user_makes_room),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
