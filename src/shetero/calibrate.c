@@ -9,20 +9,26 @@
 static const char help[] =
 	"Usage: shetero calibrate [OPTION]... [[--] COMMAND [ARGUMENT]...]\n"
 	"\n"
-	"Times a built-in CPU and memory benchmark, or COMMAND, in a job on each\n"
-	"node, and prints the factors as slurm.conf lines. It changes nothing.\n"
+	"Times a built-in CPU and memory benchmark, or COMMAND, in a job on "
+	"each\n"
+	"node, and prints the factors as slurm.conf lines. It changes "
+	"nothing.\n"
 	"shetero must be at the same path on the nodes.\n"
 	"\n"
 	"  -w, --nodelist LIST  only these nodes\n"
 	"  -p, --partition A,B  only these partitions\n"
-	"  -g, --gres           measure each GPU type instead; needs a COMMAND\n"
+	"  -g, --gres           measure each GPU type instead; needs a "
+	"COMMAND\n"
 	"  -r, --runs N         runs in each job (default: 5)\n"
-	"      --self-timed     COMMAND's last line is the seconds that it took\n"
+	"      --self-timed     COMMAND's last line is the seconds that it "
+	"took\n"
 	"      --reference NAME this node or type keeps its configured factor\n"
 	"                       (default: the slowest get 1)\n"
-	"      --tolerance X    speeds this near share a factor (default: 0.05)\n"
+	"      --tolerance X    speeds this near share a factor (default: "
+	"0.05)\n"
 	"  -t, --time MINUTES   each job's time limit (default: 10)\n"
-	"      --wait SECONDS   give up on a node that stays busy (default: 600)\n"
+	"      --wait SECONDS   give up on a node that stays busy (default: "
+	"600)\n"
 	"      --parallel N     jobs at a time (default: 32)\n"
 	"      --shared         do not ask for whole nodes\n"
 	"      --srun OPTION    pass this to srun; may repeat\n"
@@ -108,7 +114,8 @@ static int _calibrate(calibration_t *calibration, table_t *table,
 	ht_error_t error;
 
 	if (getenv("SLURM_JOB_ID"))
-		cli_die("this needs a job of its own on each node; run it outside an allocation, or add --local");
+		cli_die("this needs a job of its own on each node; run it "
+			"outside an allocation, or add --local");
 	if (site_load_live(&site, &cli_warnings, &error))
 		cli_die("%s", error.text);
 	calibrate_choose_targets(calibration, &site);
@@ -122,7 +129,8 @@ static int _calibrate(calibration_t *calibration, table_t *table,
 			 target->failure);
 		status = EXIT_FAILURE;
 		if (target == calibration->reference) {
-			cli_warn("without it, the factors are relative to the slowest");
+			cli_warn("without it, the factors are relative to the "
+				 "slowest");
 			calibration->reference = NULL;
 		}
 	}
@@ -158,8 +166,8 @@ int command_calibrate(int argc, char **argv)
 	if (optind < argc)
 		options->command = argv + optind;
 	else if (options->gres)
-		cli_usage_error(
-			"--gres needs a command, as the built-in benchmark uses no GPU");
+		cli_usage_error("--gres needs a command, as the built-in "
+				"benchmark uses no GPU");
 	else if (options->self_timed)
 		cli_usage_error("--self-timed needs a command");
 	if (local && json)

@@ -205,16 +205,19 @@ TEST(the_longest_idle_user_makes_room)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		LEARNER_TEST(kinds_follow_the_hint_the_workflow_tool_or_the_name),
+		LEARNER_TEST(
+			kinds_follow_the_hint_the_workflow_tool_or_the_name),
 		LEARNER_TEST(sources_are_tried_in_order_of_trust),
 		LEARNER_TEST(the_limit_caps_hints_and_history),
 		LEARNER_TEST(hints_lose_and_regain_trust),
-		LEARNER_TEST(launch_overhead_and_a_lack_of_speedup_do_not_discredit_hints),
+		LEARNER_TEST(
+			launch_overhead_and_a_lack_of_speedup_do_not_discredit_hints),
 		LEARNER_TEST(scarce_or_scattered_samples_widen_the_spread),
 		LEARNER_TEST(outliers_are_set_aside_but_change_is_followed),
 		LEARNER_TEST(impossible_observations_are_ignored),
 		LEARNER_TEST(gpu_runs_are_learned_apart_at_the_gpus_factor),
-		LEARNER_TEST(history_marks_the_classes_that_would_hit_the_limit),
+		LEARNER_TEST(
+			history_marks_the_classes_that_would_hit_the_limit),
 		LEARNER_TEST(a_flood_of_kinds_costs_only_its_owner),
 		LEARNER_TEST(a_full_history_is_shared_equally),
 		LEARNER_TEST(the_longest_idle_user_makes_room),

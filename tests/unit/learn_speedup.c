@@ -3,7 +3,7 @@
 #include "src/common/base/random.h"
 #include "tests/unit/learner.h"
 
-#define TRIALS 200
+#define TRIALS 1000
 
 static ht_random_t generator = { 1 };
 
@@ -188,15 +188,18 @@ TEST(one_user_among_several_cannot_condemn_a_node)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		LEARNER_TEST(a_kind_that_gains_nothing_is_known_after_three_runs_on_each),
+		LEARNER_TEST(
+			a_kind_that_gains_nothing_is_known_after_three_runs_on_each),
 		LEARNER_TEST(launch_overhead_is_no_lack_of_speedup),
 		LEARNER_TEST(large_tasks_on_fast_nodes_are_no_lack_of_speedup),
 		LEARNER_TEST(hints_reveal_the_speedup_of_scattered_tasks),
 		LEARNER_TEST(a_speedup_outlasts_its_samples_and_a_reconfigure),
 		LEARNER_TEST(a_speedup_is_relearned_when_the_program_changes),
 		LEARNER_TEST(a_sick_node_is_reported_until_it_recovers),
-		LEARNER_TEST(a_node_alone_in_its_class_is_compared_with_the_others),
-		LEARNER_TEST(scattered_kinds_and_kinds_that_gain_nothing_report_no_drift),
+		LEARNER_TEST(
+			a_node_alone_in_its_class_is_compared_with_the_others),
+		LEARNER_TEST(
+			scattered_kinds_and_kinds_that_gain_nothing_report_no_drift),
 		LEARNER_TEST(one_user_among_several_cannot_condemn_a_node),
 	};
 

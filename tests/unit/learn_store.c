@@ -240,7 +240,7 @@ TEST(a_full_disk_keeps_the_old_content_and_is_reported_once)
 	_put("file", "old", 0600);
 	_append("one\n");
 	getrlimit(RLIMIT_FSIZE, &before);
-	small = (struct rlimit) { 8, before.rlim_max };
+	small = (struct rlimit){ 8, before.rlim_max };
 	setrlimit(RLIMIT_FSIZE, &small);
 	for (int i = 0; i < 20; i++) {
 		ht_writer_replace(writer, "file", ht_strdup("far too long"),
@@ -265,15 +265,19 @@ int main(void)
 		STORE_TEST(version_1_loads_and_survives_a_save),
 		STORE_TEST(a_missing_file_is_no_problem),
 		STORE_TEST(unusable_files_are_set_aside_under_new_names),
-		STORE_TEST(a_file_that_cannot_be_set_aside_is_never_overwritten),
+		STORE_TEST(
+			a_file_that_cannot_be_set_aside_is_never_overwritten),
 		STORE_TEST(no_truncation_of_a_file_loads),
-		STORE_TEST(the_newest_replacement_wins_and_directories_are_made),
+		STORE_TEST(
+			the_newest_replacement_wins_and_directories_are_made),
 		STORE_TEST(appends_rotate_and_mend_half_a_line),
-		STORE_TEST(a_full_disk_keeps_the_old_content_and_is_reported_once),
+		STORE_TEST(
+			a_full_disk_keeps_the_old_content_and_is_reported_once),
 	};
 	FILE *fixture = fopen(FIXTURE, "r");
 
-	if (!fixture || !fread(version_1, 1, sizeof(version_1) - 1, fixture) || fclose(fixture))
+	if (!fixture || !fread(version_1, 1, sizeof(version_1) - 1, fixture) ||
+	    fclose(fixture))
 		return EXIT_FAILURE;
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,8 +41,8 @@ static inline void build_cluster(const double *factors, size_t count)
 }
 
 #define BUILD_CLUSTER(...) \
-	build_cluster((const double[]) { __VA_ARGS__ }, \
-		      HT_COUNT(((const double[]) { __VA_ARGS__ })))
+	build_cluster((const double[]){ __VA_ARGS__ }, \
+		      HT_COUNT(((const double[]){ __VA_ARGS__ })))
 
 static inline void forget_all(void)
 {
@@ -60,7 +60,7 @@ static inline int learner_up(void **state __attribute__((unused)))
 #define LEARNER_TEST(name) cmocka_unit_test_setup(name, learner_up)
 
 /* JOB(.limit = 60) is a job of user 0 and of the kind without a name. */
-#define JOB(...) (&(const ht_subject_t) { __VA_ARGS__ })
+#define JOB(...) (&(const ht_subject_t){ __VA_ARGS__ })
 
 static inline void ran(const ht_subject_t *job, int node, double seconds,
 		       int times)

@@ -119,7 +119,8 @@ static void _compare(comparison_t *all, const ht_profile_t *profile,
 		    (group->lane.factor < all->slowest->lane.factor))
 			all->slowest = group;
 	}
-	all->deviation = sqrt(fmax(0, squares - launch) / fmax(all->freedom, 1));
+	all->deviation =
+		sqrt(fmax(0, squares - launch) / fmax(all->freedom, 1));
 	all->steady = (all->comparable > 1) && (all->deviation <= steady);
 }
 

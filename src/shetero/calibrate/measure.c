@@ -43,7 +43,8 @@ static double _run_command(const calibrate_options_t *options)
 		line = ht_trim(newline);
 	if (options->self_timed &&
 	    (!ht_parse_number(line, &seconds) || (seconds <= 0)))
-		cli_die("--self-timed: the last line of %s is \"%.40s\", not a number of seconds above 0",
+		cli_die("--self-timed: the last line of %s is \"%.40s\", not a "
+			"number of seconds above 0",
 			options->command[0], line);
 	free(output);
 	return seconds;
@@ -52,9 +53,9 @@ static double _run_command(const calibrate_options_t *options)
 void calibrate_here(const calibrate_options_t *options)
 {
 	for (unsigned run = 0; run < options->runs; run++)
-		printf(CALIBRATE_MARK "%.6g\n", options->command ?
-							_run_command(options) :
-							calibrate_benchmark());
+		printf(CALIBRATE_MARK "%.6g\n",
+		       options->command ? _run_command(options)
+					: calibrate_benchmark());
 }
 
 static words_t _job_words(const pool_t *pool, const calibrate_target_t *target)

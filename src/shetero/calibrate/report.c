@@ -79,9 +79,9 @@ static void _summarise(calibrate_target_t *target, unsigned runs)
 	target->median = (sorted[(runs - 1) / 2] + sorted[runs / 2]) / 2;
 	target->spread = _spread(&target, 1, runs);
 	if (target->spread > NOISY_SPREAD)
-		cli_warn(
-			"%s: the runs differ by %.0f%%; repeat them with more --runs on a quiet node",
-			target->name, 100 * target->spread);
+		cli_warn("%s: the runs differ by %.0f%%; repeat them with more "
+			 "--runs on a quiet node",
+			 target->name, 100 * target->spread);
 }
 
 static void _form_groups(result_t *result, calibration_t *calibration)
@@ -104,10 +104,10 @@ static void _form_groups(result_t *result, calibration_t *calibration)
 			sorted[end]->median * (1 + options->tolerance)))
 			end++;
 		HT_PUSH(result->groups, result->group_count,
-			(group_t) { sorted + first, end - first,
-				    sorted[(first + end) / 2]->median,
-				    _spread(sorted + first, end - first,
-					    options->runs) });
+			(group_t){ sorted + first, end - first,
+				   sorted[(first + end) / 2]->median,
+				   _spread(sorted + first, end - first,
+					   options->runs) });
 		qsort(sorted + first, end - first, sizeof(*sorted),
 		      _in_node_order);
 	}
@@ -130,7 +130,8 @@ static void _set_factors(const result_t *result,
 
 	for (size_t g = 0; g < result->group_count; g++)
 		for (size_t i = 0; i < result->groups[g].count; i++)
-			if (result->groups[g].members[i] == reference)
+			if (reference &&
+			    (result->groups[g].members[i] == reference))
 				seconds = result->groups[g].seconds;
 	for (size_t g = 0; g < result->group_count; g++) {
 		const group_t *group = &result->groups[g];
@@ -171,15 +172,13 @@ static void _add_node_line(result_t *result, char *names, const char *features,
 			   double spread)
 {
 	ht_error_t error;
-	char *ranges = command_output(COMMAND("scontrol", "show", "hostlist",
-					      names),
-				      NULL, &error);
+	char *ranges = command_output(
+		COMMAND("scontrol", "show", "hostlist", names), NULL, &error);
 
 	HT_PUSH(result->lines, result->line_count,
-		(line_t) { ht_format("NodeName=%s Features=%s",
-				     ranges ? ht_trim(ranges) : names,
-				     features),
-			   spread });
+		(line_t){ ht_format("NodeName=%s Features=%s",
+				    ranges ? ht_trim(ranges) : names, features),
+			  spread });
 	free(ranges);
 	free(names);
 }
@@ -222,8 +221,8 @@ static void _add_gres_line(result_t *result, const calibration_t *calibration)
 	}
 	if (items)
 		HT_PUSH(result->lines, result->line_count,
-			(line_t) { ht_format("SchedulerParameters=%s", items),
-				   spread });
+			(line_t){ ht_format("SchedulerParameters=%s", items),
+				  spread });
 	free(items);
 }
 

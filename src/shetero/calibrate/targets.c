@@ -86,15 +86,16 @@ static void _add_target(calibration_t *calibration, const char *name,
 			double configured)
 {
 	HT_PUSH(calibration->targets, calibration->target_count,
-		(calibrate_target_t) {
+		(calibrate_target_t){
 			.name = name,
 			.node = node,
 			.partition = ht_strdup(access->partition),
 			.configured = configured,
-			.failure = access->obstacle ?
-					   ht_format("node %s is %s", node->name,
-						     access->obstacle) :
-					   NULL,
+			.failure =
+				access->obstacle
+					? ht_format("node %s is %s", node->name,
+						    access->obstacle)
+					: NULL,
 		});
 }
 
@@ -135,10 +136,10 @@ void calibrate_choose_targets(calibration_t *calibration, const site_t *site)
 	const calibrate_options_t *options = &calibration->options;
 	const ht_cluster_t *cluster = &site->cluster;
 	ht_error_t error;
-	char *listing = command_output(COMMAND("sinfo", "--all", "--Node",
-					       "--noheader",
-					       "--format=%N|%P|%a|%T"),
-				       NULL, &error);
+	char *listing =
+		command_output(COMMAND("sinfo", "--all", "--Node", "--noheader",
+				       "--format=%N|%P|%a|%T"),
+			       NULL, &error);
 	access_t *access;
 
 	if (!listing)
@@ -155,10 +156,11 @@ void calibrate_choose_targets(calibration_t *calibration, const site_t *site)
 	free(listing);
 
 	if (!calibration->target_count)
-		cli_die("nothing to measure: the chosen partitions and nodes have no %s",
+		cli_die("nothing to measure: the chosen partitions and nodes "
+			"have no %s",
 			options->gres ? "GPU" : "node in common");
-	for (size_t i = 0; options->reference && (i < calibration->target_count);
-	     i++)
+	for (size_t i = 0;
+	     options->reference && (i < calibration->target_count); i++)
 		if (!strcmp(calibration->targets[i].name, options->reference))
 			calibration->reference = &calibration->targets[i];
 	if (options->reference && !calibration->reference)
