@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Plans of least energy within a deadline. Energy is modelled, not metered: a
+ * task draws its share of the node's power above idle, times the cube of its
+ * speed, and each node that the plan uses draws idle power until the plan ends.
+ */
+#pragma once
+
+#include "src/common/plan/methods.h"
+
+typedef struct {
+	double deadline; /* seconds */
+	double margin; /* the share of the deadline to leave unplanned */
+	double risk; /* the greatest accepted chance of missing the deadline */
+	double spread; /* run times are off by a factor exp(spread x normal) */
+	/* The last step is full speed. With none, tasks are only moved. */
+	ht_steps_t cpu_steps;
+	ht_steps_t gpu_steps;
+} ht_goal_t;
+
+#define HT_GOAL_DEFAULTS ((ht_goal_t){ .risk = 0.1, .spread = 0.2 })
+
+typedef struct {
+	double joules; /* if the estimates hold */
+	double risk;
+	/* The mean energy of a run, counting only the runs that end late. */
+	double failure_joules;
+} ht_energy_t;
+
+/*
+ * Slows and moves the tasks of the fastest plan. The result never takes more
+ * energy than that plan, and breaks the margin or the risk only as far as that
+ * plan does. Gives whether the time limit cut the search short.
+ */
+bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
+			 const ht_planning_t *planning);
+
+/* The risk comes from random runs other than those that shaped the plan. */
+ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
+			   uint64_t seed);
+
+/* The steps that govern a task: the GPUs' if it has any, else the CPUs'. */
+const ht_steps_t *ht_slot_steps(const ht_plan_t *plan, const ht_slot_t *slot,
+				const ht_goal_t *goal);

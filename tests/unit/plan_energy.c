@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "tests/unit/plan_fixture.h"
+
+#include "src/common/plan/pacing.h"
+
+#define STEP_COUNT 7
+
+static double steps[STEP_COUNT] = { 400, 500, 600, 700, 800, 900, 1000 };
+
+static ht_goal_t _goal(double deadline, double spread)
+{
+	ht_goal_t goal = HT_GOAL_DEFAULTS;
+
+	goal.deadline = deadline;
+	goal.spread = spread;
+	goal.cpu_steps = (ht_steps_t){ steps, STEP_COUNT };
+	goal.gpu_steps = (ht_steps_t){ steps + 3, 3 };
+	return goal;
+}
+
+/* From the fastest plan. */
+static ht_energy_t _save(fixture_t *fixture, const ht_goal_t *goal)
+{
+	ht_planning_t planning = HT_PLANNING_DEFAULTS;
+
+	planning.time_limit = INFINITY;
+	fixture_plan(fixture, HT_METHOD_HEFT);
+	assert_false(ht_plan_save_energy(&fixture->plan, goal, &planning));
+	assert_valid(&fixture->plan);
+	assert_true(ht_plan_makespan(&fixture->plan) <=
+		    goal->deadline * (1 - goal->margin));
+	return ht_plan_energy(&fixture->plan, goal, planning.seed);
+}
+
+/* 100 s at 200 W; or 200 s at the given power, on a second node. */
+static void _one_task(fixture_t *fixture, double slow_watts)
+{
+	ht_generate_machine(&fixture->machine, (double[]){ 1, 0.5 }, 2, 1);
+	fixture->machine.groups[0].watts = 200;
+	fixture->machine.groups[1].watts = slow_watts;
+	ht_dag_add_task(&fixture->dag, (ht_way_t){ .work = 100 });
+	ht_dag_end_graph(&fixture->dag);
+	fixture_finish(fixture, true);
+}
+
+TEST(a_task_slows_to_the_deadline_less_the_margin)
+{
+	fixture_t fixture = { 0 };
+	ht_goal_t goal = _goal(201, 0);
+
+	_one_task(&fixture, 100);
+	assert_near(_save(&fixture, &goal).joules, 20000 * 0.5 * 0.5, 1e-6);
+	goal.margin = 0.25;
+	assert_near(_save(&fixture, &goal).joules, 20000 * 0.7 * 0.7, 1e-6);
+	fixture_free(&fixture);
+}
+
+TEST(the_risk_is_the_lognormal_tail)
+{
+	fixture_t fixture = { 0 };
+	ht_goal_t goal = _goal(150, 0.2);
+	ht_energy_t energy;
+
+	/* At 0.7, 0.8 and 0.9 of full speed: 40%, 18% and 6.7%. */
+	_one_task(&fixture, 100);
+	energy = _save(&fixture, &goal);
+	assert_near(fixture.plan.slots[0].speed, 0.9, 1e-12);
+	assert_near(energy.risk, erfc(log(1.35) / 0.2 / M_SQRT2) / 2, 0.015);
+	/* A late run is, on average, 1.47 times as long as planned. */
+	assert_near(energy.failure_joules / energy.risk / energy.joules, 1.47,
+		    0.03);
+	goal.risk = 1;
+	assert_near(_save(&fixture, &goal).risk, 0.404, 0.025);
+	fixture_free(&fixture);
+}
+
+TEST(high_idle_power_makes_it_race_to_idle)
+{
+	fixture_t fixture = { 0 };
+	ht_goal_t goal = _goal(190, 0);
+
+	/* The energy is 100 x ((200 - idle) x f^2 + idle / f). */
+	_one_task(&fixture, 1000);
+	fixture.machine.groups[0].idle_watts = 150;
+	assert_near(_save(&fixture, &goal).joules, 20000, 1e-6);
+	fixture.machine.groups[0].idle_watts = 100;
+	assert_near(_save(&fixture, &goal).joules, 6400 + 12500, 1e-6);
+	fixture_free(&fixture);
+}
+
+TEST(a_task_with_slack_moves_to_a_thriftier_node)
+{
+	fixture_t fixture = { 0 };
+	ht_goal_t goal = { .deadline = 250 };
+
+	_one_task(&fixture, 30);
+	assert_near(_save(&fixture, &goal).joules, 6000, 1e-6);
+	goal.deadline = 150;
+	assert_near(_save(&fixture, &goal).joules, 20000, 1e-6);
+	fixture_free(&fixture);
+}
+
+/* Every choice of steps, with the plan's nodes and order. */
+static double _least_joules(const ht_plan_t *plan, const ht_goal_t *goal)
+{
+	ht_pacing_t pacing = ht_pacing_create(plan, goal);
+	size_t choices = lround(pow(STEP_COUNT, pacing.replay.count));
+	double least = INFINITY, joules;
+
+	while (choices--) {
+		size_t digits = choices;
+
+		for (uint32_t at = 0; at < pacing.replay.count; at++) {
+			pacing.speeds[at] =
+				steps[digits % STEP_COUNT] / 1000;
+			digits /= STEP_COUNT;
+		}
+		if (ht_pacing_run(&pacing, NULL, &joules) <= goal->deadline)
+			least = fmin(least, joules);
+	}
+	ht_pacing_free(&pacing);
+	return least;
+}
+
+TEST(the_steps_are_near_the_best_of_all)
+{
+	const int graphs = 20;
+	ht_random_t random = { 3 };
+	double mean = 0;
+
+	for (int graph = 0; graph < graphs; graph++) {
+		fixture_t fixture = { 0 };
+		ht_goal_t goal;
+		double ratio;
+
+		fixture_unrelated(&fixture, 6, &random);
+		for (int group = 0; group < 3; group++)
+			fixture.machine.groups[group].watts = 100 << group;
+		goal = _goal(1.5 * fixture_plan(&fixture, HT_METHOD_HEFT), 0);
+		ratio = _save(&fixture, &goal).joules;
+		ratio /= _least_joules(&fixture.plan, &goal);
+		assert_true(ratio >= 1 - HT_PLAN_ROUNDING);
+		mean += ratio / graphs;
+		fixture_free(&fixture);
+	}
+	print_message("%.4f of the least energy\n", mean);
+	assert_true(mean <= 1.03);
+}
+
+TEST(shared_nodes_stay_valid_and_never_take_more)
+{
+	for (uint64_t seed = 0; seed < 12; seed++) {
+		fixture_t fixture = { 0 };
+		ht_goal_t goal;
+		double fastest;
+
+		fixture_mixed(&fixture, 1 + (int) (seed % 4), seed);
+		goal = _goal(1.5 * fixture_plan(&fixture, HT_METHOD_HEFT),
+			     (seed < 3) ? 0.2 : 0);
+		fastest = ht_plan_energy(&fixture.plan, &goal, 1).joules;
+		assert_true(_save(&fixture, &goal).joules < fastest);
+		fixture_free(&fixture);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_task_slows_to_the_deadline_less_the_margin),
+		cmocka_unit_test(the_risk_is_the_lognormal_tail),
+		cmocka_unit_test(high_idle_power_makes_it_race_to_idle),
+		cmocka_unit_test(a_task_with_slack_moves_to_a_thriftier_node),
+		cmocka_unit_test(the_steps_are_near_the_best_of_all),
+		cmocka_unit_test(shared_nodes_stay_valid_and_never_take_more),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
