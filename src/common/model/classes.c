@@ -187,6 +187,16 @@ static void _fill_classes(ht_cluster_t *cluster, const grouping_t *grouping)
 	}
 }
 
+static void _list_classes(const ht_cluster_t *cluster,
+			  ht_partition_t *partition)
+{
+	partition->classes = 0;
+	for (size_t i = 0; i < cluster->node_count; i++)
+		if (partition->has_node[i])
+			partition->classes |=
+				HT_CLASS_BIT(cluster->nodes[i].class_index);
+}
+
 void ht_cluster_classify(ht_cluster_t *cluster, const ht_settings_t *settings,
 			 const ht_problems_t *problems)
 {
@@ -213,4 +223,6 @@ void ht_cluster_classify(ht_cluster_t *cluster, const ht_settings_t *settings,
 	}
 	free(sorted);
 	_fill_classes(cluster, &grouping);
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		_list_classes(cluster, &cluster->partitions[i]);
 }

@@ -63,6 +63,7 @@ typedef struct {
 typedef struct {
 	char *name;
 	bool *has_node; /* by node index */
+	ht_class_set_t classes; /* of its nodes; set by ht_cluster_classify() */
 	bool is_default;
 	uint16_t tier;
 	double max_time; /* seconds; 0 if unlimited */

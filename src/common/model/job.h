@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A job as the policy is told of it, by the controller or by a simulator. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A job that names more partitions than this never waits. */
+#define HT_MAX_JOB_PARTITIONS 6
+#define HT_NO_TASK UINT32_MAX
+/* As a demand: all the memory of whichever node. */
+#define HT_ALL_MEMORY UINT64_MAX
+
+typedef enum {
+	HT_PENDING,
+	HT_RUNNING,
+	HT_SUSPENDED,
+	/* The rest are final. */
+	HT_COMPLETED,
+	HT_FAILED,
+	HT_CANCELLED,
+	HT_TIMEOUT,
+} ht_state_t;
+
+typedef enum {
+	HT_AFTER_START,
+	HT_AFTER_ANY,
+	HT_AFTER_OK,
+	HT_AFTER_NOT_OK,
+} ht_link_type_t;
+
+typedef enum {
+	HT_LINK_OPEN,
+	HT_LINK_MET,
+	HT_LINK_FAILED
+} ht_link_state_t;
+
+/* One entry of --dependency. */
+typedef struct {
+	uint32_t id;
+	bool whole_array;
+	ht_link_type_t type;
+	ht_link_state_t state;
+	uint32_t delay; /* seconds, for HT_AFTER_START */
+} ht_link_t;
+
+/* What a job needs on each of its nodes. */
+typedef struct {
+	uint32_t nodes;
+	uint32_t cpus;
+	uint32_t gpus;
+	bool exclusive;
+	bool may_span; /* Slurm may give it more than one node */
+	uint64_t memory_mb; /* 0 if memory is not counted */
+	const char *gpu; /* "gpu" or "gpu:a100"; NULL for a CPU job */
+} ht_demand_t;
+
+/* What a running job holds on one node. */
+typedef struct {
+	uint32_t node;
+	uint32_t cpus;
+	uint32_t gpus;
+	uint64_t memory_mb;
+} ht_share_t;
+
+/* The part of a view that is kept as it is. */
+typedef struct {
+	uint32_t id;
+	uint32_t uid;
+	uint32_t array_id; /* 0 if none */
+	uint32_t array_task; /* HT_NO_TASK for the tasks not yet split off */
+	uint32_t tasks; /* that this record stands for; 0 counts as 1 */
+	uint32_t throttle; /* 0 if none */
+	uint32_t het_id; /* 0 if none */
+	ht_state_t state;
+
+	double submit;
+	double not_before; /* 0 once it has passed */
+	double limit; /* seconds; 0 if unlimited */
+
+	uint32_t priority; /* Slurm's own, whatever hetero has written */
+	/* Queues of a higher level go first: reservations, then PriorityTier.
+	 */
+	uint32_t level;
+	/* Equal for jobs of one association, QOS, partition and reservation. */
+	uint64_t peers;
+
+	bool held;
+	bool stalled; /* a limit or a licence keeps it from starting */
+	bool never; /* Slurm has found its dependency impossible */
+	bool any_of; /* one met link is enough */
+	bool singleton;
+	bool keeps_turn; /* its priority may be lifted, but not swapped */
+	bool fixed_priority; /* its priority may not be written at all */
+	bool cannot_wait;
+	bool excluded; /* outside hetero_partitions */
+
+	/* The partitions that it names, of the highest tier, in Slurm's order.
+	 */
+	uint8_t partition_count;
+	uint16_t partitions[HT_MAX_JOB_PARTITIONS];
+	/* By node: whether its constraints allow it. NULL: every node. */
+	const bool *reach;
+	ht_demand_t demand;
+} ht_facts_t;
+
+/* What an earlier controller noted of the job's workflow. */
+typedef struct {
+	uint32_t workflow; /* 0 if none */
+	uint32_t done;
+	double began;
+} ht_memory_t;
+
+/* "reach" must last as long as the cluster; everything else is copied. */
+typedef struct {
+	ht_facts_t facts;
+	const char *name;
+	const char *comment;
+	/* Slurm's coarse times, for when the policy did not see the event. */
+	double eligible;
+	double start;
+	ht_memory_t memory;
+	const ht_link_t *links;
+	size_t link_count;
+	const ht_share_t *shares;
+	size_t share_count;
+} ht_view_t;
+
+static inline bool ht_state_is_final(ht_state_t state)
+{
+	return state >= HT_COMPLETED;
+}
+
+/* What a parent in the given state makes of a link. */
+static inline ht_link_state_t ht_link_outcome(ht_link_type_t type,
+					      ht_state_t parent)
+{
+	if (type == HT_AFTER_START)
+		return (parent == HT_PENDING) ? HT_LINK_OPEN : HT_LINK_MET;
+	if (!ht_state_is_final(parent))
+		return HT_LINK_OPEN;
+	if ((type == HT_AFTER_ANY) ||
+	    ((type == HT_AFTER_OK) == (parent == HT_COMPLETED)))
+		return HT_LINK_MET;
+	return HT_LINK_FAILED;
+}

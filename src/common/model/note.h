@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The line that the plugin keeps in a job's SystemComment:
+ *
+ *     hetero: waits for n7 to end 12 s sooner [v1 do=wait wf=31 ...]
+ *
+ * The sentence is for people. The fields are for shetero, and for a later
+ * controller, which finds Slurm's own priority there after a crash.
+ */
+#pragma once
+
+#include "src/common/learn/history.h"
+#include "src/common/model/job.h"
+
+#define HT_NOTE_CLASSES 6
+#define HT_NOTE_NAME_SIZE 96
+
+typedef enum {
+	HT_DECISION_STOCK, /* left to Slurm */
+	HT_DECISION_BLOCKED, /* its dependencies are not met */
+	HT_DECISION_DEAD, /* and never will be */
+	HT_DECISION_HELD,
+	HT_DECISION_QUEUED, /* ready; takes the best node that is free */
+	HT_DECISION_WAIT, /* for a busy node on which it ends sooner */
+	HT_DECISION_LIMIT, /* it would hit its time limit on the free nodes */
+	HT_DECISION_YIELD, /* leaves a fast node to a job that gains from it */
+	HT_DECISION_PLACED, /* started on the best node that was free */
+	HT_DECISION_WAITED, /* started on the class that it waited for */
+	HT_DECISION_GAVE_UP, /* waited, then started elsewhere */
+	HT_DECISIONS
+} ht_decision_t;
+
+/* Times are seconds; "began" and "at" count from the epoch. */
+typedef struct {
+	ht_decision_t decision;
+	bool observed; /* hetero_mode=observe: nothing was acted on */
+	double at; /* when it was decided; 0 for a job that is not ready */
+	char node[HT_NOTE_NAME_SIZE]; /* awaited, or run on; "" if neither */
+	double gain; /* how much sooner it ends by waiting */
+
+	ht_memory_t memory; /* "done" and "began" are as of "at" */
+	double rank; /* higher goes first within the workflow */
+	double path; /* its longest chain to the end, on the fastest nodes */
+
+	double work; /* one task's seconds at factor 1 */
+	double run_time; /* expected on "node" */
+	ht_source_t source;
+	uint32_t samples;
+
+	/* Seconds from "at" until it would end on each class, soonest first. */
+	struct {
+		char name[HT_NOTE_NAME_SIZE];
+		double finish;
+	} classes[HT_NOTE_CLASSES];
+	size_t class_count;
+
+	/* Both 0 unless hetero has changed the job's priority. */
+	uint32_t stock_priority;
+	uint32_t written_priority;
+} ht_note_t;
+
+/* The caller frees the line. */
+char *ht_note_format(const ht_note_t *note);
+
+/* Whether hetero wrote this comment, in any version. */
+bool ht_note_is_ours(const char *comment);
+
+/* Fails for NULL, for others' text and for a later version's. */
+bool ht_note_parse(const char *comment, ht_note_t *note);
+
+const char *ht_decision_name(ht_decision_t decision);
+
+/*
+ * A held job with the hint "probe" gets this instead of a note, followed by
+ * "version=V mode=M" and, for each drifted node, " drift=NODE:RATIO:SAMPLES".
+ */
+#define HT_STATUS_PREFIX "hetero: status v1 "

@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What running a job on a class or node costs, in time and in energy. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/policy/state.h"
+
+/*
+ * A job counts a class as slower by this power of the speed that it would waste
+ * there, so a kind that gains little from a fast node prefers a slow one.
+ */
+#define RELUCTANCE 0.15
+/* Costs within this ratio are equal, and stock packing decides between them. */
+#define SAME_COST 1.0001
+
+ht_subject_t cost_subject(const job_t *job)
+{
+	return (ht_subject_t){ job->facts.uid, job->kind, job->facts.demand.gpu,
+			       job->hint, job->facts.limit };
+}
+
+double cost_run_time(const job_t *job, int class)
+{
+	return (job->speed[class] > 0) ? (job->work / job->speed[class])
+				       : INFINITY;
+}
+
+ht_class_set_t cost_usable_classes(const ht_engine_t *engine, const job_t *job)
+{
+	ht_class_set_t capable = 0, offered = 0;
+
+	for (int c = 0; c < engine->site.cluster->class_count; c++)
+		if (job->speed[c] > 0)
+			capable |= HT_CLASS_BIT(c);
+	for (int i = 0; i < job->facts.partition_count; i++)
+		offered |= engine->site.cluster
+				   ->partitions[job->facts.partitions[i]]
+				   .classes;
+	return (capable & offered) ? (capable & offered) : capable;
+}
+
+double cost_least_time(const ht_engine_t *engine, const job_t *job)
+{
+	ht_class_set_t usable = cost_usable_classes(engine, job);
+	double least = INFINITY;
+
+	HT_EACH_CLASS(usable, c)
+		least = fmin(least, cost_run_time(job, c));
+	return usable ? least : job->work;
+}
+
+double cost_time_left(const ht_engine_t *engine, const job_t *job, double now)
+{
+	double elapsed = now - job->start - job->paused, expected = INFINITY,
+	       left;
+
+	if (job->slowest_node != HT_NO_NODE)
+		expected = cost_run_time(
+			job, engine->site.cluster->nodes[job->slowest_node]
+				     .class_index);
+	/* A job past its estimate is taken to need half as long again. */
+	left = (expected > elapsed) ? (expected - elapsed) : (elapsed / 2);
+	return (job->facts.limit > 0)
+		       ? fmin(left, fmax(0, job->facts.limit - elapsed))
+		       : left;
+}
+
+double cost_transfer(const ht_engine_t *engine, const job_t *job, int node)
+{
+	const ht_node_t *nodes = engine->site.cluster->nodes,
+			*to = &nodes[node];
+	double seconds = 0;
+
+	for (uint32_t i = 0;
+	     (to->traits.bandwidth > 0) && (i < job->input_count); i++) {
+		const input_t *input = &job->inputs[i];
+		const ht_node_t *from;
+		double write, read = input->bytes / to->traits.bandwidth;
+
+		if ((input->node == HT_NO_NODE) || (input->node == node))
+			continue;
+		from = &nodes[input->node];
+		write = (from->traits.bandwidth > 0)
+				? (input->bytes / from->traits.bandwidth)
+				: 0;
+		/* On one switch the two legs overlap. */
+		seconds += ((to->leaf_switch >= 0) &&
+			    (to->leaf_switch == from->leaf_switch))
+				   ? fmax(write, read)
+				   : (write + read);
+	}
+	return seconds;
+}
+
+/* The sum of every CPU's factor. */
+double cost_cluster_speed(const ht_engine_t *engine)
+{
+	const ht_cluster_t *cluster = engine->site.cluster;
+	double speed = 0;
+
+	for (int c = 0; c < cluster->class_count; c++)
+		speed += cluster->classes[c].traits.perf *
+			 (double) cluster->classes[c].cpus;
+	return fmax(speed, HT_MIN_FACTOR);
+}
+
+/* The share of a node's modelled power that one node of the job accounts for.
+ */
+double cost_watts(const ht_class_t *class, const ht_demand_t *demand)
+{
+	double units = (double) class->cpus, used = demand->cpus;
+
+	if (demand->exclusive)
+		return class->traits.watts;
+	if (demand->gpu) {
+		units = 0;
+		used = demand->gpus;
+		for (size_t g = 0; g < class->gpu_types; g++)
+			units += class->gpus[g].count;
+	}
+	return class->traits.watts *
+	       fmin(1, used * (double) class->node_count / fmax(1, units));
+}
+
+/* Without every class's power, energy cannot be compared. */
+static double _energy_weight(const ht_site_t *site)
+{
+	for (int c = 0;
+	     (site->settings->energy > 0) && (c < site->cluster->class_count);
+	     c++)
+		if (site->cluster->classes[c].traits.watts <= 0)
+			return 0;
+	return site->settings->energy;
+}
+
+/* finish^(1 - e) x joules^e, which no choice of units can tip. */
+static double _blend(const ht_site_t *site, const ht_demand_t *demand,
+		     int class, double run_time, double delay)
+{
+	double weight = _energy_weight(site);
+
+	if (weight <= 0)
+		return delay + run_time;
+	return pow(delay + run_time, 1 - weight) *
+	       pow(run_time *
+			   cost_watts(&site->cluster->classes[class], demand),
+		   weight);
+}
+
+double cost_of(const ht_engine_t *engine, const job_t *job, int class,
+	       double delay)
+{
+	float factor = (float) ht_class_factor(
+		&engine->site.cluster->classes[class], job->facts.demand.gpu);
+	double cost = _blend(&engine->site, &job->facts.demand, class,
+			     cost_run_time(job, class), delay);
+
+	return (factor == job->speed[class])
+		       ? cost
+		       : (cost *
+			  pow((double) factor / job->speed[class], RELUCTANCE));
+}
+
+/* A class's tier is the number of classes that cost less. */
+static void _tiers_from_costs(const double *costs, int count, uint8_t *tier)
+{
+	memset(tier, 0, HT_MAX_CLASSES);
+	for (int c = 0; c < count; c++)
+		for (int other = 0; other < count; other++)
+			tier[c] += (costs[other] * SAME_COST < costs[c]);
+}
+
+void ht_default_tiers(const ht_site_t *site, const ht_demand_t *demand,
+		      uint8_t tier[HT_MAX_CLASSES])
+{
+	double costs[HT_MAX_CLASSES];
+
+	for (int c = 0; c < site->cluster->class_count; c++) {
+		double factor = ht_class_factor(&site->cluster->classes[c],
+						demand->gpu);
+
+		costs[c] = (factor > 0) ? _blend(site, demand, c, 1 / factor, 0)
+					: INFINITY;
+	}
+	_tiers_from_costs(costs, site->cluster->class_count, tier);
+}
+
+/* With time allowed, the slowest class that needs no more than that is best. */
+void cost_set_tiers(ht_engine_t *engine, job_t *job, double time_allowed)
+{
+	int count = job_is_steered(engine, job)
+			    ? engine->site.cluster->class_count
+			    : 0;
+	double costs[HT_MAX_CLASSES];
+	uint8_t tier[HT_MAX_CLASSES];
+
+	for (int c = 0; c < count; c++) {
+		double run_time = cost_run_time(job, c);
+
+		costs[c] = isfinite(run_time) ? cost_of(engine, job, c, 0)
+					      : INFINITY;
+		if (job->overruns & HT_CLASS_BIT(c))
+			costs[c] *= 1e30;
+		else if (run_time <= time_allowed * SAME_COST)
+			costs[c] = 1e-30 / run_time;
+	}
+	_tiers_from_costs(costs, count, tier);
+	if (memcmp(tier, job->advice.tier, sizeof(tier)) != 0) {
+		memcpy(job->advice.tier, tier, sizeof(tier));
+		changes_mark(engine, job, job->window_slot >= 0);
+	}
+}
+
+void cost_estimate(ht_engine_t *engine, job_t *job)
+{
+	size_t classes = engine->site.cluster->class_count;
+	ht_subject_t subject = cost_subject(job);
+	ht_estimate_t estimate;
+
+	ht_history_estimate(engine->history, engine->site.cluster, &subject,
+			    &estimate);
+	job->speed = ht_realloc(job->speed, classes, sizeof(*job->speed));
+	memcpy(job->speed, estimate.speed, classes * sizeof(*job->speed));
+	job->lessons = engine->lessons;
+	/* A running job gets here when the classes change, and keeps its work.
+	 */
+	if (!job_is_pending(job) && (job->work > 0))
+		return;
+	if ((estimate.source != job->source) ||
+	    (fabs(estimate.work - job->work) > 0.2 * job->work))
+		changes_mark(engine, job, false);
+	job->work = estimate.work;
+	job->spread = estimate.spread;
+	job->source = estimate.source;
+	job->samples = estimate.samples;
+	job->overruns = estimate.overruns;
+	if (!job->workflow)
+		job->rank = job->path = (float) cost_least_time(engine, job);
+	cost_set_tiers(engine, job, 0);
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What is learned from, and reported of, a job or workflow that has ended. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/policy/state.h"
+
+static const char *_state_name(ht_state_t state)
+{
+	static const char *const names[] = {
+		[HT_COMPLETED] = "completed",
+		[HT_FAILED] = "failed",
+		[HT_CANCELLED] = "cancelled",
+		[HT_TIMEOUT] = "timeout",
+	};
+
+	return names[state];
+}
+
+static const char *_partition_name(const ht_engine_t *engine, const job_t *job)
+{
+	return job->facts.partition_count
+		       ? engine->site.cluster
+				 ->partitions[job->facts.partitions[0]]
+				 .name
+		       : "";
+}
+
+static void _describe_run(const ht_engine_t *engine, const job_t *job,
+			  ht_job_record_t *record)
+{
+	const ht_cluster_t *cluster = engine->site.cluster;
+	const ht_node_t *node = &cluster->nodes[job->slowest_node];
+
+	record->node = node->name;
+	record->class_name = cluster->classes[node->class_index].name;
+	record->factor = ht_class_factor(&cluster->classes[node->class_index],
+					 job->facts.demand.gpu);
+	record->predicted = cost_run_time(job, node->class_index);
+	record->node_count = job->share_count;
+	for (uint32_t i = 0; i < job->share_count; i++) {
+		const ht_share_t *share = &job->shares[i];
+		ht_demand_t held = job->facts.demand;
+
+		held.cpus = share->cpus;
+		record->cpus += share->cpus;
+		record->gpus += share->gpus;
+		record->joules +=
+			record->run_time *
+			cost_watts(&cluster->classes[cluster->nodes[share->node]
+							     .class_index],
+				   &held);
+	}
+}
+
+static ht_job_record_t _describe(const ht_engine_t *engine, const job_t *job,
+				 double now)
+{
+	const ht_facts_t *facts = &job->facts;
+	ht_job_record_t record = {
+		.id = facts->id,
+		.array_id = facts->array_id,
+		.array_task = (facts->array_task == HT_NO_TASK)
+				      ? 0
+				      : facts->array_task,
+		.het_id = facts->het_id,
+		.workflow = (job->workflow && job->workflow->linked)
+				    ? job->workflow->id
+				    : 0,
+		.uid = facts->uid,
+		.name = job->name,
+		.kind = job->kind,
+		.partition = _partition_name(engine, job),
+		.state = _state_name(facts->state),
+		.mode = ht_mode_name(engine->site.settings->mode),
+		.submit = facts->submit,
+		.eligible = job->eligible,
+		.start = job->start,
+		.end = now,
+		.blocked = fmax(0, fmin(job->unblocked, now) - facts->submit),
+		.limit = facts->limit,
+		.hint = job->hint,
+		.gpu_type = facts->demand.gpu,
+		.exclusive = facts->demand.exclusive,
+		.source = ht_source_name(job->source),
+		.decision = ht_decision_name(job->decision),
+		.balance = job->balance,
+	};
+
+	if (!isnan(job->start))
+		record.run_time = fmax(0, now - job->start - job->paused);
+	if (job->slowest_node != HT_NO_NODE)
+		_describe_run(engine, job, &record);
+	return record;
+}
+
+static void _add_to_workflow(ht_engine_t *engine, job_t *job,
+			     const ht_job_record_t *record)
+{
+	workflow_t *workflow = job->workflow;
+
+	workflow->done++;
+	workflow->failed += (job->facts.state != HT_COMPLETED);
+	if (workflow->learns || isnan(job->start))
+		workflow_touch(engine, workflow);
+	if (!record->node || !isfinite(record->predicted))
+		return;
+	job->path_before +=
+		(float) (record->run_time * cost_least_time(engine, job) /
+			 record->predicted);
+	workflow->longest_path = fmax(workflow->longest_path, job->path_before);
+	if (!job->facts.demand.gpu)
+		workflow->cpu_work += record->run_time * record->factor *
+				      job->facts.demand.cpus *
+				      record->node_count;
+}
+
+void ending_report_job(ht_engine_t *engine, job_t *job, double now)
+{
+	ht_job_record_t record = _describe(engine, job, now);
+	uint32_t *parents = ht_alloc(job->input_count, sizeof(*parents));
+
+	if (job->facts.excluded)
+		goto done;
+	for (uint32_t i = 0; i < job->input_count; i++)
+		parents[record.parent_count++] = job->inputs[i].id;
+	record.parents = parents;
+	if (job->workflow)
+		_add_to_workflow(engine, job, &record);
+	if (engine->history && record.node && job->timed &&
+	    (job->facts.state == HT_COMPLETED) && !job->opted_out) {
+		ht_subject_t subject = cost_subject(job);
+
+		ht_history_observe(engine->history, engine->site.cluster,
+				   &subject, job->slowest_node,
+				   record.run_time);
+		engine->lessons++;
+	}
+	if (engine->listener.job_ended)
+		engine->listener.job_ended(engine->listener.context, &record);
+done:
+	free(parents);
+}
+
+void ending_report_workflow(const ht_engine_t *engine,
+			    const workflow_t *workflow, const job_t *last,
+			    double now)
+{
+	ht_workflow_record_t record = {
+		.id = workflow->id,
+		.uid = workflow->uid,
+		.partition = _partition_name(engine, last),
+		.mode = ht_mode_name(engine->site.settings->mode),
+		.jobs = workflow->done,
+		.failed = workflow->failed,
+		.submit = workflow->submit,
+		.start = workflow->began,
+		.end = isnan(workflow->last_end) ? now : workflow->last_end,
+		.lower_bound =
+			fmax(workflow->longest_path,
+			     workflow->cpu_work / cost_cluster_speed(engine)),
+	};
+
+	if (workflow->linked && workflow->done &&
+	    engine->listener.workflow_ended)
+		engine->listener.workflow_ended(engine->listener.context,
+						&record);
+}

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/policy/state.h"
+
+ht_engine_t *ht_engine_create(const ht_site_t *site, ht_history_t *history,
+			      const ht_listener_t *listener, double now)
+{
+	ht_engine_t *engine = ht_alloc(1, sizeof(*engine));
+
+	engine->site = *site;
+	engine->history = history;
+	if (listener)
+		engine->listener = *listener;
+	engine->usage_since = now;
+	engine->foreseen_at = NAN;
+	load_configure(engine, NULL, now);
+	return engine;
+}
+
+void ht_engine_destroy(ht_engine_t *engine)
+{
+	if (!engine)
+		return;
+	ht_map_clear(&engine->jobs, graph_free_node);
+	ht_map_clear(&engine->groups, graph_free_node);
+	ht_map_clear(&engine->workflows, workflow_free);
+	ht_map_clear(&engine->latest_namesakes, NULL);
+	ht_map_clear(&engine->gpu_names, free);
+	load_free(engine->loads, engine->site.cluster->node_count);
+	free(engine->stale_workflows.ids);
+	free(engine->changes[false].ids);
+	free(engine->changes[true].ids);
+	free(engine->ready);
+	free(engine->window);
+	free(engine->lightest_first);
+	free(engine);
+}
+
+static void _renumber_partitions(const ht_engine_t *engine,
+				 const ht_cluster_t *old_cluster,
+				 ht_facts_t *facts)
+{
+	uint8_t kept = 0;
+
+	for (int i = 0; i < facts->partition_count; i++) {
+		int index = ht_cluster_find_partition(
+			engine->site.cluster,
+			old_cluster->partitions[facts->partitions[i]].name);
+
+		if (index >= 0)
+			facts->partitions[kept++] = index;
+	}
+	facts->partition_count = kept;
+}
+
+static void _reconfigure_job(ht_engine_t *engine,
+			     const ht_cluster_t *old_cluster, job_t *job)
+{
+	_renumber_partitions(engine, old_cluster, &job->facts);
+	if (job->role != ROLE_JOB)
+		return;
+	job->facts.cannot_wait |= (job->facts.reach != NULL);
+	job->facts.reach = NULL;
+	cost_estimate(engine, job);
+	if (!job_is_pending(job))
+		return;
+	job->advice.accept = HT_ALL_CLASSES;
+	job->advice.await_node = job->advice.near_node = HT_NO_NODE;
+	if (job->ready_slot >= 0)
+		job->decision = HT_DECISION_QUEUED;
+	if ((engine->site.settings->mode != HT_MODE_ON) ||
+	    (engine->site.settings->order == HT_ORDER_STOCK)) {
+		job->lender = job->borrower = NULL;
+		job->advice.priority = job->facts.priority;
+		ready_set_turn(engine, job, ready_own_turn(job));
+	}
+	changes_mark(engine, job, job->window_slot >= 0);
+	workflow_touch(engine, job->workflow);
+}
+
+void ht_engine_configure(ht_engine_t *engine, const ht_site_t *site, double now)
+{
+	const ht_cluster_t *old_cluster = engine->site.cluster;
+
+	engine->site = *site;
+	engine->foreseen_at = NAN;
+	HT_MAP_EACH(&engine->jobs, entry)
+		_reconfigure_job(engine, old_cluster, ht_map_value(entry));
+	HT_MAP_EACH(&engine->groups, entry)
+		_reconfigure_job(engine, old_cluster, ht_map_value(entry));
+	load_configure(engine, old_cluster, now);
+}
+
+void ht_engine_veto_wait(ht_engine_t *engine, uint32_t id)
+{
+	job_t *job = find_job(engine, id);
+
+	if (job)
+		job->facts.cannot_wait = true;
+}
+
+ht_outlook_t ht_engine_plan(ht_engine_t *engine, double now)
+{
+	double next_ranking = rank_stale_workflows(engine, now);
+	double next_eligible = ready_fill_window(engine, now);
+	ht_outlook_t outlook;
+
+	order_window(engine);
+	outlook = pass_run(engine, now);
+	outlook.next_plan =
+		fmin(outlook.next_plan, fmin(next_ranking, next_eligible));
+	return outlook;
+}
+
+uint32_t ht_engine_queue_at(const ht_engine_t *engine, size_t place)
+{
+	return ((place < engine->window_count) && engine->window[place])
+		       ? engine->window[place]->facts.id
+		       : 0;
+}
+
+const ht_advice_t *ht_engine_advice(const ht_engine_t *engine, uint32_t id)
+{
+	const job_t *job = find_job(engine, id);
+
+	return (job && (job->role == ROLE_JOB)) ? &job->advice : NULL;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The policy for a live queue. Tell the engine how jobs and nodes change, have
+ * it plan, and act on its advice. It reads no clock and does no I/O, so the
+ * controller, the simulator and the tests drive it alike.
+ */
+#pragma once
+
+#include "src/common/model/billing.h"
+#include "src/common/model/note.h"
+#include "src/common/stats/record.h"
+
+/* Only so many eligible jobs, from the queue's head, are reordered. */
+#define HT_ORDER_WINDOW 2000
+#define HT_NO_NODE (-1)
+#define HT_ALL_CLASSES (~(ht_class_set_t) 0)
+
+typedef struct ht_engine ht_engine_t;
+
+/* Where the engine reports. Any function may be NULL. */
+typedef struct {
+	void *context;
+	void (*job_ended)(void *context, const ht_job_record_t *job);
+	void (*workflow_ended)(void *context,
+			       const ht_workflow_record_t *workflow);
+	void (*decided)(void *context, const char *decision);
+	const ht_problems_t *problems;
+} ht_listener_t;
+
+/* All borrowed until the next configuration. */
+typedef struct {
+	const ht_settings_t *settings;
+	const ht_cluster_t *cluster;
+	const ht_billing_t
+		*billing; /* by partition; NULL if nothing is billed */
+} ht_site_t;
+
+typedef enum {
+	HT_NODE_UP,
+	HT_NODE_COMPLETING, /* a job has ended, but Slurm is not done with it */
+	HT_NODE_UNAVAILABLE, /* down, drained, reserved or powered off */
+} ht_node_state_t;
+
+/*
+ * What to do with a pending job. Among the nodes that fit it now, and are no
+ * heavier and no dearer than stock's choice, it takes "near_node" or else
+ * one of the lowest tier. Unless that node is "await_node" or of a
+ * class in "accept", it stays pending without holding up the jobs behind it.
+ */
+typedef struct {
+	uint32_t priority;
+	ht_class_set_t accept;
+	int32_t await_node; /* it comes before any tier */
+	int32_t near_node;
+	uint8_t tier[HT_MAX_CLASSES];
+} ht_advice_t;
+
+typedef struct {
+	size_t startable; /* jobs that fit a free node */
+	size_t waiters;
+	double next_plan; /* when time alone changes the plan; INFINITY if never
+			   */
+} ht_outlook_t;
+
+/* "history" is borrowed, and may be NULL. */
+ht_engine_t *ht_engine_create(const ht_site_t *site, ht_history_t *history,
+			      const ht_listener_t *listener, double now);
+void ht_engine_destroy(ht_engine_t *engine);
+
+/*
+ * Nodes and partitions are matched by name, so the old cluster must still
+ * exist. Jobs with a reach cannot wait until their next update.
+ */
+void ht_engine_configure(ht_engine_t *engine, const ht_site_t *site,
+			 double now);
+
+/* A job is new, or has changed. One in a final state is reported and dropped.
+ */
+void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now);
+
+/* The job is gone, and nobody saw how it ended. */
+void ht_engine_forget(ht_engine_t *engine, uint32_t id, double now);
+
+/* Slurm would not run the job on the node that it awaits. */
+void ht_engine_veto_wait(ht_engine_t *engine, uint32_t id);
+
+void ht_engine_set_node(ht_engine_t *engine, size_t node,
+			ht_node_state_t state);
+bool ht_engine_node_is_full(const ht_engine_t *engine, size_t node);
+
+/* Ranks what has changed, orders the queue, and decides who waits. */
+ht_outlook_t ht_engine_plan(ht_engine_t *engine, double now);
+
+/* After a plan: the id at a place of the ordered queue, or 0 past the window.
+ */
+uint32_t ht_engine_queue_at(const ht_engine_t *engine, size_t place);
+
+/* NULL for an unknown job. */
+const ht_advice_t *ht_engine_advice(const ht_engine_t *engine, uint32_t id);
+bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
+		       ht_note_t *note);
+
+/*
+ * Takes the id of a job whose advice or note has changed, or gives 0. Urgent
+ * changes are those that the next scheduling pass depends on.
+ */
+uint32_t ht_engine_take_change(ht_engine_t *engine, bool urgent);
+
+/* Each node's mean use since the last call, as ht_export_usage() takes it. */
+void ht_engine_take_usage(ht_engine_t *engine, double now, double *busy);
+
+/* The tiers of a job of which nothing is known but its demand. */
+void ht_default_tiers(const ht_site_t *site, const ht_demand_t *demand,
+		      uint8_t tier[HT_MAX_CLASSES]);

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Puts what the engine thinks of a job into a note. */
+#include <math.h>
+#include <stdio.h>
+
+#include "src/common/policy/room.h"
+
+static void _foresee(ht_engine_t *engine, double now)
+{
+	room_t *room;
+
+	if (engine->foreseen_at == now)
+		return;
+	room = room_create(engine, NULL, now);
+	for (int c = 0; c < engine->site.cluster->class_count; c++)
+		engine->class_waits[c] = room_class_wait(room, c);
+	engine->foreseen_at = now;
+	room_destroy(room);
+}
+
+static void _add_class(ht_note_t *note, const char *name, double finish)
+{
+	size_t at = HT_MIN(note->class_count, HT_NOTE_CLASSES - 1);
+
+	if (!isfinite(finish) || ((note->class_count == HT_NOTE_CLASSES) &&
+				  (finish >= note->classes[at].finish)))
+		return;
+	note->class_count = at + 1;
+	for (; at && (note->classes[at - 1].finish > finish); at--)
+		note->classes[at] = note->classes[at - 1];
+	snprintf(note->classes[at].name, HT_NOTE_NAME_SIZE, "%s", name);
+	note->classes[at].finish = finish;
+}
+
+/* "node" is the one that the job awaits or runs on, or HT_NO_NODE. */
+static void _add_choice(ht_engine_t *engine, const job_t *job, int node,
+			double now, ht_note_t *note)
+{
+	const ht_cluster_t *cluster = engine->site.cluster;
+	ht_class_set_t usable = cost_usable_classes(engine, job);
+	int chosen =
+		(node == HT_NO_NODE) ? -1 : cluster->nodes[node].class_index;
+
+	_foresee(engine, now);
+	note->at = job_is_pending(job) ? now : job->start;
+	if (node != HT_NO_NODE) {
+		snprintf(note->node, sizeof(note->node), "%s",
+			 cluster->nodes[node].name);
+		note->run_time = cost_run_time(job, chosen);
+		note->gain = isnan(job->waiting_since) ? 0 : job->gain;
+	}
+	HT_EACH_CLASS(usable, c) {
+		double finish = engine->class_waits[c] + cost_run_time(job, c);
+
+		if (c == chosen)
+			finish = job_is_pending(job) ? job->awaited_finish
+						     : note->run_time;
+		_add_class(note, cluster->classes[c].name, finish);
+	}
+}
+
+bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
+		       ht_note_t *note)
+{
+	const job_t *job = find_job(engine, id);
+	const workflow_t *workflow;
+
+	if (!job || (job->role != ROLE_JOB) || job->facts.excluded)
+		return false;
+	*note = (ht_note_t){
+		.decision = job->decision,
+		.observed = (engine->site.settings->mode != HT_MODE_ON),
+		.rank = job->rank,
+		.path = job->path,
+		.work = job->work,
+		.source = job->source,
+		.samples = job->samples,
+	};
+	if (job->opted_out && (job->decision == HT_DECISION_QUEUED))
+		note->decision = HT_DECISION_STOCK;
+	if ((workflow = job->workflow) && workflow->linked)
+		note->memory = (ht_memory_t){ workflow->id, workflow->done,
+					      isnan(workflow->began)
+						      ? 0
+						      : workflow->began };
+	if (!job_is_pending(job))
+		_add_choice(engine, job, job->slowest_node, now, note);
+	else if (job->window_slot >= 0)
+		_add_choice(engine, job,
+			    (job->decision == HT_DECISION_QUEUED)
+				    ? HT_NO_NODE
+				    : job->advice.await_node,
+			    now, note);
+	if (job_is_pending(job) && job->advice.priority &&
+	    (job->advice.priority != job->facts.priority)) {
+		note->stock_priority = job->facts.priority;
+		note->written_priority = job->advice.priority;
+	}
+	return true;
+}

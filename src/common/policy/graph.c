@@ -1,0 +1,283 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The open dependencies between live jobs, kept up one event at a time. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/policy/state.h"
+
+/* A job remembers no more of its parents than this. */
+#define MAX_INPUTS 1024
+
+static ht_map_t *_map_of(ht_engine_t *engine, role_t role)
+{
+	return (role == ROLE_GROUP) ? &engine->groups : &engine->jobs;
+}
+
+job_t *graph_node(ht_engine_t *engine, uint32_t id, role_t role)
+{
+	job_t *job = ht_map_get(_map_of(engine, role), HT_KEY(id));
+
+	if (job)
+		return job;
+	job = ht_alloc(1, sizeof(*job));
+	job->facts.id = id;
+	job->facts.uid = UINT32_MAX;
+	job->role = role;
+	job->ready_slot = job->window_slot = -1;
+	job->slowest_node = job->advice.await_node = job->advice.near_node =
+		HT_NO_NODE;
+	job->advice.accept = HT_ALL_CLASSES;
+	ht_map_put(_map_of(engine, role), HT_KEY(id), job);
+	return job;
+}
+
+void graph_free_node(void *node)
+{
+	job_t *job = node;
+
+	for (uint32_t i = 0; i < job->parent_count; i++)
+		free(job->parents[i]);
+	free(job->parents);
+	free(job->children);
+	free(job->inputs);
+	free(job->shares);
+	free(job->speed);
+	free(job->name);
+	free(job->kind);
+	free(job);
+}
+
+bool graph_links_met(const job_t *job)
+{
+	if (job->facts.any_of && job->some_link_met)
+		return true;
+	return !job->parent_count && !job->some_link_failed;
+}
+
+static void _connect(job_t *parent, job_t *child, ht_link_type_t type,
+		     uint32_t delay)
+{
+	edge_t *edge = ht_alloc(1, sizeof(*edge));
+
+	*edge = (edge_t){
+		parent, child, parent->child_count, child->parent_count,
+		delay,	type
+	};
+	HT_PUSH(parent->children, parent->child_count, edge);
+	HT_PUSH(child->parents, child->parent_count, edge);
+}
+
+static void _disconnect(edge_t *edge)
+{
+	job_t *parent = edge->parent, *child = edge->child;
+	edge_t *moved = parent->children[--parent->child_count];
+
+	parent->children[moved->parent_slot = edge->parent_slot] = moved;
+	moved = child->parents[--child->parent_count];
+	child->parents[moved->child_slot = edge->child_slot] = moved;
+	free(edge);
+}
+
+static void _drop_parents(ht_engine_t *engine, job_t *job)
+{
+	for (uint32_t i = job->parent_count; i--;) {
+		job_t *parent = job->parents[i]->parent;
+
+		_disconnect(job->parents[i]);
+		/* Nothing else refers to a node that only stood for a name. */
+		if (!parent->child_count && !parent->name) {
+			ht_map_remove(_map_of(engine, parent->role),
+				      HT_KEY(parent->facts.id));
+			graph_free_node(parent);
+		}
+	}
+}
+
+static void _note_outcome(job_t *child, const job_t *parent,
+			  ht_link_state_t outcome, uint32_t delay)
+{
+	child->some_link_met |= (outcome == HT_LINK_MET);
+	child->some_link_failed |= (outcome == HT_LINK_FAILED);
+	if (parent && delay && (outcome == HT_LINK_MET))
+		child->released =
+			fmaxf(child->released, (float) (parent->start + delay -
+							child->facts.submit));
+}
+
+static void _link(ht_engine_t *engine, job_t *child, job_t *parent,
+		  const ht_link_t *link)
+{
+	ht_link_state_t outcome = link->state;
+
+	if (parent && (outcome == HT_LINK_OPEN))
+		outcome = ht_link_outcome(link->type, parent->facts.state);
+	_note_outcome(child, parent, outcome, link->delay);
+	if (!parent || (parent == child))
+		return;
+	if (outcome == HT_LINK_OPEN)
+		_connect(parent, child, link->type, link->delay);
+	workflow_join(engine, parent, child, true);
+}
+
+static void _link_singleton(ht_engine_t *engine, job_t *job)
+{
+	if ((job->role == ROLE_JOB) && job->facts.singleton &&
+	    job_is_pending(job)) {
+		job_t *earlier =
+			(job->group ? job->group : job)->earlier_namesake;
+
+		if (earlier)
+			_link(engine, job, earlier,
+			      &(ht_link_t){ .type = HT_AFTER_ANY });
+	}
+}
+
+void graph_set_links(ht_engine_t *engine, job_t *job, const ht_view_t *view,
+		     double now)
+{
+	if (job->parent_count || job->some_link_failed)
+		workflow_touch(engine, job->workflow);
+	_drop_parents(engine, job);
+	job->some_link_met = job->some_link_failed = false;
+	job->released = view->link_count
+				? 0
+				: fminf(job->released,
+					(float) (now - job->facts.submit));
+	job->dead &= (job->workflow != NULL);
+	for (size_t i = 0; job_is_pending(job) && (i < view->link_count); i++) {
+		const ht_link_t *link = &view->links[i];
+		role_t role = link->whole_array ? ROLE_GROUP : ROLE_PLACEHOLDER;
+
+		_link(engine, job,
+		      (link->state == HT_LINK_OPEN)
+			      ? graph_node(engine, link->id, role)
+			      : ht_map_get(_map_of(engine, role),
+					   HT_KEY(link->id)),
+		      link);
+	}
+	_link_singleton(engine, job);
+	ready_refresh(engine, job, now);
+}
+
+/* Children may have named the job before it was known whose it is. */
+static void _introduce(ht_engine_t *engine, job_t *job)
+{
+	for (uint32_t i = 0; i < job->child_count; i++)
+		workflow_join(engine, job, job->children[i]->child, true);
+}
+
+void graph_enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
+{
+	uint32_t group_id =
+		job->facts.array_id ? job->facts.array_id : job->facts.het_id;
+	job_t *group;
+
+	if (view->memory.workflow)
+		workflow_adopt(engine, job, &view->memory);
+	_introduce(engine, job);
+	if (!group_id) {
+		namesakes_add(engine, job);
+		return;
+	}
+	group = job->group = graph_node(engine, group_id, ROLE_GROUP);
+	if (!group->name) {
+		group->name = ht_strdup(job->name);
+		group->facts.uid = job->facts.uid;
+		namesakes_add(engine, group);
+		_introduce(engine, group);
+	}
+	group->pending_members++;
+	group->facts.state = HT_PENDING;
+	_connect(job, group, HT_AFTER_OK, 0);
+	workflow_join(engine, group, job, false);
+}
+
+static void _remember(job_t *child, const job_t *parent)
+{
+	if (child->input_count < MAX_INPUTS)
+		HT_PUSH(child->inputs, child->input_count,
+			(input_t){ parent->facts.id, parent->slowest_node,
+				   parent->output });
+}
+
+/* Closes the edges that the job's state decides. */
+static void _resolve_children(ht_engine_t *engine, job_t *job, double now)
+{
+	for (uint32_t i = job->child_count; i--;) {
+		edge_t *edge = job->children[i];
+		job_t *child = edge->child;
+		ht_link_state_t outcome =
+			ht_link_outcome(edge->type, job->facts.state);
+
+		if (outcome == HT_LINK_OPEN)
+			continue;
+		_note_outcome(child, job, outcome, edge->delay);
+		if ((edge->type != HT_AFTER_START) &&
+		    (child->workflow == job->workflow)) {
+			child->path_before =
+				fmaxf(child->path_before, job->path_before);
+			_remember(child, job);
+		}
+		if ((outcome == HT_LINK_FAILED) ||
+		    (edge->type == HT_AFTER_NOT_OK) || child->facts.any_of)
+			workflow_touch(engine, child->workflow);
+		_disconnect(edge);
+		if (child->role == ROLE_JOB)
+			ready_refresh(engine, child, now);
+	}
+}
+
+void graph_state_changed(ht_engine_t *engine, job_t *job, ht_state_t old_state,
+			 double now)
+{
+	job_t *group = job->group;
+
+	/* An end is passed on by graph_remove(). */
+	if (!ht_state_is_final(job->facts.state))
+		_resolve_children(engine, job, now);
+	if (!group || ((old_state == HT_PENDING) == job_is_pending(job)))
+		return;
+	group->pending_members += job_is_pending(job) ? 1 : -1;
+	group->facts.state = group->pending_members ? HT_PENDING : HT_RUNNING;
+	group->start = now;
+	_resolve_children(engine, group, now);
+}
+
+/* A singleton job waits for every earlier namesake, not just for the last. */
+static void _leave_namesakes(ht_engine_t *engine, job_t *job)
+{
+	job_t *later = job->later_namesake;
+
+	namesakes_remove(engine, job);
+	if (later)
+		_link_singleton(engine, later);
+}
+
+static void _remove_node(ht_engine_t *engine, job_t *job, double now)
+{
+	if (!job->group)
+		_leave_namesakes(engine, job);
+	_resolve_children(engine, job, now);
+	_drop_parents(engine, job);
+	workflow_leave(engine, job, now);
+	ht_map_remove(_map_of(engine, job->role), HT_KEY(job->facts.id));
+	graph_free_node(job);
+}
+
+void graph_remove(ht_engine_t *engine, job_t *job, double now)
+{
+	job_t *group = job->group;
+
+	if (group) {
+		/* For the record of a workflow that the group is last to leave.
+		 */
+		group->facts.partition_count = job->facts.partition_count;
+		group->facts.partitions[0] = job->facts.partitions[0];
+	}
+	_remove_node(engine, job, now);
+	if (group && !group->parent_count) {
+		group->facts.state =
+			group->some_link_failed ? HT_FAILED : HT_COMPLETED;
+		_remove_node(engine, group, now);
+	}
+}

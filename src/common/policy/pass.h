@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One walk down the queue, shared by the files that decide during it. */
+#pragma once
+
+#include "src/common/policy/room.h"
+
+typedef struct {
+	ht_decision_t decision;
+	ht_class_set_t accept;
+	spot_t awaited;
+	int near_node;
+	double gain;
+} verdict_t;
+
+typedef struct {
+	uint32_t uid;
+	int class;
+	int node;
+} booking_t;
+
+typedef struct {
+	ht_engine_t *engine;
+	room_t *room;
+	double now;
+	bool several_users; /* have jobs ready */
+	booking_t *bookings;
+	size_t booking_count;
+	size_t waiters;
+	size_t startable;
+	/* A booked node whose free part a later job wants, or HT_NO_NODE. */
+	int contested;
+} pass_t;
+
+/* pass.c: plans the job onto a free node. */
+void pass_start(pass_t *pass, const job_t *job, const spot_t *spot);
+
+/*
+ * waiting.c: books "tasks" of the job's tasks on busy nodes, and fills in the
+ * verdict, if each is better off there than on "free".
+ */
+bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
+		   const spot_t *free, const ceiling_t *ceiling,
+		   verdict_t *verdict);
+/* Whether one more job may be kept pending at all. */
+bool waiting_is_allowed(const pass_t *pass, const job_t *job);
+/* The classes that the job likes at least as well as the given one. */
+ht_class_set_t waiting_accepts(const ht_engine_t *engine, const job_t *job,
+			       int class);
+
+/* wide.c: plans a job of several nodes, or a heterogeneous job's components. */
+void wide_place(pass_t *pass, job_t *job);

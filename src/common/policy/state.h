@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The engine's records, shared by the files of this folder and no others. */
+#pragma once
+
+#include "src/common/policy/engine.h"
+
+typedef struct job job_t;
+
+/* A dependency that is still open. */
+typedef struct {
+	job_t *parent;
+	job_t *child;
+	uint32_t parent_slot; /* in parent->children */
+	uint32_t child_slot; /* in child->parents */
+	uint32_t delay;
+	ht_link_type_t type;
+} edge_t;
+
+/* What is remembered of a parent once its edge has closed. */
+typedef struct {
+	uint32_t id;
+	int32_t node;
+	double bytes;
+} input_t;
+
+typedef struct {
+	uint32_t id;
+	uint32_t uid;
+	job_t **jobs; /* those that have not ended */
+	uint32_t job_count;
+	uint32_t done;
+	uint32_t failed;
+	bool linked; /* by a real dependency, and not just an array */
+	bool stale; /* its ranks are */
+	bool too_large;
+	bool learns; /* some estimate in it can improve */
+	double ranked_at;
+	double submit;
+	double began;
+	double last_end; /* of a job that ran */
+	double longest_path; /* of its ended jobs, on the fastest nodes */
+	double cpu_work; /* of its ended jobs, in CPU-seconds at factor 1 */
+	double work_left; /* likewise, as estimated at the last ranking */
+} workflow_t;
+
+/* A place in Slurm's queue: the keys that Slurm sorts by. */
+typedef struct {
+	double submit;
+	uint32_t priority;
+	uint32_t id;
+	uint32_t task;
+} turn_t;
+
+typedef enum {
+	ROLE_JOB,
+	ROLE_PLACEHOLDER, /* named by a dependency, but not yet described */
+	ROLE_GROUP, /* takes no time; its parents are an array's or a het job's
+		     */
+} role_t;
+
+struct job {
+	ht_facts_t facts;
+	char *name;
+	char *kind;
+	float hint;
+	float output;
+	uint8_t role;
+	bool opted_out;
+	bool dearer;
+
+	/* The estimate. It is frozen while the job runs. */
+	uint8_t source;
+	float spread;
+	double work;
+	float *speed; /* by class */
+	uint32_t samples;
+	ht_class_set_t overruns;
+	uint32_t lessons; /* engine->lessons when it was made */
+
+	/* The graph. */
+	uint32_t workflow_slot;
+	workflow_t *workflow;
+	edge_t **parents;
+	edge_t **children;
+	input_t *inputs;
+	uint32_t parent_count;
+	uint32_t child_count;
+	uint32_t input_count;
+	uint32_t pending_members; /* of a group */
+	job_t *group;
+	job_t *earlier_namesake;
+	job_t *later_namesake;
+	float released; /* seconds after submission at which delayed links are
+			   met */
+	float path_before;
+	bool some_link_met;
+	bool some_link_failed;
+	bool dead;
+
+	/* Ranks, and their value when they were last published. */
+	double rank;
+	float path;
+	float noted_rank;
+
+	/* Order: it brings "turn" to the queue, and sits in its lender's. */
+	turn_t turn;
+	job_t *lender;
+	job_t *borrower;
+	int32_t ready_slot;
+	int32_t window_slot;
+
+	ht_advice_t advice;
+	uint8_t decision;
+	uint8_t changed; /* a bit for each list of changes that holds it */
+	bool reordered;
+	bool timed; /* its start was seen, so its run time is exact */
+	ht_class_set_t awaited; /* the classes that it last waited for */
+	float gain;
+	float awaited_finish;
+	double waiting_since; /* NAN if it never waited */
+
+	double unblocked; /* NAN while its dependencies are open */
+	double eligible;
+	double start;
+	double paused; /* seconds spent suspended, before this time */
+	double suspended_at;
+	ht_share_t *shares;
+	uint32_t share_count;
+	int32_t slowest_node;
+	float balance;
+};
+
+typedef struct {
+	job_t *job;
+	const ht_share_t *share;
+} tenant_t;
+
+typedef struct {
+	ht_node_state_t state;
+	tenant_t *tenants;
+	uint32_t tenant_count;
+	ht_share_t used;
+	double freed_at;
+	/* For the usage: seconds of full use since the last take. */
+	double busy_seconds;
+	double counted_at;
+	bool was_up;
+} load_t;
+
+typedef struct {
+	uint32_t *ids;
+	size_t count;
+} id_list_t;
+
+struct ht_engine {
+	ht_site_t site;
+	ht_history_t *history;
+	ht_listener_t listener;
+	uint32_t lessons; /* how many jobs the history has learned from */
+
+	ht_map_t jobs;
+	ht_map_t groups;
+	ht_map_t workflows; /* by id */
+	ht_map_t latest_namesakes; /* by user and name */
+	ht_map_t gpu_names;
+	id_list_t stale_workflows;
+	id_list_t changes[2];
+
+	/* Jobs whose dependencies are met. It has holes, and a sorted front. */
+	job_t **ready;
+	size_t ready_count;
+	size_t ready_sorted;
+	job_t **window; /* the head of the queue, in hetero's order; has holes
+			 */
+	size_t window_count;
+
+	load_t *loads;
+	uint32_t
+		*lightest_first; /* node indices, by class and then by Weight */
+	double usage_since;
+	/* For notes: seconds until each class has room, as of "foreseen_at". */
+	double class_waits[HT_MAX_CLASSES];
+	double foreseen_at;
+};
+
+static inline job_t *find_job(const ht_engine_t *engine, uint32_t id)
+{
+	return ht_map_get(&engine->jobs, HT_KEY(id));
+}
+
+static inline bool job_is_pending(const job_t *job)
+{
+	return job->facts.state == HT_PENDING;
+}
+
+static inline double job_earliest_start(const job_t *job)
+{
+	return HT_MAX(job->facts.not_before, job->facts.submit + job->released);
+}
+
+/* Whether hetero decides where the job goes. */
+static inline bool job_is_steered(const ht_engine_t *engine, const job_t *job)
+{
+	return !job->opted_out && !job->facts.excluded &&
+	       (engine->site.settings->place != HT_PLACE_STOCK);
+}
+
+/* changes.c */
+void changes_mark(ht_engine_t *engine, job_t *job, bool urgent);
+void changes_count(const ht_engine_t *engine, const char *decision);
+
+/* graph.c */
+job_t *graph_node(ht_engine_t *engine, uint32_t id, role_t role);
+void graph_enter(ht_engine_t *engine, job_t *job, const ht_view_t *view);
+void graph_set_links(ht_engine_t *engine, job_t *job, const ht_view_t *view,
+		     double now);
+void graph_state_changed(ht_engine_t *engine, job_t *job, ht_state_t old_state,
+			 double now);
+void graph_remove(ht_engine_t *engine, job_t *job, double now);
+void graph_free_node(void *job);
+bool graph_links_met(const job_t *job);
+
+/* namesakes.c */
+void namesakes_add(ht_engine_t *engine, job_t *job);
+void namesakes_remove(ht_engine_t *engine, job_t *job);
+
+/* workflow.c */
+void workflow_join(ht_engine_t *engine, job_t *a, job_t *b, bool linked);
+void workflow_adopt(ht_engine_t *engine, job_t *job, const ht_memory_t *memory);
+void workflow_leave(ht_engine_t *engine, job_t *job, double now);
+void workflow_touch(ht_engine_t *engine, workflow_t *workflow);
+void workflow_free(void *workflow);
+
+/* rank.c */
+double rank_stale_workflows(ht_engine_t *engine, double now);
+
+/* cost.c */
+void cost_estimate(ht_engine_t *engine, job_t *job);
+ht_subject_t cost_subject(const job_t *job);
+ht_class_set_t cost_usable_classes(const ht_engine_t *engine, const job_t *job);
+void cost_set_tiers(ht_engine_t *engine, job_t *job, double time_allowed);
+double cost_run_time(const job_t *job, int class);
+double cost_least_time(const ht_engine_t *engine, const job_t *job);
+double cost_time_left(const ht_engine_t *engine, const job_t *job, double now);
+double cost_transfer(const ht_engine_t *engine, const job_t *job, int node);
+double cost_cluster_speed(const ht_engine_t *engine);
+double cost_watts(const ht_class_t *class, const ht_demand_t *demand);
+double cost_of(const ht_engine_t *engine, const job_t *job, int class,
+	       double delay);
+
+/* ready.c */
+void ready_refresh(ht_engine_t *engine, job_t *job, double now);
+void ready_set_turn(ht_engine_t *engine, job_t *job, turn_t turn);
+void ready_leave(ht_engine_t *engine, job_t *job, bool started);
+double ready_fill_window(ht_engine_t *engine, double now);
+turn_t ready_own_turn(const job_t *job);
+int ready_compare_turns(const turn_t *a, const turn_t *b);
+
+/* order.c */
+void order_window(ht_engine_t *engine);
+
+/* load.c */
+void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,
+		    double now);
+void load_occupy(ht_engine_t *engine, job_t *job, const ht_share_t *shares,
+		 size_t count, double now);
+void load_release(ht_engine_t *engine, job_t *job, double now);
+void load_free(load_t *loads, size_t count);
+
+/* pass.c */
+ht_outlook_t pass_run(ht_engine_t *engine, double now);
+
+/* ending.c */
+void ending_report_job(ht_engine_t *engine, job_t *job, double now);
+void ending_report_workflow(const ht_engine_t *engine,
+			    const workflow_t *workflow, const job_t *last,
+			    double now);

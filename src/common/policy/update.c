@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Follows a job through its life, from the views that the caller gives. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/policy/state.h"
+
+/* An event this recent was seen as it happened, and gets the exact time. */
+#define JUST_NOW 2.0
+
+static const char *_intern_gpu(ht_engine_t *engine, const char *gpu)
+{
+	char *name =
+		gpu ? ht_map_get(&engine->gpu_names, HT_TEXT_KEY(gpu)) : NULL;
+
+	if (gpu && !name) {
+		name = ht_strdup(gpu);
+		ht_map_put(&engine->gpu_names, HT_TEXT_KEY(gpu), name);
+	}
+	return name;
+}
+
+static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
+			double now)
+{
+	ht_facts_t *facts = &job->facts;
+	double submit = facts->submit, not_before = facts->not_before;
+	bool known = (job->role == ROLE_JOB);
+
+	*facts = view->facts;
+	if (known)
+		facts->submit = fmin(submit, facts->submit);
+	if (facts->not_before <= 0)
+		facts->not_before = fmin(not_before, now);
+	facts->tasks = HT_MAX(facts->tasks, 1);
+	facts->demand.nodes = HT_MAX(facts->demand.nodes, 1);
+	facts->demand.cpus = HT_MAX(facts->demand.cpus, 1);
+	facts->demand.gpu = _intern_gpu(engine, facts->demand.gpu);
+}
+
+static void _read_wishes(ht_engine_t *engine, job_t *job, const ht_view_t *view)
+{
+	ht_hint_t hint = ht_hint_parse(view->comment);
+	char kind[HT_KIND_SIZE];
+	double work = job->work;
+
+	job->opted_out = hint.off;
+	job->dearer = hint.dearer;
+	if (!engine->site.settings->hints)
+		hint = (ht_hint_t){ 0 };
+	job->hint = (float) fmin(hint.estimate, 1e30);
+	job->output = (float) fmin(hint.output, 1e30);
+	ht_kind_of_job(kind, &hint, view->name, view->comment);
+	free(job->kind);
+	job->kind = ht_strdup(kind);
+	cost_estimate(engine, job);
+	if (job->work != work)
+		workflow_touch(engine, job->workflow);
+}
+
+static void _enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
+{
+	job->role = ROLE_JOB;
+	job->facts.state = HT_PENDING;
+	job->name = ht_strndup(view->name ? view->name : "", 255);
+	job->start = job->eligible = job->unblocked = job->waiting_since =
+		job->balance = NAN;
+	job->turn = ready_own_turn(job);
+	job->advice.priority = job->facts.priority;
+	_read_wishes(engine, job, view);
+	graph_enter(engine, job, view);
+	if (!view->link_count && !job->facts.singleton)
+		job->unblocked = job->facts.submit;
+}
+
+/* An array's task comes into being as it starts, and has the array's past. */
+static void _inherit(const ht_engine_t *engine, job_t *job)
+{
+	job_t *array = job->facts.array_id
+			       ? find_job(engine, job->facts.array_id)
+			       : NULL;
+
+	if (!array || (array == job) || (array->role != ROLE_JOB))
+		return;
+	job->facts.submit = array->facts.submit;
+	job->eligible = array->eligible;
+	job->unblocked = array->unblocked;
+	job->path_before = array->path_before;
+	job->waiting_since = array->waiting_since;
+	job->awaited = array->awaited;
+	job->gain = array->gain;
+	job->rank = array->rank;
+	job->path = array->path;
+	for (uint32_t i = 0; i < array->input_count; i++)
+		HT_PUSH(job->inputs, job->input_count, array->inputs[i]);
+}
+
+/* Slurm has given the job a new priority. A turn that was used up stays so. */
+static void _follow_priority(ht_engine_t *engine, job_t *job,
+			     const ht_facts_t *old)
+{
+	turn_t turn = ready_own_turn(job);
+	uint32_t owed = (old->priority > job->turn.priority)
+				? (old->priority - job->turn.priority)
+				: 0;
+
+	if ((old->priority == job->facts.priority) &&
+	    (old->level == job->facts.level))
+		return;
+	if (owed && turn.priority && !job->facts.fixed_priority)
+		turn.priority =
+			(turn.priority > owed) ? (turn.priority - owed) : 1;
+	job->advice.priority = turn.priority;
+	ready_set_turn(engine, job, turn);
+	changes_mark(engine, job, job->window_slot >= 0);
+}
+
+static ht_decision_t _start_decision(const ht_engine_t *engine,
+				     const job_t *job)
+{
+	if (!job_is_steered(engine, job) ||
+	    (engine->site.settings->mode != HT_MODE_ON) ||
+	    (job->slowest_node == HT_NO_NODE) ||
+	    (engine->site.cluster->class_count < 2 &&
+	     isnan(job->waiting_since)))
+		return HT_DECISION_STOCK;
+	if (isnan(job->waiting_since))
+		return HT_DECISION_PLACED;
+	return (job->awaited &
+		HT_CLASS_BIT(engine->site.cluster->nodes[job->slowest_node]
+				     .class_index))
+		       ? HT_DECISION_WAITED
+		       : HT_DECISION_GAVE_UP;
+}
+
+/* The share of its nodes' speed that the job can use, as estimated. */
+static void _measure_balance(const ht_engine_t *engine, job_t *job)
+{
+	const ht_node_t *nodes = engine->site.cluster->nodes;
+	uint32_t count = (job->facts.het_id && job->group)
+				 ? job->group->parent_count
+				 : 1;
+	double useful = 0, speed = 0, longest = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		const job_t *part =
+			(count > 1) ? job->group->parents[i]->parent : job;
+
+		for (uint32_t s = 0; s < part->share_count; s++) {
+			int class = nodes[part->shares[s].node].class_index;
+
+			useful += part->work * part->shares[s].cpus;
+			speed += (double) part->speed[class] *
+				 part->shares[s].cpus;
+			longest = fmax(longest, cost_run_time(part, class));
+		}
+	}
+	for (uint32_t i = 0;
+	     ((count > 1) || (job->share_count > 1)) && (i < count); i++)
+		((count > 1) ? job->group->parents[i]->parent : job)->balance =
+			(float) (useful / speed / longest);
+}
+
+static void _start(ht_engine_t *engine, job_t *job, const ht_view_t *view,
+		   double now)
+{
+	job->timed = (view->start <= 0) || (now - view->start < JUST_NOW);
+	job->start = job->timed ? now : view->start;
+	job->paused = 0;
+	if (isnan(job->eligible))
+		job->eligible =
+			(view->eligible > 0) ? view->eligible : job->start;
+	job->eligible =
+		fmin(job->start, fmax(job->eligible, job_earliest_start(job)));
+	job->unblocked = fmin(job->unblocked, job->eligible);
+	job->dead = false;
+	ready_leave(engine, job, true);
+	load_occupy(engine, job, view->shares, view->share_count, now);
+	_measure_balance(engine, job);
+	job->decision = _start_decision(engine, job);
+	if (job->timed && !job->facts.excluded)
+		changes_count(engine, ht_decision_name(job->decision));
+	if (job->workflow)
+		job->workflow->began = fmin(job->workflow->began, job->start);
+	changes_mark(engine, job, false);
+}
+
+static void _requeue(ht_engine_t *engine, job_t *job, double now)
+{
+	load_release(engine, job, now);
+	job->slowest_node = HT_NO_NODE;
+	job->start = job->eligible = job->waiting_since = job->balance = NAN;
+	job->turn = ready_own_turn(job);
+	workflow_touch(engine, job->workflow);
+}
+
+static void _end(ht_engine_t *engine, job_t *job, ht_state_t old_state,
+		 double now)
+{
+	ready_leave(engine, job, false);
+	ending_report_job(engine, job, now);
+	if (job->workflow && !isnan(job->start))
+		job->workflow->last_end = now;
+	load_release(engine, job, now);
+	graph_state_changed(engine, job, old_state, now);
+	graph_remove(engine, job, now);
+}
+
+static void _update_pending(ht_engine_t *engine, job_t *job,
+			    const ht_view_t *view, const ht_facts_t *old,
+			    double now)
+{
+	if (old->state != HT_PENDING)
+		_requeue(engine, job, now);
+	if (old->tasks != job->facts.tasks)
+		workflow_touch(engine, job->workflow);
+	_read_wishes(engine, job, view);
+	_follow_priority(engine, job, old);
+	graph_set_links(engine, job, view, now);
+}
+
+void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now)
+{
+	job_t *job = graph_node(engine, view->facts.id, ROLE_PLACEHOLDER);
+	ht_state_t state = view->facts.state;
+	bool is_new = (job->role != ROLE_JOB);
+	ht_facts_t old = job->facts;
+
+	_take_facts(engine, job, view, now);
+	if (is_new) {
+		_enter(engine, job, view);
+		_inherit(engine, job);
+		old = job->facts;
+		job->facts.state = state;
+	}
+	if (old.state == HT_SUSPENDED)
+		job->paused += now - job->suspended_at;
+	job->suspended_at = now;
+
+	if (state == HT_PENDING) {
+		_update_pending(engine, job, view, &old, now);
+		if (is_new && (job->ready_slot >= 0))
+			job->eligible = fmax(job->facts.submit, view->eligible);
+	} else if ((old.state == HT_PENDING) &&
+		   (view->share_count || !ht_state_is_final(state))) {
+		graph_set_links(engine, job, view, now);
+		_start(engine, job, view, now);
+	} else if (!ht_state_is_final(state)) {
+		load_occupy(engine, job, view->shares, view->share_count, now);
+	}
+	/* A suspended job's CPUs are others' to use. */
+	if (state == HT_SUSPENDED)
+		load_release(engine, job, now);
+	if (ht_state_is_final(state))
+		_end(engine, job, old.state, now);
+	else if (state != old.state)
+		graph_state_changed(engine, job, old.state, now);
+}
+
+void ht_engine_forget(ht_engine_t *engine, uint32_t id, double now)
+{
+	job_t *job = find_job(engine, id);
+	ht_state_t old_state;
+
+	if (!job || (job->role != ROLE_JOB))
+		return;
+	old_state = job->facts.state;
+	job->facts.state = HT_CANCELLED;
+	_end(engine, job, old_state, now);
+}

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* When a job that could start now should wait for a busy node instead. */
+#include <math.h>
+
+#include "src/common/balance/relation.h"
+#include "src/common/policy/pass.h"
+
+/* How much an estimate's spread, up to 1, adds to hetero_wait_gain. */
+#define CAUTION 0.1
+/* A job yields if a slow node costs it less than this ratio of run time... */
+#define YIELD_LOSS 1.25
+/* ...and a later job of its user would lose more than this one. */
+#define YIELD_GAIN 1.5
+#define YIELD_LOOKAHEAD 256
+
+bool waiting_is_allowed(const pass_t *pass, const job_t *job)
+{
+	const ht_settings_t *settings = pass->engine->site.settings;
+
+	/* Waiters count against the depth to which Slurm reads the queue. */
+	return (settings->place == HT_PLACE_FINISH) &&
+	       job_is_steered(pass->engine, job) && !job->facts.cannot_wait &&
+	       (pass->waiters < settings->queue_depth / 2) &&
+	       (settings->max_wait > 0) &&
+	       !(pass->now >= job->waiting_since + settings->max_wait);
+}
+
+ht_class_set_t waiting_accepts(const ht_engine_t *engine, const job_t *job,
+			       int class)
+{
+	ht_class_set_t accept = 0;
+
+	for (int c = 0; c < engine->site.cluster->class_count; c++)
+		if (job->advice.tier[c] <= job->advice.tier[class])
+			accept |= HT_CLASS_BIT(c);
+	return accept;
+}
+
+/* How many such jobs the class runs at once. */
+static size_t _capacity(const ht_class_t *class, const ht_demand_t *demand)
+{
+	size_t capacity = demand->exclusive ? class->node_count
+					    : (class->cpus / demand->cpus),
+	       gpus = 0;
+
+	for (size_t g = 0; demand->gpu && (g < class->gpu_types); g++)
+		if (ht_gpu_matches(class->gpus[g].type, demand->gpu))
+			gpus += class->gpus[g].count;
+	return demand->gpus ? HT_MIN(capacity, gpus / demand->gpus) : capacity;
+}
+
+static bool _class_takes_waiter(const pass_t *pass, const job_t *job, int class)
+{
+	size_t capacity = _capacity(&pass->engine->site.cluster->classes[class],
+				    &job->facts.demand),
+	       all = 0, own = 0;
+
+	for (size_t i = 0; i < pass->booking_count; i++) {
+		all += (pass->bookings[i].class == class);
+		own += (pass->bookings[i].class == class) &&
+		       (pass->bookings[i].uid == job->facts.uid);
+	}
+	return (all < capacity) &&
+	       (!pass->several_users || (own + 1 < capacity));
+}
+
+static bool _frees_in_time(const pass_t *pass, const job_t *job,
+			   const spot_t *busy)
+{
+	return (busy->node != HT_NO_NODE) &&
+	       (pass->now + busy->wait <=
+		fmin(job->waiting_since, pass->now) +
+			pass->engine->site.settings->max_wait);
+}
+
+/* An array's task compares by the balancing score, over one node a class. */
+static double _relation_score(pass_t *pass, const job_t *job,
+			      const spot_t *spot)
+{
+	ht_relation_weights_t weights =
+		ht_relation_weights(pass->engine->site.settings);
+	ht_class_set_t usable = cost_usable_classes(pass->engine, job);
+	double speeds[HT_MAX_CLASSES] = { job->speed[spot->class] },
+	       loads[HT_MAX_CLASSES] = { spot->wait };
+	size_t count = 1;
+
+	HT_EACH_CLASS(usable, c) {
+		double load = room_class_wait(pass->room, c);
+
+		if ((c != spot->class) && isfinite(load)) {
+			speeds[count] = job->speed[c];
+			loads[count++] = load;
+		}
+	}
+	return ht_relation_score(&weights, speeds, loads, count, 0, job->work);
+}
+
+static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
+			   const ceiling_t *ceiling)
+{
+	const ht_engine_t *engine = pass->engine;
+	double gain = engine->site.settings->wait_gain *
+		      (1 + (CAUTION * fmin(job->spread, 1)));
+	ht_class_set_t usable =
+		cost_usable_classes(engine, job) & ~job->overruns;
+	bool must_wait = job->overruns & HT_CLASS_BIT(free->class);
+	spot_t best = NO_SPOT;
+
+	HT_EACH_CLASS(usable, c) {
+		spot_t busy;
+
+		if (!must_wait &&
+		    ((gain * cost_of(engine, job, c, 0) >= free->cost) ||
+		     !_class_takes_waiter(pass, job, c)))
+			continue;
+		busy = room_best_busy(pass->room, job, c, ceiling);
+		if (_frees_in_time(pass, job, &busy) && (busy.cost < best.cost))
+			best = busy;
+	}
+	if (must_wait || (best.node == HT_NO_NODE))
+		return best;
+	if (job->facts.array_id && (_relation_score(pass, job, &best) >=
+				    _relation_score(pass, job, free)))
+		return NO_SPOT;
+	return (gain * best.cost < free->cost) ? best : NO_SPOT;
+}
+
+static bool _later_job_gains(const pass_t *pass, const job_t *job,
+			     const spot_t *fast, int slow)
+{
+	const ht_engine_t *engine = pass->engine;
+	size_t end = HT_MIN(engine->window_count,
+			    (size_t) job->window_slot + YIELD_LOOKAHEAD);
+
+	for (size_t i = job->window_slot + 1; i < end; i++) {
+		const job_t *later = engine->window[i];
+
+		if ((later->facts.uid == job->facts.uid) &&
+		    !later->facts.stalled && !later->facts.demand.may_span &&
+		    (cost_run_time(later, slow) >
+		     YIELD_GAIN * cost_run_time(later, fast->class)) &&
+		    room_fits_now(pass->room, later, fast->node))
+			return true;
+	}
+	return false;
+}
+
+/* A slow node for a job that would waste the fast one that is free. */
+static spot_t _yielding_spot(pass_t *pass, const job_t *job, const spot_t *free,
+			     const ceiling_t *ceiling)
+{
+	const ht_class_t *classes = pass->engine->site.cluster->classes;
+	ht_class_set_t usable =
+		cost_usable_classes(pass->engine, job) & ~job->overruns;
+	const char *gpu = job->facts.demand.gpu;
+
+	HT_EACH_CLASS(usable, c) {
+		spot_t busy;
+
+		if ((job->advice.tier[c] >= job->advice.tier[free->class]) ||
+		    (ht_class_factor(&classes[c], gpu) * YIELD_GAIN >
+		     ht_class_factor(&classes[free->class], gpu)) ||
+		    (cost_run_time(job, c) >
+		     YIELD_LOSS * cost_run_time(job, free->class)) ||
+		    !_later_job_gains(pass, job, free, c))
+			continue;
+		busy = room_best_busy(pass->room, job, c, ceiling);
+		if (_frees_in_time(pass, job, &busy))
+			return busy;
+	}
+	return NO_SPOT;
+}
+
+static void _book(pass_t *pass, const job_t *job, const spot_t *spot)
+{
+	room_book(pass->room, job, spot);
+	HT_PUSH(pass->bookings, pass->booking_count,
+		(booking_t){ job->facts.uid, spot->class, spot->node });
+}
+
+/* Books all the tasks, or none. Gives the first one's spot. */
+static spot_t _book_sooner(pass_t *pass, const job_t *job, uint32_t tasks,
+			   const spot_t *free, const ceiling_t *ceiling)
+{
+	size_t before = pass->booking_count;
+	spot_t first = NO_SPOT;
+
+	for (uint32_t i = 0; i < tasks; i++) {
+		spot_t busy = _sooner_spot(pass, job, free, ceiling);
+
+		if (busy.node == HT_NO_NODE) {
+			while (pass->booking_count > before)
+				room_unbook(
+					pass->room,
+					pass->bookings[--pass->booking_count]
+						.node);
+			return NO_SPOT;
+		}
+		_book(pass, job, &busy);
+		if (!i)
+			first = busy;
+		/* The others will have to wait as well, however many they are.
+		 */
+		if (job->overruns & HT_CLASS_BIT(free->class))
+			break;
+	}
+	return first;
+}
+
+bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
+		   const spot_t *free, const ceiling_t *ceiling,
+		   verdict_t *verdict)
+{
+	bool overruns = job->overruns & HT_CLASS_BIT(free->class);
+	ht_decision_t decision =
+		overruns ? HT_DECISION_LIMIT : HT_DECISION_WAIT;
+	spot_t busy = NO_SPOT;
+
+	if (!waiting_is_allowed(pass, job))
+		return false;
+	if (overruns || (tasks <= pass->engine->site.settings->queue_depth))
+		busy = _book_sooner(pass, job, tasks, free, ceiling);
+	if (busy.node == HT_NO_NODE) {
+		decision = HT_DECISION_YIELD;
+		busy = _yielding_spot(pass, job, free, ceiling);
+		if (busy.node == HT_NO_NODE)
+			return false;
+		_book(pass, job, &busy);
+	}
+	pass->waiters++;
+	verdict->decision = decision;
+	verdict->awaited = busy;
+	verdict->accept = waiting_accepts(pass->engine, job, busy.class);
+	/* It waits for its parent's node, on a class that has room elsewhere.
+	 */
+	if (verdict->accept & HT_CLASS_BIT(free->class))
+		verdict->accept = 0;
+	verdict->gain = cost_run_time(job, free->class) +
+			cost_transfer(pass->engine, job, free->node) -
+			busy.wait - cost_run_time(job, busy.class) -
+			cost_transfer(pass->engine, job, busy.node);
+	return true;
+}

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Which jobs form a workflow. Workflows merge but never split, so one stays
+ * whole after Slurm has dropped its satisfied edges and purged its parents.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/policy/state.h"
+
+void workflow_touch(ht_engine_t *engine, workflow_t *workflow)
+{
+	id_list_t *list = &engine->stale_workflows;
+
+	if (!workflow || workflow->stale)
+		return;
+	workflow->stale = true;
+	HT_PUSH(list->ids, list->count, workflow->id);
+}
+
+void workflow_free(void *workflow)
+{
+	free(((workflow_t *) workflow)->jobs);
+	free(workflow);
+}
+
+static void _add(ht_engine_t *engine, workflow_t *workflow, job_t *job)
+{
+	job->workflow = workflow;
+	job->workflow_slot = workflow->job_count;
+	HT_PUSH(workflow->jobs, workflow->job_count, job);
+	if (job->role == ROLE_JOB) {
+		workflow->submit = fmin(workflow->submit, job->facts.submit);
+		if (!job_is_pending(job))
+			workflow->began = fmin(workflow->began, job->start);
+	}
+	changes_mark(engine, job, false);
+	workflow_touch(engine, workflow);
+}
+
+static void _merge(ht_engine_t *engine, workflow_t *a, workflow_t *b)
+{
+	/* Moving the smaller keeps the total work at n log n. */
+	bool keep_a = (a->job_count != b->job_count)
+			      ? (a->job_count > b->job_count)
+			      : (a->id < b->id);
+	workflow_t *kept = keep_a ? a : b, *gone = keep_a ? b : a;
+
+	for (uint32_t i = 0; i < gone->job_count; i++)
+		_add(engine, kept, gone->jobs[i]);
+	kept->done += gone->done;
+	kept->failed += gone->failed;
+	kept->linked |= gone->linked;
+	kept->submit = fmin(kept->submit, gone->submit);
+	kept->began = fmin(kept->began, gone->began);
+	kept->last_end = fmax(kept->last_end, gone->last_end);
+	kept->longest_path = fmax(kept->longest_path, gone->longest_path);
+	kept->cpu_work += gone->cpu_work;
+	workflow_free(ht_map_remove(&engine->workflows, HT_KEY(gone->id)));
+}
+
+static workflow_t *_workflow_with_id(ht_engine_t *engine, uint32_t id,
+				     uint32_t uid)
+{
+	workflow_t *workflow;
+
+	/* Job ids wrap round, so another user's workflow may have this one. */
+	while ((workflow = ht_map_get(&engine->workflows, HT_KEY(id))) &&
+	       (workflow->uid != uid))
+		id += UINT32_MAX / 2;
+	if (workflow)
+		return workflow;
+	workflow = ht_alloc(1, sizeof(*workflow));
+	*workflow = (workflow_t){ .id = id,
+				  .uid = uid,
+				  .submit = NAN,
+				  .began = NAN,
+				  .last_end = NAN,
+				  .ranked_at = -INFINITY };
+	ht_map_put(&engine->workflows, HT_KEY(id), workflow);
+	return workflow;
+}
+
+void workflow_join(ht_engine_t *engine, job_t *a, job_t *b, bool linked)
+{
+	if ((a == b) || (a->role == ROLE_PLACEHOLDER) ||
+	    (a->facts.uid != b->facts.uid))
+		return;
+	if (!a->workflow && !b->workflow)
+		_add(engine,
+		     _workflow_with_id(engine, HT_MIN(a->facts.id, b->facts.id),
+				       a->facts.uid),
+		     a);
+	if (!b->workflow)
+		_add(engine, a->workflow, b);
+	else if (!a->workflow)
+		_add(engine, b->workflow, a);
+	else if (a->workflow != b->workflow)
+		_merge(engine, a->workflow, b->workflow);
+	a->workflow->linked |= linked;
+	workflow_touch(engine, a->workflow);
+}
+
+void workflow_adopt(ht_engine_t *engine, job_t *job, const ht_memory_t *memory)
+{
+	workflow_t *workflow =
+		_workflow_with_id(engine, memory->workflow, job->facts.uid);
+
+	workflow->linked = true;
+	workflow->done = HT_MAX(workflow->done, memory->done);
+	if (memory->began > 0) {
+		workflow->began = fmin(workflow->began, memory->began);
+		workflow->submit = fmin(workflow->submit, memory->began);
+	}
+	_add(engine, workflow, job);
+}
+
+void workflow_leave(ht_engine_t *engine, job_t *job, double now)
+{
+	workflow_t *workflow = job->workflow;
+	job_t *moved;
+
+	if (!workflow)
+		return;
+	moved = workflow->jobs[--workflow->job_count];
+	workflow->jobs[moved->workflow_slot = job->workflow_slot] = moved;
+	job->workflow = NULL;
+	if (workflow->job_count)
+		return;
+	ending_report_workflow(engine, workflow, job, now);
+	workflow_free(ht_map_remove(&engine->workflows, HT_KEY(workflow->id)));
+}
