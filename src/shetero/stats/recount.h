@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A summary of chosen records, counted afresh from jobs.jsonl. */
+#pragma once
+
+#include "src/common/base/error.h"
+#include "src/common/base/json.h"
+#include "src/shetero/stats/filter.h"
+#include "src/shetero/stats/timeline.h"
+
+typedef struct {
+	const char *directory;
+	int rotated; /* older files to read too */
+	const stats_filter_t *filter;
+	bool by_user;
+	/* stats.json, for the classes' sizes; NULL leaves utilisation unknown.
+	 */
+	const json_object *totals;
+	timeline_t *timeline; /* gets the chosen workflows; may be NULL */
+} stats_recount_t;
+
+/* Gives NULL and the reason if the records cannot be read. */
+json_object *stats_recount(const stats_recount_t *request,
+			   const ht_problems_t *problems, ht_error_t *error);
