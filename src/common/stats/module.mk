@@ -15,3 +15,6 @@ libshetero_a_SOURCES += \
 	src/shetero/stats/tables.c \
 	src/shetero/stats/timeline.c src/shetero/stats/timeline.h \
 	src/shetero/stats/view.h
+
+unit_tests += tests/unit/journal tests/unit/tally
+benchmarks += contribs/bench/tally

@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "src/common/base/store.h"
 #include "src/common/stats/export.h"
 #include "src/common/stats/tally.h"
 #include "src/shetero/formats/slurm_conf.h"
+#include "src/shetero/formats/source.h"
 
 #define DEFAULT_CONF "/etc/slurm/slurm.conf"
 #define DEFAULT_STATE "/var/spool"
@@ -72,30 +74,16 @@ json_object *stats_parse_summary(const char *text, size_t length,
 
 json_object *stats_read_summary(const char *directory, ht_error_t *error)
 {
-	char *path = ht_format("%s/" HT_STATS_FILE, directory), *text;
-	FILE *file = fopen(path, "re");
+	char *path = ht_format("%s/" HT_STATS_FILE, directory);
+	source_t source = { 0 };
 	json_object *json = NULL;
-	size_t length;
 
-	if (!file) {
+	if (access(path, R_OK))
 		_cannot_open(path, error);
-		free(path);
-		return NULL;
-	}
-	/* Only the pages that are read into take up memory. */
-	text = ht_alloc(MAX_SUMMARY_BYTES + 1, 1);
-	length = fread(text, 1, MAX_SUMMARY_BYTES, file);
-	if (ferror(file))
-		ht_error_set(error, "%s", strerror(errno));
-	else if (!feof(file))
-		ht_error_set(error, "it is larger than %d MiB",
-			     MAX_SUMMARY_BYTES >> 20);
-	else
-		json = stats_parse_summary(text, length, error);
-	if (!json)
+	else if (!source_read(&source, path, MAX_SUMMARY_BYTES, error) &&
+		 !(json = stats_parse_summary(source.text, source.size, error)))
 		ht_error_set(error, "%s: %s", path, error->text);
-	fclose(file);
-	free(text);
+	free(source.text);
 	free(path);
 	return json;
 }
