@@ -28,21 +28,31 @@ static int _rising(const void *a, const void *b)
 static ht_job_record_t _job(size_t i, const double *times)
 {
 	static const char *const partitions[] = { "a", "b", "c", "d", "e" };
-	static const char *const classes[] = { "perf:1", "perf:2", "perf:4", "perf:8" };
+	static const char *const classes[] = { "perf:1", "perf:2", "perf:4",
+					       "perf:8" };
 	double wait = times[i], run = times[JOBS - 1 - i];
 
-	return (ht_job_record_t){ .id = i, .name = "job", .state = "completed", .mode = "on",
-				  .partition = partitions[i % HT_COUNT(partitions)],
+	return (ht_job_record_t){ .id = i,
+				  .name = "job",
+				  .state = "completed",
+				  .mode = "on",
+				  .partition =
+					  partitions[i % HT_COUNT(partitions)],
 				  .class_name = classes[i % HT_COUNT(classes)],
-				  .start = wait, .end = wait + run, .run_time = run,
-				  .blocked = wait, .predicted = 1000, .cpus = 1,
+				  .start = wait,
+				  .end = wait + run,
+				  .run_time = run,
+				  .blocked = wait,
+				  .predicted = 1000,
+				  .cpus = 1,
 				  .decision = "fastest" };
 }
 
 static void _time_flush(const ht_tally_t *tally)
 {
 	double start = _cpu_time();
-	json_object *totals = ht_tally_encode(tally), *summary = ht_tally_json(tally);
+	json_object *totals = ht_tally_encode(tally),
+		    *summary = ht_tally_json(tally);
 	size_t bytes = strlen(ht_json_line(totals));
 
 	ht_json_pretty(summary);
@@ -53,18 +63,21 @@ static void _time_flush(const ht_tally_t *tally)
 	       1e3 * (_cpu_time() - start), bytes / 1000);
 }
 
-static void _compare_with_sorting(const ht_tally_t *tally, double *times, double tally_time)
+static void _compare_with_sorting(const ht_tally_t *tally, double *times,
+				  double tally_time)
 {
 	static const struct {
 		const char *key;
 		size_t percent;
 	} quantiles[] = { { "median", 50 }, { "p95", 95 }, { "p99", 99 } };
 	json_object *summary = ht_tally_json(tally);
-	const json_object *waits = ht_json_member(summary, "wait_seconds", json_type_object);
+	const json_object *waits =
+		ht_json_member(summary, "wait_seconds", json_type_object);
 	double start = _cpu_time();
 
 	qsort(times, JOBS, sizeof(*times), _rising);
-	printf("all figures: %.2f us a job, %.1f times a sort of the waits alone\n",
+	printf("all figures: %.2f us a job, %.1f times a sort of the waits "
+	       "alone\n",
 	       1e6 * tally_time / JOBS, tally_time / (_cpu_time() - start));
 	for (size_t i = 0; i < HT_COUNT(quantiles); i++)
 		printf("%s wait / exact: %.4f\n", quantiles[i].key,
@@ -81,7 +94,7 @@ int main(void)
 
 	/* From 0.1 s to 11 days, evenly on a logarithmic scale. */
 	for (size_t i = 0; i < JOBS; i++)
-		times[i] = pow(10, (7 * ht_random_uniform(&random)) - 1);
+		times[i] = pow(10, ht_random_between(&random, -1, 6));
 	start = _cpu_time();
 	for (size_t i = 0; i < JOBS; i++) {
 		ht_job_record_t job = _job(i, times);
@@ -95,7 +108,8 @@ int main(void)
 
 		free(ht_journal_job_line(&job));
 	}
-	printf("a line of jobs.jsonl: %.0f us\n", 1e6 * (_cpu_time() - start) / LINES);
+	printf("a line of jobs.jsonl: %.0f us\n",
+	       1e6 * (_cpu_time() - start) / LINES);
 	_time_flush(tally);
 	ht_tally_free(tally);
 	free(times);

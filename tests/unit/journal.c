@@ -48,7 +48,8 @@ static result_t _read(const char *text)
 	ht_problems_t problems = { _complain, &result };
 	FILE *file = fmemopen((char *) text, strlen(text), "r");
 
-	result.status = ht_journal_read(file, "log", &visitor, &problems, &result.message);
+	result.status = ht_journal_read(file, "log", &visitor, &problems,
+					&result.message);
 	fclose(file);
 	return result;
 }
@@ -56,19 +57,25 @@ static result_t _read(const char *text)
 TEST(every_field_of_version_1_is_read_and_written)
 {
 	static const char job[] =
-		"{\"version\":1,\"type\":\"job\",\"id\":4294967295,\"array_id\":2,"
+		"{\"version\":1,\"type\":\"job\",\"id\":4294967295,\"array_"
+		"id\":2,"
 		"\"array_task\":3,\"het_id\":4,\"workflow\":5,\"uid\":6,"
 		"\"name\":\"a \\\"b\\\"\",\"kind\":\"k\",\"partition\":\"p\","
-		"\"state\":\"timeout\",\"mode\":\"on\",\"submit\":1767225600.125,"
-		"\"eligible\":8,\"start\":9,\"end\":10,\"blocked\":11,\"limit\":12,"
-		"\"hint\":13,\"run_time\":14,\"node\":\"n\",\"class_name\":\"c\","
+		"\"state\":\"timeout\",\"mode\":\"on\",\"submit\":1767225600."
+		"125,"
+		"\"eligible\":8,\"start\":9,\"end\":10,\"blocked\":11,"
+		"\"limit\":12,"
+		"\"hint\":13,\"run_time\":14,\"node\":\"n\",\"class_name\":"
+		"\"c\","
 		"\"factor\":2.5,\"node_count\":15,\"cpus\":16,\"gpus\":17,"
 		"\"gpu_type\":\"gpu:a\",\"exclusive\":true,\"predicted\":18,"
-		"\"source\":\"s\",\"decision\":\"d\",\"balance\":0.5,\"joules\":19,"
+		"\"source\":\"s\",\"decision\":\"d\",\"balance\":0.5,"
+		"\"joules\":19,"
 		"\"parents\":[20,21]}\n";
 	static const char workflow[] =
 		"{\"version\":1,\"type\":\"workflow\",\"id\":1,\"uid\":2,"
-		"\"partition\":\"p\",\"mode\":\"observe\",\"jobs\":3,\"failed\":4,"
+		"\"partition\":\"p\",\"mode\":\"observe\",\"jobs\":3,"
+		"\"failed\":4,"
 		"\"submit\":5,\"start\":null,\"end\":7,\"lower_bound\":8}\n";
 	result_t result = _read(job);
 
@@ -79,7 +86,8 @@ TEST(every_field_of_version_1_is_read_and_written)
 
 TEST(a_name_cannot_break_its_line)
 {
-	char *line = ht_journal_job_line(&(ht_job_record_t){ .name = "a\n\033[2J\xff\"}" });
+	char *line = ht_journal_job_line(
+		&(ht_job_record_t){ .name = "a\n\033[2J\xff\"}" });
 	result_t result = _read(line);
 
 	assert_non_null(strstr(line, "\"name\":\"a??[2J?\\\"}\""));
@@ -104,10 +112,14 @@ TEST(a_damaged_line_is_named_and_skipped)
 		{ "{\"version\":1,\"type\":\"jo", "not one whole" },
 		{ GOOD GOOD, "not one whole" },
 		{ "[1]", "\"version\" or \"type\"" },
-		{ "{\"version\":1,\"type\":\"job\",\"submit\":1}", "\"end\" is missing" },
-		{ "{\"version\":1,\"type\":\"job\",\"id\":-1}", "\"id\" has a bad" },
-		{ "{\"version\":1,\"type\":\"job\",\"name\":7}", "\"name\" has a bad" },
-		{ "{\"version\":1,\"type\":\"workflow\",\"submit\":1e99}", "\"submit\" has a bad" },
+		{ "{\"version\":1,\"type\":\"job\",\"submit\":1}",
+		  "\"end\" is missing" },
+		{ "{\"version\":1,\"type\":\"job\",\"id\":-1}",
+		  "\"id\" has a bad" },
+		{ "{\"version\":1,\"type\":\"job\",\"name\":7}",
+		  "\"name\" has a bad" },
+		{ "{\"version\":1,\"type\":\"workflow\",\"submit\":1e99}",
+		  "\"submit\" has a bad" },
 	};
 
 	for (size_t i = 0; i < HT_COUNT(lines); i++) {
@@ -128,12 +140,14 @@ TEST(newer_foreign_and_endless_files_are_refused)
 	result_t result = _read(GOOD "\n{\"version\":2}\n");
 
 	assert_int_equal(result.status, -1);
-	assert_non_null(strstr(result.message.text, "log:2: version 2 is newer"));
+	assert_non_null(
+		strstr(result.message.text, "log:2: version 2 is newer"));
 	result = _read("JobID|State\n1|COMPLETED\n");
 	assert_int_equal(result.status, -1);
 	result = _read(memset(endless, ' ', HT_JOURNAL_MAX_LINE + 1));
 	assert_int_equal(result.status, -1);
-	assert_non_null(strstr(result.message.text, "log:1: the line is longer"));
+	assert_non_null(
+		strstr(result.message.text, "log:1: the line is longer"));
 	free(endless);
 }
 

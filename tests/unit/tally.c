@@ -17,15 +17,22 @@ static json_object *_at(json_object *json, const char *pointer)
 }
 
 #define assert_figure(json, pointer, expected) \
-	assert_near(json_object_get_double(_at((json), (pointer))), (expected), 1e-9)
+	assert_near(json_object_get_double(_at((json), (pointer))), \
+		    (expected), 1e-9)
 
 static ht_job_record_t _job(double wait, double run)
 {
-	return (ht_job_record_t){ .partition = "main", .class_name = "perf:1",
-				  .mode = "on", .state = "completed",
-				  .submit = 50, .eligible = 100, .start = 100 + wait,
-				  .end = 100 + wait + run, .run_time = run,
-				  .cpus = 2, .balance = NAN };
+	return (ht_job_record_t){ .partition = "main",
+				  .class_name = "perf:1",
+				  .mode = "on",
+				  .state = "completed",
+				  .submit = 50,
+				  .eligible = 100,
+				  .start = 100 + wait,
+				  .end = 100 + wait + run,
+				  .run_time = run,
+				  .cpus = 2,
+				  .balance = NAN };
 }
 
 /* Gives the summary, and frees the tally. */
@@ -39,15 +46,20 @@ static json_object *_finish(ht_tally_t *tally)
 
 TEST(quantiles_are_within_one_percent)
 {
-	enum { COUNT = 20000 };
+	enum {
+		COUNT = 20000
+	};
 	ht_distribution_t values = { 0 };
 
 	/* Rank r holds 1e-5 * 1.0015^r, up to 1e8; they arrive scrambled. */
 	for (int i = 0; i < COUNT; i++)
-		ht_distribution_add(&values, 1e-5 * pow(1.0015, ((i * 7919) % COUNT) + 1));
+		ht_distribution_add(
+			&values, 1e-5 * pow(1.0015, ((i * 7919) % COUNT) + 1));
 	for (int rank = 1; rank <= COUNT; rank += 37)
-		assert_near(ht_distribution_quantile(&values, (double) rank / COUNT) /
-				    (1e-5 * pow(1.0015, rank)), 1, 0.01);
+		assert_near(ht_distribution_quantile(&values,
+						     (double) rank / COUNT) /
+				    (1e-5 * pow(1.0015, rank)),
+			    1, 0.01);
 	ht_distribution_free(&values);
 }
 
@@ -61,7 +73,8 @@ TEST(extreme_values_take_bounded_memory)
 		ht_distribution_add(&values, extremes[i]);
 	assert_int_equal(values.count, 5);
 	assert_near(ht_distribution_quantile(&values, 0.5), 0, 0);
-	assert_in_range(values.bucket_count * sizeof(*values.buckets), 1, 14000);
+	assert_in_range(values.bucket_count * sizeof(*values.buckets), 1,
+			14000);
 	json = ht_distribution_encode(&values);
 	assert_true(ht_distribution_decode(&copy, json));
 	assert_int_equal(copy.zeros, 3);
@@ -114,8 +127,11 @@ TEST(workflow_figures_follow_their_definitions)
 	ht_tally_t *tally = ht_tally_create();
 	json_object *json;
 
-	ht_tally_workflow(tally, &(ht_workflow_record_t){ .start = 20, .end = 100, .lower_bound = 60 });
-	ht_tally_workflow(tally, &(ht_workflow_record_t){ .failed = 3, .start = NAN, .end = 7 });
+	ht_tally_workflow(tally, &(ht_workflow_record_t){ .start = 20,
+							  .end = 100,
+							  .lower_bound = 60 });
+	ht_tally_workflow(tally, &(ht_workflow_record_t){
+					 .failed = 3, .start = NAN, .end = 7 });
 	json = _finish(tally);
 	assert_figure(json, "/workflows", 2);
 	assert_figure(json, "/failed_workflows", 1);
@@ -189,9 +205,10 @@ TEST(metrics_escape_labels_and_accumulate_buckets)
 	text = ht_tally_metrics(tally, "on", 0);
 	assert_non_null(strstr(text, "\nslurm_hetero_partition_wait_seconds_sum"
 				     "{partition=\"a\\\"b\\\\c?} 1\"} 10\n"));
-	assert_non_null(strstr(text, "\nslurm_hetero_wait_seconds_bucket{le=\"3\"} 0\n"
-				     "slurm_hetero_wait_seconds_bucket{le=\"10\"} 1\n"
-				     "slurm_hetero_wait_seconds_bucket{le=\"30\"} 2\n"));
+	assert_non_null(strstr(
+		text, "\nslurm_hetero_wait_seconds_bucket{le=\"3\"} 0\n"
+		      "slurm_hetero_wait_seconds_bucket{le=\"10\"} 1\n"
+		      "slurm_hetero_wait_seconds_bucket{le=\"30\"} 2\n"));
 	assert_null(strstr(text, "user"));
 	free(text);
 	ht_tally_free(tally);
@@ -250,7 +267,10 @@ TEST(damaged_totals_are_refused)
 		json_object *json = ht_tally_encode(tally);
 		ht_error_t error = { "" };
 
-		assert_int_equal(json_pointer_set(&json, damage[i][0], json_tokener_parse(damage[i][1])), 0);
+		assert_int_equal(
+			json_pointer_set(&json, damage[i][0],
+					 json_tokener_parse(damage[i][1])),
+			0);
 		assert_null(ht_tally_decode(json, &error));
 		assert_string_not_equal(error.text, "");
 		json_object_put(json);
@@ -265,7 +285,8 @@ int main(void)
 		cmocka_unit_test(extreme_values_take_bounded_memory),
 		cmocka_unit_test(job_figures_follow_their_definitions),
 		cmocka_unit_test(workflow_figures_follow_their_definitions),
-		cmocka_unit_test(utilisation_is_weighted_by_speed_and_skips_down_nodes),
+		cmocka_unit_test(
+			utilisation_is_weighted_by_speed_and_skips_down_nodes),
 		cmocka_unit_test(surplus_groups_are_counted_together),
 		cmocka_unit_test(metrics_escape_labels_and_accumulate_buckets),
 		cmocka_unit_test(a_stored_tally_comes_back_whole),

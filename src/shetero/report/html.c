@@ -34,7 +34,8 @@ static const char style[] =
 	".key:before{content:'';display:inline-block;width:10px;height:10px;"
 	"margin-right:5px;background:var(--series)}\n"
 	".s0{--series:#0072b2}.s1{--series:#e69f00}.s2{--series:#009e73}"
-	".s3{--series:#cc79a7}.s4{--series:#56b4e9}.s5{--series:#d55e00}\n";
+	".s3{--series:#cc79a7}.s4{--series:#56b4e9}.s5{--series:#d55e00}"
+	".s6{--series:#64788c}\n";
 
 void html_text(FILE *out, const char *text)
 {

@@ -11,6 +11,8 @@
 /* Lengths are in the SVG's units, which are about a pixel. */
 #define COLOURS 6
 #define FAILED_COLOUR 5
+/* For what is not one of several series. */
+#define PLAIN_COLOUR 6
 #define BAR_HEIGHT 12
 #define ROW_GAP 6
 #define AXIS_HEIGHT 18
@@ -63,21 +65,21 @@ static void _row_label(const frame_t *frame, double middle, const char *label)
 
 /* "from" and "to" are shares of the frame's width. */
 static void _bar(const frame_t *frame, double top, double from, double to,
-		 size_t series, bool pale, const char *detail)
+		 size_t colour, bool pale, const char *detail)
 {
 	fprintf(frame->out,
 		"<rect class=\"s%zu%s\" x=\"%.1f\" y=\"%.0f\" width=\"%.1f\" "
 		"height=\"%d\">",
-		series % COLOURS, pale ? " pale" : "",
+		colour, pale ? " pale" : "",
 		frame->left + (from * frame->width), top,
 		fmax(1, (to - from) * frame->width), BAR_HEIGHT - 1);
 	html_element(frame->out, "title", detail);
 	fputs("</rect>\n", frame->out);
 }
 
-static void _key(FILE *out, size_t series, const char *name)
+static void _key(FILE *out, size_t colour, const char *name)
 {
-	fprintf(out, "<span class=\"key s%zu\">", series % COLOURS);
+	fprintf(out, "<span class=\"key s%zu\">", colour);
 	html_text(out, name);
 	fputs("</span> ", out);
 }
@@ -98,7 +100,9 @@ static void _draw_row(const frame_t *frame, const plot_bars_t *bars, size_t row,
 			continue;
 		detail = ht_format("%s, %s: %.1f%%", bars->series[i],
 				   bars->rows[row], 100 * share);
-		_bar(frame, top, 0, end, i, false, detail);
+		_bar(frame, top, 0, end,
+		     (bars->series_count > 1) ? (i % COLOURS) : PLAIN_COLOUR,
+		     false, detail);
 		fprintf(frame->out,
 			"<text x=\"%.1f\" y=\"%.0f\">%.0f%%</text>\n",
 			frame->left + (end * frame->width) + 5,
@@ -120,7 +124,7 @@ void plot_bars(FILE *out, const plot_bars_t *bars)
 	if (bars->series_count > 1) {
 		fputs("<p>", out);
 		for (size_t i = 0; i < bars->series_count; i++)
-			_key(out, i, bars->series[i]);
+			_key(out, i % COLOURS, bars->series[i]);
 		fputs("</p>\n", out);
 	}
 	_begin(&frame, bars->title);
@@ -178,7 +182,7 @@ void plot_timeline(FILE *out, const char *title, const plot_span_t *spans,
 	}
 	length = fmax(last - first, 1);
 	fputs("<p>", out);
-	_key(out, 0, "completed");
+	_key(out, PLAIN_COLOUR, "completed");
 	_key(out, FAILED_COLOUR, "had a job that did not complete");
 	fputs("Pale: before the first job started.</p>\n", out);
 	_begin(&frame, title);
@@ -187,7 +191,7 @@ void plot_timeline(FILE *out, const char *title, const plot_span_t *spans,
 		const plot_span_t *span = &spans[i];
 		double top = (double) (i * (BAR_HEIGHT + 4)) + 2;
 		double start = (fmin(span->start, span->end) - first) / length;
-		size_t colour = span->failed ? FAILED_COLOUR : 0;
+		size_t colour = span->failed ? FAILED_COLOUR : PLAIN_COLOUR;
 
 		_row_label(&frame, top + (BAR_HEIGHT / 2.0), span->label);
 		_bar(&frame, top, (span->queued - first) / length, start,

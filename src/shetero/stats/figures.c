@@ -119,7 +119,7 @@ ht_short_text_t stats_text(const stats_group_t *group,
 	else if (raw)
 		snprintf(out.text, size, "%.10g", value);
 	else if (figure->unit == UNIT_RATIO)
-		snprintf(out.text, size, "%.2f", value);
+		snprintf(out.text, size, "%.*f", (value < 1) ? 3 : 2, value);
 	else if (figure->unit == UNIT_SHARE)
 		snprintf(out.text, size, "%.1f%%", 100 * value);
 	else if ((figure->unit == UNIT_JOULES) && (value < JOULES_PER_KWH))

@@ -15,17 +15,19 @@ static void _begin_section(FILE *out, const char *heading)
 }
 
 static void _write_comparison(FILE *out, const stats_group_t *groups,
-			      size_t count)
+			      size_t count, bool every_figure)
 {
 	size_t rows;
 	stats_figure_t *figures = stats_known_figures(groups, count, &rows);
 
-	_begin_section(out, "Summary");
+	_begin_section(out, every_figure ? "Every figure" : "Summary");
 	fputs("<table><thead><tr><td></td>", out);
 	for (size_t i = 0; i < count; i++)
 		html_element(out, "th", groups[i].name);
 	fputs("</tr></thead><tbody>\n", out);
 	for (size_t row = 0; row < rows; row++) {
+		if (!every_figure && !figures[row].main)
+			continue;
 		fputs("<tr>", out);
 		html_element(out, "th", figures[row].label);
 		for (size_t i = 0; i < count; i++)
@@ -95,7 +97,12 @@ static const json_object *_wait_bin(const stats_group_t *group, size_t bin)
 	return bins ? json_object_array_get_idx(bins, bin) : NULL;
 }
 
-static char *_bin_label(const stats_group_t *group, size_t bin)
+static double _bin_bound(const stats_group_t *group, size_t bin)
+{
+	return ht_json_get_number(_wait_bin(group, bin), "up_to", NAN);
+}
+
+static ht_short_text_t _round_time(double seconds)
 {
 	static const struct {
 		double seconds;
@@ -103,15 +110,24 @@ static char *_bin_label(const stats_group_t *group, size_t bin)
 	} units[] = {
 		{ 1, "s" }, { 60, "min" }, { 3600, "h" }, { 86400, "d" }
 	};
-	double bound = ht_json_get_number(_wait_bin(group, bin), "up_to", NAN);
 	size_t unit = HT_COUNT(units) - 1;
+	ht_short_text_t out;
 
-	if (isnan(bound))
-		return ht_strdup("longer");
-	while (unit && (bound < units[unit].seconds))
+	while (unit && (seconds < units[unit].seconds))
 		unit--;
-	return ht_format("up to %g %s", bound / units[unit].seconds,
-			 units[unit].name);
+	snprintf(out.text, sizeof(out.text), "%g %s",
+		 seconds / units[unit].seconds, units[unit].name);
+	return out;
+}
+
+static char *_bin_label(const stats_group_t *group, size_t bin)
+{
+	ht_short_text_t low = _round_time(bin ? _bin_bound(group, bin - 1) : 0);
+	double high = _bin_bound(group, bin);
+
+	if (isnan(high))
+		return ht_format("over %s", low.text);
+	return ht_format("%s to %s", low.text, _round_time(high).text);
 }
 
 static void _write_waits(FILE *out, const stats_group_t *groups, size_t count)
@@ -253,35 +269,38 @@ static void _write_scope(FILE *out, const stats_page_t *page, const char *scope,
 	free(ends);
 }
 
-static void _write_overview(FILE *out, const stats_page_t *page)
+/* The summaries; or, if there is one that spans several modes, it and they. */
+static stats_group_t *_compared(const stats_page_t *page, size_t *count)
 {
 	stats_group_t *groups = NULL;
-	size_t count = 0, first_plotted = 0;
 
-	for (size_t i = 0; i < page->summary_count; i++)
-		HT_PUSH(groups, count, page->summaries[i]);
-	if (count == 1) {
-		stats_add_groups(&groups, &count, groups[0].json, "mode");
-		if (count > 2)
-			first_plotted = 1;
-		else
-			count = 1;
+	*count = 0;
+	do
+		HT_PUSH(groups, *count, page->summaries[*count]);
+	while (*count < page->summary_count);
+	if (*count == 1) {
+		stats_add_groups(&groups, count, groups[0].json, "mode");
+		if (*count == 2)
+			*count = 1;
 	}
-	fputs("<div class=\"columns\"><div>\n", out);
-	_write_comparison(out, groups, count);
-	fputs("</div><div>\n", out);
-	_write_waits(out, groups + first_plotted, count - first_plotted);
-	_write_utilisation(out, page);
-	fputs("</div></div>\n", out);
-	free(groups);
+	return groups;
 }
 
 void stats_write_page(FILE *out, const stats_page_t *page)
 {
+	size_t count;
+	stats_group_t *groups = _compared(page, &count);
+	bool modes = count > page->summary_count;
+
 	html_begin(out, page->title);
 	if (page->subtitle)
 		html_element(out, "p", page->subtitle);
-	_write_overview(out, page);
+	fputs("<div class=\"columns\"><div>\n", out);
+	_write_comparison(out, groups, count, false);
+	_write_utilisation(out, page);
+	fputs("</div><div>\n", out);
+	_write_waits(out, groups + modes, count - modes);
+	fputs("</div></div>\n", out);
 	if (page->workflow_count) {
 		_begin_section(out, "Recent workflows");
 		plot_timeline(out, "Recent workflows", page->workflows,
@@ -291,5 +310,7 @@ void stats_write_page(FILE *out, const stats_page_t *page)
 	_write_scope(out, page, "class", "By node class");
 	_write_scope(out, page, "partition", "By partition");
 	_write_scope(out, page, "user", "By user");
+	_write_comparison(out, groups, count, true);
 	html_end(out);
+	free(groups);
 }
