@@ -99,10 +99,11 @@ TEST(a_name_cannot_break_its_line)
 TEST(untidy_files_and_later_additions_are_read)
 {
 	result_t result = _read("\xef\xbb\xbf" GOOD "\r\n\r\n"
-				"{\"version\":1,\"type\":\"future\"}\n  " GOOD);
+				"{\"version\":1,\"type\":\"job\",\"submit\":1,"
+				"\"end\":2,\"later\":[]}\n  " GOOD);
 
 	assert_int_equal(result.status, 0);
-	assert_int_equal(result.records, 2);
+	assert_int_equal(result.records, 3);
 	assert_int_equal(result.complaints, 0);
 }
 
@@ -111,6 +112,7 @@ TEST(a_damaged_line_is_named_and_skipped)
 	static const char *const lines[][2] = {
 		{ "{\"version\":1,\"type\":\"jo", "not one whole" },
 		{ GOOD GOOD, "not one whole" },
+		{ "{\"version\":1,\"type\":\"Job\"}", "unknown type" },
 		{ "[1]", "\"version\" or \"type\"" },
 		{ "{\"version\":1,\"type\":\"job\",\"submit\":1}",
 		  "\"end\" is missing" },

@@ -230,7 +230,7 @@ static int _visit(const json_object *json, const ht_journal_visitor_t *visitor,
 	if (!strcmp(type, "job"))
 		return _visit_job(json, visitor, damage);
 	if (strcmp(type, "workflow") != 0)
-		return 0; /* a later release may add types */
+		return HT_FAIL(damage, "unknown type \"%.40s\"", type);
 	if (_decode(json, workflow_fields, &workflow, damage))
 		return -1;
 	if (visitor->workflow)
