@@ -6,33 +6,48 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/commands.h"
 #include "src/shetero/formats/options.h"
+#include "src/shetero/submit/choose.h"
 #include "src/shetero/submit/fit.h"
 #include "src/shetero/submit/send.h"
 
 static const char help[] =
 	"Usage: shetero submit [OPTION]... FILE [-- SBATCH OPTION...]\n"
 	"\n"
-	"Submits a workflow (YAML, JSON, Pegasus DAX or WfFormat; \"-\" is standard\n"
+	"Submits a workflow (YAML, JSON, Pegasus DAX or WfFormat; \"-\" is "
+	"standard\n"
 	"input) as ordinary jobs with dependencies: all of them, or none.\n"
 	"sbatch options apply to every job, and win over the file's.\n"
 	"\n"
-	"      --command CMD   run CMD in place of every command. Each job has\n"
-	"                      HETERO_TASK (the id) and HETERO_WORK (the estimate)\n"
+	"      --command CMD   run CMD in place of every command. Each job "
+	"has\n"
+	"                      HETERO_TASK (the id) and HETERO_WORK (the "
+	"estimate)\n"
 	"      --scale F       multiply every estimate by F\n"
-	"      --no-hints      keep estimates and sizes out of the jobs' comments\n"
+	"      --no-hints      keep estimates and sizes out of the jobs' "
+	"comments\n"
+	"      --choose WHEN   when a task's variant is chosen: now, from the "
+	"live queue;\n"
+	"                      ready, by the plugin; auto (default), ready if "
+	"allowed\n"
+	"      --variant NAME  take this variant in every task that has it\n"
 	"  -P, --parsable      print \"TASK-ID JOB-ID\" for each job\n"
-	"      --dry-run       print the sbatch calls as a script, and submit nothing\n";
+	"      --dry-run       print the sbatch calls as a script, and submit "
+	"nothing\n";
 
 enum {
 	OPTION_COMMAND = 256,
 	OPTION_SCALE,
 	OPTION_NO_HINTS,
+	OPTION_CHOOSE,
+	OPTION_VARIANT,
 	OPTION_DRY_RUN
 };
 
 typedef struct {
 	const char *path;
 	workflow_words_t for_sbatch;
+	choose_when_t when;
+	const char *variant;
 	bool parsable;
 	bool dry_run;
 } arguments_t;
@@ -42,7 +57,8 @@ static int _split_arguments(int argc, char **argv, workflow_words_t *rest)
 {
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "--")) {
-			*rest = (workflow_words_t){ argv + i + 1, argc - i - 1 };
+			*rest = (workflow_words_t){ argv + i + 1,
+						    argc - i - 1 };
 			return i;
 		}
 	}
@@ -56,10 +72,13 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 		{ "command", required_argument, NULL, OPTION_COMMAND },
 		{ "scale", required_argument, NULL, OPTION_SCALE },
 		{ "no-hints", no_argument, NULL, OPTION_NO_HINTS },
+		{ "choose", required_argument, NULL, OPTION_CHOOSE },
+		{ "variant", required_argument, NULL, OPTION_VARIANT },
 		{ "parsable", no_argument, NULL, 'P' },
 		{ "dry-run", no_argument, NULL, OPTION_DRY_RUN },
 		{ 0 }
 	};
+	static const char *const whens[] = { "auto", "now", "ready", NULL };
 	int option;
 
 	argc = _split_arguments(argc, argv, &arguments->for_sbatch);
@@ -71,6 +90,10 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 				cli_number("--scale", optarg, 1e-9, 1e9);
 		else if (option == OPTION_NO_HINTS)
 			submission->hints = false;
+		else if (option == OPTION_CHOOSE)
+			arguments->when = cli_choice("--choose", optarg, whens);
+		else if (option == OPTION_VARIANT)
+			arguments->variant = optarg;
 		else if (option == 'P')
 			arguments->parsable = true;
 		else if (option == OPTION_DRY_RUN)
@@ -81,19 +104,34 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 	arguments->path = argv[optind];
 }
 
+/* A dry run asks the cluster only for what would change the calls. */
+static bool _needs_cluster(const arguments_t *arguments,
+			   const submission_t *submission)
+{
+	return !arguments->dry_run || ((arguments->when != CHOOSE_READY) &&
+				       choose_is_needed(submission));
+}
+
 static int _submit(const arguments_t *arguments, submission_t *submission,
 		   site_t *site, ht_error_t *error)
 {
 	if (workflow_read(&submission->workflow, arguments->path, &cli_warnings,
 			  error) ||
+	    (arguments->variant &&
+	     choose_by_name(submission, arguments->variant, error)) ||
 	    submission_prepare(submission, error))
+		return -1;
+	if (_needs_cluster(arguments, submission) &&
+	    site_load_live(site, NULL, error))
+		return -1;
+	/* Under PrivateData=nodes, a user sees no node at all. */
+	if (site->cluster.node_count &&
+	    fit_submission(submission, &site->cluster, error))
+		return -1;
+	if (choose_variants(submission, site, arguments->when, error))
 		return -1;
 	if (arguments->dry_run)
 		return send_dry_run(submission, error);
-	if (site_load_live(site, NULL, error) ||
-	    (site->cluster.node_count &&
-	     fit_submission(submission, &site->cluster, error)))
-		return -1;
 	return send_jobs(submission, site, arguments->parsable, error);
 }
 

@@ -8,26 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "src/common/base/error.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/complaints.h"
 
 #define assert_contains(text, part) \
 	do { \
 		if (!strstr((text), (part))) \
 			fail_msg("\"%s\" lacks \"%s\"", (text), (part)); \
 	} while (0)
-
-static int warnings;
-static ht_error_t last_warning;
-
-static inline void count_warning(void *context, const char *message)
-{
-	(void) context;
-	ht_error_set(&last_warning, "%s", message);
-	warnings++;
-}
-
-static const ht_problems_t count_warnings = { count_warning, NULL };
 
 /* The public inputs beside the project; make runs the tests in build/. */
 static inline const char *need_data(void)
@@ -43,7 +30,8 @@ static inline const char *need_data(void)
 static inline char *scratch_directory(void)
 {
 	const char *parent = getenv("TMPDIR");
-	char *path = ht_format("%s/hetero-unit.XXXXXX", parent ? parent : "/tmp");
+	char *path =
+		ht_format("%s/hetero-unit.XXXXXX", parent ? parent : "/tmp");
 
 	assert_non_null(mkdtemp(path));
 	return path;

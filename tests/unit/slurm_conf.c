@@ -12,13 +12,14 @@
 
 static site_t site;
 static ht_error_t error;
+static complaints_t warnings;
 
 static int _parse(const char *text)
 {
 	site_free(&site);
 	site = (site_t){ 0 };
-	warnings = 0;
-	return site_parse_conf(&site, text, strlen(text), &count_warnings,
+	warnings.count = 0;
+	return site_parse_conf(&site, text, strlen(text), COLLECT(&warnings),
 			       &error);
 }
 
@@ -28,8 +29,8 @@ static int _load(char *path)
 
 	site_free(&site);
 	site = (site_t){ 0 };
-	warnings = 0;
-	status = site_load_conf(&site, path, &count_warnings, &error);
+	warnings.count = 0;
+	status = site_load_conf(&site, path, COLLECT(&warnings), &error);
 	free(path);
 	return status;
 }
@@ -55,8 +56,12 @@ static size_t _size_of(const char *partition)
 
 TEST(host_lists_expand_as_in_slurm)
 {
-	static const char *const bad[] = { "n[1-",   "n[3-1]", "n[]",
-					   "n[a-c]", "n1]",    "n[1-2000000]",
+	static const char *const bad[] = { "n[1-",
+					   "n[3-1]",
+					   "n[]",
+					   "n[a-c]",
+					   "n1]",
+					   "n[1-2000000]",
 					   "a[1-2000]b[1-2000]" };
 	hostlist_t list = { 0 };
 	draft_t draft;
@@ -98,7 +103,7 @@ TEST(defaults_accumulate_and_cpus_are_inferred)
 	assert_int_equal(_node("cores")->cpus, 16);
 	assert_int_equal(_node("misfit")->cpus, 32);
 	assert_int_equal(_size_of("p"), 1);
-	assert_int_equal(warnings, 0);
+	assert_int_equal(warnings.count, 0);
 }
 
 TEST(partitions_sets_and_values)
@@ -109,7 +114,8 @@ TEST(partitions_sets_and_values)
 		_parse("\xef\xbb\xbfPartitionName=DEFAULT MaxTime=1-02 \\ \r\n"
 		       "  PriorityTier=3 # a comment\r\n"
 		       "PartitionName=a Nodes=ALL Default=YES\r\n"
-		       "PartitionName=b Nodes=fast,n1 Default=yes MaxTime=UNLIMITED "
+		       "PartitionName=b Nodes=fast,n1 Default=yes "
+		       "MaxTime=UNLIMITED "
 		       "Priority=9 TRESBillingWeights=\"CPU=1.0, Mem=2G\"\r\n"
 		       "NodeSet=fast Feature=f Nodes=n2\r\n"
 		       "NodeName=n[1-3] Featurs=x\r\n"
@@ -128,17 +134,20 @@ TEST(partitions_sets_and_values)
 	assert_string_equal(partitions[1].billing_weights, "CPU=1.0, Mem=2G");
 	assert_near(_node("g")->gpus[0].factor, 4, 0);
 	assert_string_equal(site_value(&site, "mailprog"), "/a#b");
-	assert_int_equal(warnings, 1);
+	assert_int_equal(warnings.count, 1);
 }
 
 TEST(mistakes_name_their_line)
 {
 	static const char *const cases[][2] = {
 		{ "\nNodeName=a CPUs=two", ":2: CPUs=two" },
-		{ "NodeName=a \\\n CPUs=1\nNodeName=a", ":3: node a is already" },
-		{ "NodeName=a\nPartitionName=p Nodes=b", ":2: no NodeName line" },
+		{ "NodeName=a \\\n CPUs=1\nNodeName=a",
+		  ":3: node a is already" },
+		{ "NodeName=a\nPartitionName=p Nodes=b",
+		  ":2: no NodeName line" },
 		{ "NodeName=a\nPartitionName=p MaxTime=soon", ":2: MaxTime" },
-		{ "NodeName=a\nPartitionName=p\nPartitionName=p", ":3: partition" },
+		{ "NodeName=a\nPartitionName=p\nPartitionName=p",
+		  ":3: partition" },
 		{ "NodeName=a stray", ":1: expected KEY=VALUE" },
 		{ "NodeName=a[1-", ":1: bad host list" },
 		{ "NodeName=a[1-200001]", ":1: more than the limit" },
@@ -168,7 +177,7 @@ TEST(includes_and_topology)
 		     "SwitchName=s1 Nodes=a[1-2]\nSwitchName=s2 Nodes=b\n"
 		     "SwitchName=top Switches=s[1-2]\n");
 	assert_int_equal(_load(ht_format("%s/slurm.conf", directory)), 0);
-	assert_int_equal(warnings, 1);
+	assert_int_equal(warnings.count, 1);
 	assert_int_equal(_node("a1")->leaf_switch, 0);
 	assert_int_equal(_node("a2")->leaf_switch, 0);
 	assert_int_equal(_node("b")->leaf_switch, 1);
@@ -187,11 +196,11 @@ TEST(public_configurations)
 		size_t nodes, partitions, cpus, gpus;
 	} sites[] = {
 		{ "cirrus", 407, 11, 14880, 152 },
-{ "genomedk", 63, 4, 1032, 0 },
-{ "griz", 1, 0, 8, 0 },
-{ "pal", 4, 5, 212, 13 },
-{ "slac", 36, 6, 1632, 322 },
-{ "ub-ccr", 217, 2, 7968, 20 },
+		{ "genomedk", 63, 4, 1032, 0 },
+		{ "griz", 1, 0, 8, 0 },
+		{ "pal", 4, 5, 212, 13 },
+		{ "slac", 36, 6, 1632, 322 },
+		{ "ub-ccr", 217, 2, 7968, 20 },
 	};
 
 	for (size_t i = 0; i < HT_COUNT(sites); i++) {
@@ -209,7 +218,7 @@ TEST(public_configurations)
 				 sites[i].partitions);
 		assert_int_equal(cpus, sites[i].cpus);
 		assert_int_equal(gpus, sites[i].gpus);
-		assert_int_equal(warnings, 0);
+		assert_int_equal(warnings.count, 0);
 	}
 }
 

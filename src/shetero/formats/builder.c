@@ -69,8 +69,10 @@ workflow_task_t *builder_add_task(builder_t *builder, const char *id,
 		   pool_copy(&builder->scratch, &index, 1, sizeof(index)));
 	id = pool_text(&workflow->pool, id);
 	HT_PUSH(workflow->tasks, workflow->task_count,
-		(workflow_task_t){
-			.id = id, .name = id, .line = line, .request.cpus = 1 });
+		(workflow_task_t){ .id = id,
+				   .name = id,
+				   .line = line,
+				   .request.cpus = 1 });
 	return &workflow->tasks[index];
 }
 
@@ -176,9 +178,9 @@ static double _shared_bytes(const files_t *outputs, const files_t *inputs)
 
 	for (size_t i = 0; i < few->count; i++) {
 		const builder_use_t *use = &few->first[i];
-		const builder_use_t *match = bsearch(
-			use, many->first, many->count, sizeof(*use),
-			_compare_files);
+		const builder_use_t *match =
+			bsearch(use, many->first, many->count, sizeof(*use),
+				_compare_files);
 
 		if (match)
 			bytes += (few_outputs ? use : match)->bytes;
@@ -219,9 +221,9 @@ static int _resolve_edges(builder_t *builder)
 					   sizeof(*child->parents));
 			child->parent_count = 0;
 		}
-		child->parents[child->parent_count++] = (workflow_parent_t){
-			parent - workflow->tasks, edge->bytes, edge->stage_in
-		};
+		child->parents[child->parent_count++] =
+			(workflow_parent_t){ parent - workflow->tasks,
+					     edge->bytes, edge->stage_in };
 	}
 	return 0;
 }
@@ -282,17 +284,17 @@ static void _warn(const builder_t *builder, const ht_problems_t *problems)
 	ht_error_t about_times = { "" }, about_sizes = { "" };
 
 	if (times->count)
-		ht_error_set(
-			&about_times,
-			"run times of zero or less count as %g s (%zu, from line %u)",
-			WORKFLOW_LEAST_ESTIMATE, times->count,
-			times->first_line);
+		ht_error_set(&about_times,
+			     "run times of zero or less count as %g s (%zu, "
+			     "from line %u)",
+			     WORKFLOW_LEAST_ESTIMATE, times->count,
+			     times->first_line);
 	if (sizes->count)
-		ht_error_set(
-			&about_sizes,
-			"%ssizes of zero or less count as no data (%zu, from line %u)",
-			times->count ? "; " : "", sizes->count,
-			sizes->first_line);
+		ht_error_set(&about_sizes,
+			     "%ssizes of zero or less count as no data (%zu, "
+			     "from line %u)",
+			     times->count ? "; " : "", sizes->count,
+			     sizes->first_line);
 	if (times->count || sizes->count)
 		ht_problem(problems, "%s: %s%s", builder->path,
 			   about_times.text, about_sizes.text);

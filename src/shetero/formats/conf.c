@@ -34,7 +34,8 @@ char *conf_beside(const char *path, const char *name)
 
 /*
  * Cuts the next line out of the text, in place: comments and escapes are gone,
- * and lines that end in a backslash are joined. Counts the lines that it passes.
+ * and lines that end in a backslash are joined. Counts the lines that it
+ * passes.
  */
 static char *_next_line(char **text, unsigned *number)
 {
@@ -54,7 +55,8 @@ static char *_next_line(char **text, unsigned *number)
 				continue;
 			}
 			next += strspn(next, BLANKS);
-			continued = !*next || ((*next == '#') && (next > (in + 1)));
+			continued =
+				!*next || ((*next == '#') && (next > (in + 1)));
 			if (!continued)
 				*out++ = *++in;
 		}
@@ -118,13 +120,14 @@ static int _include_file(reader_t *reader, const conf_line_t *line,
 
 	if ((reader->depth == MAX_DEPTH) ||
 	    (++reader->conf->files_read > MAX_FILES))
-		return CONF_FAIL(
-			reader->error, line,
-			"more than %d levels or %d files of Include; does a file include itself?",
-			MAX_DEPTH, MAX_FILES);
+		return CONF_FAIL(reader->error, line,
+				 "more than %d levels or %d files of Include; "
+				 "does a file include itself?",
+				 MAX_DEPTH, MAX_FILES);
 	if (source_read(&source, strcmp(path, "-") ? path : "./-", MAX_BYTES,
 			reader->error))
-		return CONF_FAIL(reader->error, line, "%s", reader->error->text);
+		return CONF_FAIL(reader->error, line, "%s",
+				 reader->error->text);
 	reader->depth++;
 	status = _read_source(reader, path, &source);
 	reader->depth--;
@@ -164,8 +167,8 @@ static int _include(reader_t *reader, const conf_line_t *line, const char *name)
 				 "%%c needs a ClusterName before it");
 	if (mark)
 		name = pool_take(&conf->pool,
-				 ht_format("%.*s%s%s", (int) (mark - name), name,
-					   conf->cluster_name, mark + 2));
+				 ht_format("%.*s%s%s", (int) (mark - name),
+					   name, conf->cluster_name, mark + 2));
 	path = pool_take(&conf->pool, _locate(reader, line, name));
 	if (!strchr(name, '*'))
 		return _include_file(reader, line, path);
@@ -200,7 +203,8 @@ static int _read_source(reader_t *reader, const char *path, source_t *source)
 		text = ht_trim(_next_line(&rest, &passed));
 		name = ht_after_prefix(text, "include");
 		if (name && isblank((unsigned char) *name)) {
-			if (_include(reader, &line, name + strspn(name, BLANKS)))
+			if (_include(reader, &line,
+				     name + strspn(name, BLANKS)))
 				return -1;
 		} else if (*text && _add_line(reader, line, text)) {
 			return -1;
@@ -240,7 +244,8 @@ void conf_free(conf_t *conf)
 
 const char *conf_subject(const conf_line_t *line, const char *key)
 {
-	return strcasecmp(line->pairs[0].key, key) ? NULL : line->pairs[0].value;
+	return strcasecmp(line->pairs[0].key, key) ? NULL
+						   : line->pairs[0].value;
 }
 
 const char *conf_value(const conf_line_t *line, const char *key)

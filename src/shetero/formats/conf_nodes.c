@@ -34,15 +34,18 @@ typedef enum {
 } conf_key_t;
 
 static const char *const names[KEYS] = {
-	"CPUs",		  "Procs",	    "Boards",	  "Sockets", "SocketsPerBoard",
-	"CoresPerSocket", "ThreadsPerCore", "RealMemory", "Weight",  "Priority",
-	"PriorityTier",	  "Features",	    "Gres",	  "State",   "Nodes",
-	"Default",	  "MaxTime",	    "TRESBillingWeights"
+	"CPUs",		  "Procs",	     "Boards",
+	"Sockets",	  "SocketsPerBoard", "CoresPerSocket",
+	"ThreadsPerCore", "RealMemory",	     "Weight",
+	"Priority",	  "PriorityTier",    "Features",
+	"Gres",		  "State",	     "Nodes",
+	"Default",	  "MaxTime",	     "TRESBillingWeights"
 };
 
 /* The node keys of Slurm 22.05 to 26.05 that do not matter here. */
 static const char other_node_keys[] =
-	",bcastaddr,corespeccount,cpuspeclist,cpubind,feature,gresconf,memspeclimit"
+	",bcastaddr,corespeccount,cpuspeclist,cpubind,feature,gresconf,"
+	"memspeclimit"
 	",nodeaddr,nodehostname,nodename,parameters,port,reason"
 	",restrictedcorespergpu,tmpdisk,topology,tresweights,";
 
@@ -200,9 +203,10 @@ static int _compare_names(const void *left, const void *right)
 
 static int _add_nodes(reader_t *reader, const ht_settings_t *settings)
 {
-	if (reader->nodes)
-		qsort(reader->nodes, reader->node_count, sizeof(*reader->nodes),
-		      _compare_names);
+	if (!reader->nodes)
+		return 0;
+	qsort(reader->nodes, reader->node_count, sizeof(*reader->nodes),
+	      _compare_names);
 	for (size_t i = 0; i < reader->node_count; i++) {
 		pending_t *next = &reader->nodes[i];
 		const values_t *values = next->values;
@@ -287,7 +291,8 @@ static int _add_partition(reader_t *reader, const conf_line_t *line,
 			  const values_t *values)
 {
 	ht_cluster_t *cluster = reader->cluster;
-	const char *name = line->pairs[0].value, *limit = values->text[MAX_TIME];
+	const char *name = line->pairs[0].value,
+		   *limit = values->text[MAX_TIME];
 	ht_partition_t *partition;
 	double seconds = 0;
 
@@ -308,7 +313,8 @@ static int _add_partition(reader_t *reader, const conf_line_t *line,
 	partition->billing_weights = ht_strdup(values->text[BILLING]);
 	if (values->text[PRIORITY] || values->text[TIER])
 		partition->tier =
-			values->number[values->text[PRIORITY] ? PRIORITY : TIER];
+			values->number[values->text[PRIORITY] ? PRIORITY
+							      : TIER];
 	if (_is_yes(values->text[IS_DEFAULT]))
 		for (size_t i = 0; i < cluster->partition_count; i++)
 			cluster->partitions[i].is_default =
@@ -347,7 +353,8 @@ static int _read(reader_t *reader, const conf_t *conf,
 			return -1;
 	for (size_t i = 0; i < conf->count; i++)
 		if (conf_subject(&lines[i], "PartitionName") &&
-		    _read_partition_line(reader, &lines[i], &partition_defaults))
+		    _read_partition_line(reader, &lines[i],
+					 &partition_defaults))
 			return -1;
 	return 0;
 }

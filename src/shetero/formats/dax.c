@@ -66,7 +66,8 @@ static int _set_run_time(dax_t *dax, const char *text)
 
 	if (_number(dax, "runtime", text, &seconds))
 		return -1;
-	dax->task->estimate = builder_run_time(dax->builder, seconds, LINE(dax));
+	dax->task->estimate =
+		builder_run_time(dax->builder, seconds, LINE(dax));
 	return 0;
 }
 
@@ -259,11 +260,10 @@ static void _on_doctype(void *context, const char *name, const char *system_id,
 	dax_t *dax = context;
 
 	if (system_id || public_id || has_subset)
-		_stop_if(
-			dax,
-			FAIL(dax,
-			     "<!DOCTYPE %s> is refused: entities are never expanded or fetched",
-			     name));
+		_stop_if(dax, FAIL(dax,
+				   "<!DOCTYPE %s> is refused: entities are "
+				   "never expanded or fetched",
+				   name));
 }
 
 static int _parse(dax_t *dax, const char *text, size_t left)
@@ -284,7 +284,8 @@ int dax_read(builder_t *builder, const source_t *source)
 {
 	/* A file that was UTF-16 is no longer what its first line declares. */
 	const char *end = strchr(source->text, '>');
-	bool recoded = end && (memmem(source->text, end - source->text, "-16", 3));
+	bool recoded =
+		end && (memmem(source->text, end - source->text, "-16", 3));
 	dax_t dax = { .builder = builder,
 		      .parser = XML_ParserCreate(recoded ? "UTF-8" : NULL) };
 	int status;

@@ -144,7 +144,8 @@ static int _keep_devices(const workflow_words_t *words, workflow_task_t *task,
 
 		if (!*word || strpbrk(word, " ,|&*()[]"))
 			return HT_FAIL(error,
-				       "\"%s\" is not one node feature; write a list such as [icelake, genoa]",
+				       "\"%s\" is not one node feature; write "
+				       "a list such as [icelake, genoa]",
 				       word);
 		task->devices.items[i] = pool_text(pool, word);
 	}
@@ -356,7 +357,8 @@ static int _read_map(builder_t *builder, fields_t *fields, const tree_t *map,
 		return -1;
 	if (merged && (depth == KEY_COUNT))
 		return BUILDER_FAIL(builder, map->line, "merges nest too deep");
-	/* YAML's merge key: the map's own keys win, and then the earlier map. */
+	/* YAML's merge key: the map's own keys win, and then the earlier map.
+	 */
 	count = (merged && (merged->kind == TREE_LIST)) ? merged->count
 							: (merged != NULL);
 	while (count--) {

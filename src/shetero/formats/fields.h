@@ -28,7 +28,7 @@ int fields_read(builder_t *builder, fields_t *fields, const tree_t *map,
 
 /* Refuses anything but a map of these keys, each once. NULL ends the list. */
 int fields_check_keys(builder_t *builder, const tree_t *map, const char *what,
-		      const char *const *keys);
+		      const char *const *names);
 /* Refuses a file whose "version" is not one that this release reads. */
 int fields_check_version(builder_t *builder, const tree_t *root);
 

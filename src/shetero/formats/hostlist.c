@@ -65,7 +65,8 @@ static const char *_measure(const char *text, size_t room, ht_error_t *error)
 	for (; *text && !strchr(SEPARATORS, *text); text++) {
 		length += (*text == '[') ? MAX_DIGITS : 1;
 		if ((*text == ']') ||
-		    ((*text == '[') && !(text = _count_numbers(text, &names)))) {
+		    ((*text == '[') &&
+		     !(text = _count_numbers(text, &names)))) {
 			ht_error_set(error, "a range must look like [1-4,07]");
 			return NULL;
 		}

@@ -18,4 +18,5 @@ libshetero_a_SOURCES += \
 	%D%/variants.c %D%/variants.h \
 	%D%/wfformat.c \
 	%D%/workflow.c %D%/workflow.h
+unit_tests += tests/unit/workflow
 unit_tests += tests/unit/slurm_conf

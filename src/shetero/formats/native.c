@@ -19,8 +19,9 @@ static int _read_parent(builder_t *builder, const tree_t *item,
 	    fields_check_keys(builder, item, "a parent", keys))
 		return -1;
 	if (!edge.parent)
-		return BUILDER_FAIL(builder, item->line,
-				    "a parent must be an id, or have \"task: ID\"");
+		return BUILDER_FAIL(
+			builder, item->line,
+			"a parent must be an id, or have \"task: ID\"");
 	if (stage_in && !(edge.stage_in = fields_command(builder, stage_in)))
 		return -1;
 	if (bytes && fields_bytes(builder, bytes, &edge.bytes))
@@ -64,7 +65,7 @@ static int _read_fields(builder_t *builder, fields_t *fields,
 		return BUILDER_FAIL(builder, fields->id->line,
 				    "task \"%s\" cannot have a second id",
 				    node->key);
-	if (!fields->parents && tree_get(node, "stage_in"))
+	if (!fields->parents && fields->stage_in && tree_get(node, "stage_in"))
 		return BUILDER_FAIL(builder, fields->stage_in->line,
 				    "stage_in needs a parent to fetch from");
 	fields->task.id = fields->id ? fields->id->text : node->key;
@@ -102,11 +103,12 @@ static int _read(builder_t *builder, variants_library_t *library,
 	fields_t defaults = { .task.request.cpus = 1, .scale = 1 };
 
 	if (root->kind && (root->kind != TREE_MAP))
-		return BUILDER_FAIL(
-			builder, root->line,
-			"not a workflow: expected YAML or JSON with \"tasks\", Pegasus DAX, or WfFormat");
+		return BUILDER_FAIL(builder, root->line,
+				    "not a workflow: expected YAML or JSON "
+				    "with \"tasks\", Pegasus DAX, or WfFormat");
 	if (fields_check_version(builder, root) ||
-	    (root->kind && fields_check_keys(builder, root, "a workflow", keys)) ||
+	    (root->kind &&
+	     fields_check_keys(builder, root, "a workflow", keys)) ||
 	    variants_add_sets(builder, library, tree_get(root, "variants")) ||
 	    (common &&
 	     fields_read(builder, &defaults, common, FIELDS_IN_DEFAULTS)))

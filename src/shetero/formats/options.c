@@ -9,7 +9,8 @@
 typedef struct {
 	const char *name;
 	char letter;
-	/* The shortest abbreviation that sbatch takes, where it matters here. */
+	/* The shortest abbreviation that sbatch takes, where it matters here.
+	 */
 	unsigned char shortest;
 	bool is_flag;
 	bool refused;
@@ -100,8 +101,8 @@ bool options_ask_gpus(const workflow_words_t *options)
 
 static const known_t *_find(const char *word, size_t length)
 {
-	for (const known_t *option = known;
-	     option < (known + HT_COUNT(known)); option++) {
+	for (const known_t *option = known; option < (known + HT_COUNT(known));
+	     option++) {
 		size_t least = option->shortest ? option->shortest
 						: strlen(option->name);
 
@@ -155,8 +156,9 @@ static bool _absorb_gres(char *list, workflow_request_t *request, pool_t *pool)
 		size_t length = strcspn(entry, ",");
 		char *copy = ht_strndup(entry, length);
 		char *next = entry + length + (entry[length] == ',');
-		bool taken = (!strcmp(copy, "gpu") || !strncmp(copy, "gpu:", 4)) &&
-			     request_set_gpus(request, copy, pool);
+		bool taken =
+			(!strcmp(copy, "gpu") || !strncmp(copy, "gpu:", 4)) &&
+			request_set_gpus(request, copy, pool);
 
 		free(copy);
 		if (taken) {

@@ -70,7 +70,8 @@ int order_tasks(workflow_t *workflow, ht_error_t *error)
 			continue;
 		}
 		if (state[next] == ON_PATH) {
-			status = _show_cycle(workflow, path, depth, next, error);
+			status =
+				_show_cycle(workflow, path, depth, next, error);
 		} else if (state[next] == UNSEEN) {
 			state[next] = ON_PATH;
 			path[depth++] = (step_t){ next, 0 };

@@ -45,8 +45,8 @@ static double _unit_seconds(const char *word, size_t length)
 	static const struct {
 		const char *name;
 		double seconds;
-	} units[] = { { "seconds", 1 }, { "secs", 1 },	   { "minutes", 60 },
-		      { "mins", 60 },	{ "hours", 3600 }, { "hrs", 3600 },
+	} units[] = { { "seconds", 1 },	 { "secs", 1 },	    { "minutes", 60 },
+		      { "mins", 60 },	 { "hours", 3600 }, { "hrs", 3600 },
 		      { "days", 86400 }, { "ms", 1e-3 } };
 
 	for (size_t i = 0; length && (i < HT_COUNT(units)); i++)

@@ -11,9 +11,9 @@ void shell_quote(FILE *out, const char *text)
 	const char *next = text;
 
 	/* As a command's first word, NAME=VALUE would be an assignment. */
-	while (*next && (isalnum((unsigned char) *next) ||
-			 strchr((*text == '-') ? "_-+.,:/%@=" : "_-+.,:/%@",
-				*next)))
+	while (*next &&
+	       (isalnum((unsigned char) *next) ||
+		strchr((*text == '-') ? "_-+.,:/%@=" : "_-+.,:/%@", *next)))
 		next++;
 	if (*text && !*next) {
 		fputs(text, out);

@@ -25,7 +25,8 @@ static void _keep_values(site_t *site, const conf_line_t *line)
 	for (size_t i = 0; i < line->count; i++) {
 		const conf_pair_t *pair = &line->pairs[i];
 
-		/* The first controller is the primary. Else the last line wins. */
+		/* The first controller is the primary. Else the last line wins.
+		 */
 		if (strcasecmp(pair->key, "SlurmctldHost") != 0 ||
 		    !site_value(site, pair->key))
 			site_set_value(site, pair->key, pair->value);
@@ -68,7 +69,8 @@ static int _add_switch(ht_cluster_t *cluster, const conf_line_t *line,
 	}
 	if (unknown)
 		ht_problem(problems,
-			   "%s:%u: nodes that slurm.conf lacks, such as %s, are ignored",
+			   "%s:%u: nodes that slurm.conf lacks, such as %s, "
+			   "are ignored",
 			   line->path, line->number, unknown);
 	hostlist_free(&list);
 	return status ? CONF_FAIL(error, line, "%s", error->text) : 0;

@@ -68,7 +68,8 @@ static int _read_scalar(reader_t *reader, tree_t *node)
 		return FAIL(reader, "text may not hold a NUL");
 	reader->bytes += (double) reader->event.data.scalar.length;
 	if ((reader->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE) ||
-	    (*text && strcmp(text, "~") != 0 && strcasecmp(text, "null") != 0)) {
+	    (*text && strcmp(text, "~") != 0 &&
+	     strcasecmp(text, "null") != 0)) {
 		node->kind = TREE_TEXT;
 		node->text = pool_text(reader->texts, text);
 	}
@@ -78,7 +79,8 @@ static int _read_scalar(reader_t *reader, tree_t *node)
 static int _read_alias(reader_t *reader, tree_t *node)
 {
 	const char *name = (const char *) reader->event.data.alias.anchor;
-	const anchor_t *anchor = ht_map_get(&reader->anchors, HT_TEXT_KEY(name));
+	const anchor_t *anchor =
+		ht_map_get(&reader->anchors, HT_TEXT_KEY(name));
 
 	if (!anchor)
 		return FAIL(reader, "unknown alias *%s", name);
@@ -135,7 +137,8 @@ static int _read_items(reader_t *reader, tree_t *node, int depth)
 	       !(status = _read_item(reader, &item, node->kind == TREE_MAP,
 				     depth + 1)))
 		HT_PUSH(items, node->count, item);
-	node->items = pool_copy(reader->nodes, items, node->count, sizeof(item));
+	node->items =
+		pool_copy(reader->nodes, items, node->count, sizeof(item));
 	free(items);
 	return status;
 }
@@ -168,8 +171,9 @@ static int _read_node(reader_t *reader, tree_t *node, int depth)
 		return -1;
 	anchor = (anchor_t){ *node, reader->bytes - bytes_before };
 	if (name)
-		ht_map_put(&reader->anchors, HT_TEXT_KEY(name),
-			   pool_copy(reader->nodes, &anchor, 1, sizeof(anchor)));
+		ht_map_put(
+			&reader->anchors, HT_TEXT_KEY(name),
+			pool_copy(reader->nodes, &anchor, 1, sizeof(anchor)));
 	return 0;
 }
 

@@ -29,8 +29,9 @@ int variants_add_sets(builder_t *builder, variants_library_t *library,
 		      const tree_t *sets)
 {
 	if (sets && (sets->kind != TREE_MAP))
-		return BUILDER_FAIL(builder, sets->line,
-				    "variants must map names to sets of variants");
+		return BUILDER_FAIL(
+			builder, sets->line,
+			"variants must map names to sets of variants");
 	for (TREE_ITEMS(sets, item)) {
 		const set_t *taken =
 			ht_map_get(&library->sets, HT_TEXT_KEY(item->key));
@@ -103,8 +104,8 @@ static const set_t *_find_set(builder_t *builder, variants_library_t *library,
 
 	if (!set && !library->searched && builder->may_open_files) {
 		library->searched = true;
-		if (_load(builder, library, ht_strdup(getenv("HETERO_VARIANTS")),
-			  true) ||
+		if (_load(builder, library,
+			  ht_strdup(getenv("HETERO_VARIANTS")), true) ||
 		    _load(builder, library, _user_file(), false) ||
 		    _load(builder, library, _site_file(), false))
 			return NULL;
@@ -113,7 +114,9 @@ static const set_t *_find_set(builder_t *builder, variants_library_t *library,
 	if (!set)
 		(void) BUILDER_FAIL(
 			builder, name->line,
-			"no variants named \"%s\" in this file, $HETERO_VARIANTS, ~/.config/hetero/variants.yaml or the site's hetero-variants.yaml",
+			"no variants named \"%s\" in this file, "
+			"$HETERO_VARIANTS, ~/.config/hetero/variants.yaml or "
+			"the site's hetero-variants.yaml",
 			name->text);
 	return set;
 }
@@ -129,10 +132,10 @@ static int _read_variant(builder_t *builder, const fields_t *task,
 		return -1;
 	name = node->key ? node->key : own.task.name;
 	if (!name || !_is_word(name, "_-") || (strlen(name) > MAX_NAME_LENGTH))
-		return BUILDER_FAIL(
-			builder, node->line,
-			"a variant needs a name of at most %d letters, digits, '_' or '-'",
-			MAX_NAME_LENGTH);
+		return BUILDER_FAIL(builder, node->line,
+				    "a variant needs a name of at most %d "
+				    "letters, digits, '_' or '-'",
+				    MAX_NAME_LENGTH);
 	if (!own.task.estimate)
 		return BUILDER_FAIL(builder, node->line,
 				    "variant %s needs an estimate", name);
@@ -200,21 +203,21 @@ static int _check_pair(const workflow_variant_t *first,
 	if (!strcmp(first->name, second->name))
 		return HT_FAIL(error, "two variants are named %s", first->name);
 	if (uneven)
-		return HT_FAIL(
-			error,
-			"only one of variants %s and %s has a %s; give it for all or none",
-			first->name, second->name, uneven);
+		return HT_FAIL(error,
+			       "only one of variants %s and %s has a %s; give "
+			       "it for all or none",
+			       first->name, second->name, uneven);
 	if (a->partition && b->partition && !same_partition &&
 	    (!_is_word(a->partition, "_.-") || !_is_word(b->partition, "_.-")))
-		return HT_FAIL(
-			error,
-			"variants %s and %s differ in partition, so each must name just one",
-			first->name, second->name);
+		return HT_FAIL(error,
+			       "variants %s and %s differ in partition, so "
+			       "each must name just one",
+			       first->name, second->name);
 	if (request_same_gpus(a, b) && (a->cpus == b->cpus) && same_partition)
-		return HT_FAIL(
-			error,
-			"variants %s and %s cannot be told apart; they must differ in GPUs, CPUs or partition",
-			first->name, second->name);
+		return HT_FAIL(error,
+			       "variants %s and %s cannot be told apart; they "
+			       "must differ in GPUs, CPUs or partition",
+			       first->name, second->name);
 	return 0;
 }
 
@@ -222,9 +225,8 @@ int variants_check(const workflow_variant_t *variants, size_t count,
 		   const workflow_words_t *options, ht_error_t *error)
 {
 	if (options_ask_gpus(options) || options_value(options, "gres"))
-		return HT_FAIL(
-			error,
-			"with variants, the only gres are the variants' gpus; drop --gpus and --gres");
+		return HT_FAIL(error, "with variants, the only gres are the "
+				      "variants' gpus; drop --gpus and --gres");
 	for (size_t i = 0; i < count; i++)
 		for (size_t k = 0; k < i; k++)
 			if (_check_pair(&variants[k], &variants[i], error))

@@ -30,18 +30,17 @@ static int _number(builder_t *builder, const tree_t *node, double *value)
 			    node->key);
 }
 
-static int _check_list(builder_t *builder, const tree_t *node,
-		       tree_kind_t kind)
+static int _check_list(builder_t *builder, const tree_t *node, tree_kind_t kind)
 {
 	if (node && (node->kind != TREE_LIST))
 		return BUILDER_FAIL(builder, node->line, "%s must be a list",
 				    node->key);
 	for (TREE_ITEMS(node, item)) {
 		if (item->kind != kind)
-			return BUILDER_FAIL(builder, item->line,
-					    "%s must be a list of %s", node->key,
-					    (kind == TREE_MAP) ? "objects"
-							       : "strings");
+			return BUILDER_FAIL(
+				builder, item->line, "%s must be a list of %s",
+				node->key,
+				(kind == TREE_MAP) ? "objects" : "strings");
 	}
 	return 0;
 }
@@ -74,7 +73,8 @@ static void _read_command(builder_t *builder, workflow_task_t *task,
 		fputc(' ', draft.out);
 		shell_quote(draft.out, argument->text ? argument->text : "");
 	}
-	task->command = pool_take(&builder->workflow->pool, draft_close(&draft));
+	task->command =
+		pool_take(&builder->workflow->pool, draft_close(&draft));
 }
 
 /* What was recorded when the task ran. */
@@ -120,7 +120,8 @@ static int _read_edges(builder_t *builder, const char *id, const tree_t *list,
 	if (_check_list(builder, list, TREE_TEXT))
 		return -1;
 	for (TREE_ITEMS(list, other)) {
-		builder_edge_t edge = { .parent = are_parents ? other->text : id,
+		builder_edge_t edge = { .parent =
+						are_parents ? other->text : id,
 					.child = are_parents ? id : other->text,
 					.line = other->line,
 					.bytes = BUILDER_DERIVED_BYTES };
@@ -190,7 +191,8 @@ static int _read_sizes(reader_t *reader, const tree_t *files)
 		return -1;
 	for (TREE_ITEMS(files, file)) {
 		const char *id = tree_get_text(file, "id");
-		double *bytes = pool_alloc(&builder->scratch, 1, sizeof(*bytes));
+		double *bytes =
+			pool_alloc(&builder->scratch, 1, sizeof(*bytes));
 
 		if (_file_size(builder, file, bytes))
 			return -1;
@@ -206,13 +208,14 @@ static int _read_execution(builder_t *builder, const tree_t *runs)
 		return -1;
 	for (TREE_ITEMS(runs, run)) {
 		const char *id = tree_get_text(run, "id");
-		workflow_task_t *task = builder_find_task(builder, id ? id : "");
+		workflow_task_t *task =
+			builder_find_task(builder, id ? id : "");
 
 		if (!task)
-			return BUILDER_FAIL(
-				builder, run->line,
-				"task \"%s\" ran, but is not in the specification",
-				id ? id : "");
+			return BUILDER_FAIL(builder, run->line,
+					    "task \"%s\" ran, but is not in "
+					    "the specification",
+					    id ? id : "");
 		if (_read_run(builder, task, run))
 			return -1;
 	}

@@ -12,7 +12,8 @@
 static void _write_seconds(FILE *out, double seconds)
 {
 	char text[64];
-	int length = snprintf(text, sizeof(text), "%.6f", HT_MAX(seconds, 1e-6));
+	int length =
+		snprintf(text, sizeof(text), "%.6f", HT_MAX(seconds, 1e-6));
 
 	while (text[length - 1] == '0')
 		length--;
@@ -54,7 +55,8 @@ static void _write_variants(FILE *out, const workflow_task_t *task)
 			fprintf(out, ",gres=%s:%u", request->gpu_type,
 				request->gpus);
 		if (request->memory_mb)
-			fprintf(out, ",mem=%ju", (uintmax_t) request->memory_mb);
+			fprintf(out, ",mem=%ju",
+				(uintmax_t) request->memory_mb);
 		if (request->minutes)
 			fprintf(out, ",time=%u", request->minutes);
 		if (partitions_differ)
@@ -71,7 +73,8 @@ static const char *_own_items(const char *own)
 	return NULL;
 }
 
-/* A comment has one hint. Where the user wrote one, its items come last and win. */
+/* A comment has one hint. Where the user wrote one, its items come last and
+ * win. */
 static void _write_hint(FILE *out, const char *own, const char *name,
 			const workflow_variant_t *variant, double output)
 {
@@ -97,8 +100,9 @@ char *comment_for_task(const submission_t *submission,
 		       double output)
 {
 	workflow_variant_t variant = submission_variant(submission, task);
-	bool undecided = submission->choices[task - submission->workflow.tasks] ==
-			 CHOOSE_WHEN_READY;
+	bool undecided =
+		submission->choices[task - submission->workflow.tasks] ==
+		CHOOSE_WHEN_READY;
 	draft_t draft;
 	FILE *out = draft_open(&draft);
 

@@ -33,15 +33,15 @@ bool fit_nodes(const ht_cluster_t *cluster, const workflow_request_t *request,
 	for (size_t i = 0; i < cluster->partition_count; i++) {
 		const ht_partition_t *partition = &cluster->partitions[i];
 
-		if (request->partition
-			    ? !ht_list_has(request->partition, ',',
-					   partition->name)
-			    : (!anywhere && !partition->is_default))
+		if (request->partition ? !ht_list_has(request->partition, ',',
+						      partition->name)
+				       : (!anywhere && !partition->is_default))
 			continue;
 		for (size_t k = 0; k < cluster->node_count; k++) {
-			fits[k] |= partition->has_node[k] &&
-				   _is_large_enough(&cluster->nodes[k], request) &&
-				   _has_device(&cluster->nodes[k], devices);
+			fits[k] |=
+				partition->has_node[k] &&
+				_is_large_enough(&cluster->nodes[k], request) &&
+				_has_device(&cluster->nodes[k], devices);
 			any |= fits[k];
 		}
 	}
@@ -78,7 +78,7 @@ static bool _keep_what_fits(const submission_t *submission,
 			    bool *fits)
 {
 	workflow_request_t request = task->request;
-	size_t kept = 0;
+	unsigned kept = 0;
 
 	/* --gpus may be spread over several nodes. */
 	if (options_ask_gpus(&task->options) ||
@@ -89,13 +89,9 @@ static bool _keep_what_fits(const submission_t *submission,
 	for (size_t i = 0; i < task->variant_count; i++)
 		if (fit_nodes(cluster, &task->variants[i].request,
 			      &task->devices, true, fits))
-			task->variants[kept++] = task->variants[i];
-	if (kept) {
-		task->variant_count = kept;
-		task->command = task->variants[0].command;
-		task->estimate = task->variants[0].estimate;
-		task->request = task->variants[0].request;
-	}
+			kept |= 1U << i;
+	if (kept)
+		submission_keep_variants(task, kept);
 	return kept;
 }
 

@@ -34,12 +34,14 @@ static bool _is_any_of(const char *option, const char *const *names)
 /* The options that say whose job it is and where its files are. */
 static bool _suits_helper(const char *option)
 {
-	static const char *const names[] = {
-		"account", "chdir",	  "comment", "error", "export",
-		"hold",	   "nice",	  "output",  "qos",   "reservation",
-		"wckey",   "export-file", "open-mode", "kill-on-invalid-dep",
-		"time",	   NULL
-	};
+	static const char *const names[] = { "account",	  "chdir",
+					     "comment",	  "error",
+					     "export",	  "hold",
+					     "nice",	  "output",
+					     "qos",	  "reservation",
+					     "wckey",	  "export-file",
+					     "open-mode", "kill-on-invalid-dep",
+					     "time",	  NULL };
 
 	return _is_any_of(option, names);
 }
@@ -158,12 +160,11 @@ static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
 			  const workflow_parent_t *parent)
 {
 	const submission_t *submission = walk->submission;
-	job_t job = {
-		.label = ht_format("%s:stage-in:%s", task->id,
-				   submission->workflow.tasks[parent->task].id),
-		.task = task,
-		.script = script_for_stage_in(submission, task, parent)
-	};
+	job_t job = { .label = ht_format(
+			      "%s:stage-in:%s", task->id,
+			      submission->workflow.tasks[parent->task].id),
+		      .task = task,
+		      .script = script_for_stage_in(submission, task, parent) };
 	char *name = ht_format("%s.stage-in", task->name);
 	int status;
 
@@ -176,7 +177,8 @@ static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
 /* An empty job takes over what "job" waits for, and "job" waits for that. */
 static int _emit_join(walk_t *walk, job_t *job, size_t from)
 {
-	job_t join = { .label = ht_format("%s:join:%zu", job->task->id, from + 1),
+	job_t join = { .label = ht_format("%s:join:%zu", job->task->id,
+					  from + 1),
 		       .task = job->task,
 		       .script = ht_strdup("true") };
 
@@ -273,16 +275,16 @@ int submission_each_job(const submission_t *submission,
 			.take = take,
 			.context = context,
 			.error = error,
-			.job_of_task = ht_alloc(workflow->task_count,
-						sizeof(size_t)),
+			.job_of_task =
+				ht_alloc(workflow->task_count, sizeof(size_t)),
 			.most_read = _most_read(workflow) };
 	int status = 0;
 
 	for (size_t i = 0; !status && (i < workflow->task_count); i++)
 		if (_emit_task(&walk, workflow->order[i]))
 			status = submission_blame(
-				submission, &workflow->tasks[workflow->order[i]],
-				error);
+				submission,
+				&workflow->tasks[workflow->order[i]], error);
 	free(walk.job_of_task);
 	free(walk.most_read);
 	return status;

@@ -14,10 +14,13 @@ static const char find_given[] =
 	"  job=$(scontrol show job \"$SLURM_JOB_ID\") && break\n"
 	"  sleep $pause\n"
 	"done\n"
-	"field() { printf '%s\\n' \"$job\" | sed -n \"s|$1|\\\\1|p\" | head -n 1; }\n"
-	"gpus=$(field '^ *TresPerNode=.*gres[:/]\\(gpu[^, ]*\\).*' | tr = :)\n"
-	"case $gpus in *:0) gpus= ;; *:[0-9] | *:[0-9][0-9] | '') ;; *) gpus=$gpus:1 ;; esac\n"
-	"given=$gpus/$(field '^ *NumNodes=.* CPUs/Task=\\([0-9]*\\).*')/$SLURM_JOB_PARTITION\n"
+	"field() { printf '%s\\n' \"$job\" | sed -n \"s|$1|\\\\1|p\" | head -n "
+	"1; }\n"
+	"gpus=$(field '^ *TresPerNode=\\(.*\\)' | tr ,= '\\n:' |\n"
+	"  sed -n '/:0$/d; s|^gres[:/]gpu|gpu|p' | sed "
+	"'/:[0-9][0-9]*$/!s/$/:1/')\n"
+	"given=$gpus/$(field '^ *NumNodes=.* "
+	"CPUs/Task=\\([0-9]*\\).*')/$SLURM_JOB_PARTITION\n"
 	"[ -n \"$job\" ] || given=unknown\n"
 	"unset -f field\n";
 
@@ -80,7 +83,7 @@ static void _write_pattern(FILE *out, const workflow_task_t *task,
 			by_partition |= !request_same_partition(own, other);
 		}
 	}
-	if (own->gpus)
+	if (own->gpu_type)
 		fprintf(out, "%s%s:%u", own->gpu_type,
 			strchr(own->gpu_type, ':') ? "" : "*", own->gpus);
 	if (by_cpus)
@@ -108,7 +111,8 @@ static void _switch(FILE *out, const workflow_task_t *task, const char *step)
 		}
 	}
 	fputs("esac\n"
-	      "printf 'shetero: no variant of %s fits GPUs/CPUs/partition %s\\n' \"$HETERO_TASK\" \"$given\" >&2\n"
+	      "printf 'shetero: no variant of %s fits GPUs/CPUs/partition "
+	      "%s\\n' \"$HETERO_TASK\" \"$given\" >&2\n"
 	      "exit 1",
 	      out);
 }

@@ -59,7 +59,8 @@ static char *_dependency(const ledger_t *ledger, const job_t *job)
 	draft_t draft;
 	FILE *out = draft_open(&draft);
 
-	fprintf(out, "--dependency=%s%s", job->dependency ? job->dependency : "",
+	fprintf(out, "--dependency=%s%s",
+		job->dependency ? job->dependency : "",
 		(job->dependency && job->after_count) ? "," : "");
 	for (size_t i = 0; i < job->after_count; i++)
 		fprintf(out, "%s:%ju", i ? "" : "afterok",
@@ -67,7 +68,8 @@ static char *_dependency(const ledger_t *ledger, const job_t *job)
 	return draft_close(&draft);
 }
 
-static char *_sbatch(const ledger_t *ledger, const job_t *job, ht_error_t *error)
+static char *_sbatch(const ledger_t *ledger, const job_t *job,
+		     ht_error_t *error)
 {
 	const char **argv = ht_alloc(job->arguments.count + 7, sizeof(*argv));
 	char *dependency = _dependency(ledger, job), *output;
@@ -142,7 +144,8 @@ static int _release(const ledger_t *ledger, ht_error_t *error)
 {
 	int status = 0;
 
-	for (size_t at = 0; !status && (at < ledger->count); at += IDS_PER_CALL) {
+	for (size_t at = 0; !status && (at < ledger->count);
+	     at += IDS_PER_CALL) {
 		char *ids = _id_list(ledger, at, false);
 
 		if (_interrupted())
@@ -213,10 +216,10 @@ static int _check_room(const site_t *site, size_t jobs, ht_error_t *error)
 	uint64_t limit;
 
 	if (text && ht_parse_unsigned(text, &limit) && (jobs > limit))
-		return HT_FAIL(
-			error,
-			"the workflow needs %zu jobs, and the cluster's MaxJobCount is %s",
-			jobs, text);
+		return HT_FAIL(error,
+			       "the workflow needs %zu jobs, and the cluster's "
+			       "MaxJobCount is %s",
+			       jobs, text);
 	return 0;
 }
 

@@ -40,14 +40,21 @@ static int _apply(const submission_t *submission, const char **command,
 		  double *estimate, workflow_request_t *request,
 		  ht_error_t *error)
 {
+	/* Such options as --mem=0 are no part of a request, yet replace the
+	 * file's. */
+	if (options_value(&submission->options, "mem") ||
+	    options_value(&submission->options, "mem-per-cpu") ||
+	    options_value(&submission->options, "mem-per-gpu"))
+		request->memory_mb = 0;
+	if (options_value(&submission->options, "time"))
+		request->minutes = 0;
 	request_override(request, &submission->request);
 	*estimate *= submission->scale;
 	if (submission->command)
 		*command = submission->command;
 	if (!*command)
-		return HT_FAIL(
-			error,
-			"it has no command; give one in the file, or with --command");
+		return HT_FAIL(error, "it has no command; give one in the "
+				      "file, or with --command");
 	return 0;
 }
 
@@ -57,9 +64,8 @@ static int _check_options(const workflow_task_t *task,
 	const char *dependency = options_value(options, "dependency");
 
 	if (task->parent_count && dependency && strchr(dependency, '?'))
-		return HT_FAIL(
-			error,
-			"Slurm cannot join a --dependency that has '?' to the task's parents");
+		return HT_FAIL(error, "Slurm cannot join a --dependency that "
+				      "has '?' to the task's parents");
 	if (!task->variant_count)
 		return 0;
 	return variants_check(task->variants, task->variant_count, options,
@@ -100,4 +106,17 @@ int submission_prepare(submission_t *submission, ht_error_t *error)
 			return submission_blame(submission, &workflow->tasks[i],
 						error);
 	return 0;
+}
+
+void submission_keep_variants(workflow_task_t *task, unsigned kept)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < task->variant_count; i++)
+		if (kept & (1U << i))
+			task->variants[count++] = task->variants[i];
+	task->variant_count = count;
+	task->command = task->variants[0].command;
+	task->estimate = task->variants[0].estimate;
+	task->request = task->variants[0].request;
 }

@@ -52,3 +52,6 @@ int submission_blame(const submission_t *submission,
 /* The variant that was chosen, the first if none was, or the task as one. */
 workflow_variant_t submission_variant(const submission_t *submission,
 				      const workflow_task_t *task);
+
+/* Keeps the variants whose bits are set, of which there must be some. */
+void submission_keep_variants(workflow_task_t *task, unsigned kept);

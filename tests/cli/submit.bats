@@ -1,0 +1,147 @@
+#!/usr/bin/env bats
+# shetero submit --dry-run, which needs no cluster.
+# shellcheck disable=SC2016
+
+load ../live/helpers
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export XDG_CONFIG_HOME=$PWD/config SLURM_CONF=$PWD/site/slurm.conf
+}
+
+teardown() {
+	cd /
+}
+
+# Runs the printed script with an sbatch that keeps call N's arguments in callN.
+replay() {
+	shetero submit --dry-run "$@" >script
+	mkdir -p bin
+	cat >bin/sbatch <<-'END'
+		#!/bin/sh
+		echo >>count
+		n=$(wc -l <count)
+		printf '%s\n' "$@" >"call$n"
+		for script; do :; done
+		printf '%s\n' "$script" >"job$n"
+		echo "$((100 + n))"
+	END
+	printf '#!/bin/sh\necho "$*" >>released\n' >bin/scontrol
+	chmod +x bin/*
+	PATH=$PWD/bin:$PATH sh script
+}
+
+has_argument() {
+	grep -qxF -- "$2" "call$1" || { cat "call$1"; return 1; }
+}
+
+@test "the example runs, parents first" {
+	replay "$HETERO_ROOT/etc/workflow.yaml"
+	has_argument 2 --job-name=count
+	has_argument 2 --comment=hetero:est=20,kind=count
+	has_argument 4 --dependency=afterok:102:103
+	equal "$(cat released)" "release 101,102,103,104"
+	for job in job?; do sh "$job"; done
+	equal "$(cat total.count)" 201000
+}
+
+@test "ids, names and values stay text" {
+	cat >flow.yaml <<-'END'
+		tasks:
+		  "a'; touch injected #":
+		    name: $(touch injected) `touch injected`
+		    env: {TEXT: "\"$(touch injected)\n'"}
+		    command: printf %s "$HETERO_TASK|$TEXT" >seen
+	END
+	replay flow.yaml -- --comment '$(touch injected)'
+	sh job1
+	[ ! -e injected ]
+	has_argument 1 '--job-name=$(touch injected) `touch injected`'
+	equal "$(cat seen)" "a'; touch injected #|\"\$(touch injected)"$'\n'"'"
+}
+
+@test "a command stops at its first failing line" {
+	printf 'tasks:\n  a: |\n    false\n    touch reached\n' >flow.yaml
+	replay flow.yaml
+	run ! sh job1
+	[ ! -e reached ]
+}
+
+@test "the command line wins over the file, and joins its lists" {
+	cat >flow.yaml <<-'END'
+		tasks:
+		  a: {estimate: 10, output: 1K, memory: 1G, time: 5}
+		  b: {parents: a, devices: [x, y], gpus: 1, options: -C z --gres=tmp:2}
+	END
+	replay flow.yaml --scale 0.5 --command 'echo "$HETERO_WORK"' \
+		-- -t 7 --mem=0 -d afterany:9 --comment 'mine hetero:dearer'
+	has_argument 1 '--comment=mine hetero:est=5,kind=a,out=1024,dearer'
+	has_argument 1 --time=7
+	equal "$(grep -e --mem call1)" --mem=0
+	equal "$(sh job1)" 5.000000
+	has_argument 2 '--constraint=(x|y)&z'
+	has_argument 2 --gres=gpu:1,tmp:2
+	has_argument 2 --dependency=afterany:9,afterok:101
+}
+
+@test "--no-hints leaves the comment alone, and --hold the jobs" {
+	replay - --no-hints -- --comment mine -H <<<'tasks: {a: {command: x, estimate: 1}}'
+	has_argument 1 --comment=mine
+	[ ! -e released ]
+}
+
+@test "a task with more parents than one --dependency holds gets join jobs" {
+	{
+		echo tasks:
+		seq -f '  %g: x' 10001
+		echo "  last: {command: x, parents: [$(seq -s , 10001)]}"
+	} >flow.yaml
+	shetero submit --dry-run flow.yaml >script
+	equal "$(grep -c '^# last:join' script)" 2
+	# Every job but the last is waited for exactly once.
+	equal "$(grep -o ':$job[0-9]*' script | sort | uniq -u | wc -l)" 10003
+	[ "$(wc -L <script)" -lt 60000 ]
+}
+
+@test "variants come from the user's file before the site's" {
+	echo 'tasks: {a: {variants: train, scale: 0.5, time: 90}}' >flow.yaml
+	run -1 shetero submit --dry-run --choose ready flow.yaml
+	[[ $output == *'flow.yaml:1: no variants named "train"'* ]]
+
+	mkdir -p site config/hetero
+	cp "$HETERO_ROOT/etc/hetero-variants.yaml" site
+	replay --choose ready flow.yaml
+	has_argument 1 --cpus-per-task=8
+	has_argument 1 '--comment=hetero:est=3600,kind=train hetero-variants/1:cpu,est=3600,cpus=8,time=90+a100,est=1200,cpus=1,gres=gpu:a100:1,time=90'
+
+	echo 'variants: {train: {mine: {command: x, estimate: 2}}}' >config/hetero/variants.yaml
+	replay flow.yaml
+	has_argument 2 --comment=hetero:est=1,kind=train.mine
+
+	printf 'variants:\n  train: {mine: {cpu: 1}}\n' >config/hetero/variants.yaml
+	run -1 shetero submit --dry-run flow.yaml
+	[[ $output == *'config/hetero/variants.yaml:2: unknown key "cpu"'* ]]
+}
+
+@test "mistakes print no script" {
+	printf 'tasks:\n  a: x\n  b: {estimate: 1}\n' >flow.yaml
+	run -1 --separate-stderr shetero submit --dry-run flow.yaml
+	equal "$output" ""
+	run -1 shetero submit --dry-run flow.yaml
+	[[ $output == *'flow.yaml:3: task "b": it has no command'* ]]
+	run -1 shetero submit --dry-run --variant gpu flow.yaml
+	[[ $output == *'no task has a variant named "gpu"'* ]]
+	run -2 shetero submit flow.yaml -- --wrap x
+	run -2 shetero submit --scale 0 flow.yaml
+	run -2 shetero submit
+
+	echo 'tasks: {a: {command: x, estimate: 1, variants: {x: {}, y: {cpus: 2}}}}' >flow.yaml
+	run -1 shetero submit --dry-run flow.yaml -- -c 4
+	[[ $output == *"cannot be told apart"* ]]
+}
+
+@test "a file past the size limit is refused unread" {
+	truncate -s 2G huge
+	run -1 shetero submit --dry-run huge
+	[[ $output == *"limit of 1024 MiB"* ]]
+}
