@@ -16,5 +16,5 @@ libshetero_a_SOURCES += \
 	src/shetero/stats/timeline.c src/shetero/stats/timeline.h \
 	src/shetero/stats/view.h
 
-unit_tests += tests/unit/journal tests/unit/tally
+unit_tests += tests/unit/journal tests/unit/stats_page tests/unit/tally
 benchmarks += contribs/bench/tally
