@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The side of "shetero run" that runs on each node. */
+#pragma once
+
+#include <stdint.h>
+
+/* "output_dir" may be NULL. Gives the exit code. */
+int worker_main(uint32_t cpus, const char *output_dir);
