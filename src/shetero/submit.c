@@ -3,11 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands.h"
 #include "src/shetero/formats/options.h"
 #include "src/shetero/submit/choose.h"
 #include "src/shetero/submit/fit.h"
+#include "src/shetero/submit/pace.h"
 #include "src/shetero/submit/send.h"
 
 static const char help[] =
@@ -30,6 +32,9 @@ static const char help[] =
 	"                      ready, by the plugin; auto (default), ready if "
 	"allowed\n"
 	"      --variant NAME  take this variant in every task that has it\n"
+	"      --deadline TIME end within TIME (seconds, 90m, 1:30:00) on the "
+	"least\n"
+	"                      energy, which is modelled, not metered\n"
 	"  -P, --parsable      print \"TASK-ID JOB-ID\" for each job\n"
 	"      --dry-run       print the sbatch calls as a script, and submit "
 	"nothing\n";
@@ -40,6 +45,7 @@ enum {
 	OPTION_NO_HINTS,
 	OPTION_CHOOSE,
 	OPTION_VARIANT,
+	OPTION_DEADLINE,
 	OPTION_DRY_RUN
 };
 
@@ -48,6 +54,7 @@ typedef struct {
 	workflow_words_t for_sbatch;
 	choose_when_t when;
 	const char *variant;
+	double deadline; /* seconds; 0 if none */
 	bool parsable;
 	bool dry_run;
 } arguments_t;
@@ -65,6 +72,17 @@ static int _split_arguments(int argc, char **argv, workflow_words_t *rest)
 	return argc;
 }
 
+static double _duration(const char *option, const char *text)
+{
+	double seconds;
+
+	if (!request_parse_duration(text, 1, &seconds) || (seconds <= 0))
+		cli_usage_error("%s: expected a time such as 600, 90m or "
+				"1:30:00, not \"%s\"",
+				option, text);
+	return seconds;
+}
+
 static void _parse(int argc, char **argv, arguments_t *arguments,
 		   submission_t *submission)
 {
@@ -74,6 +92,7 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 		{ "no-hints", no_argument, NULL, OPTION_NO_HINTS },
 		{ "choose", required_argument, NULL, OPTION_CHOOSE },
 		{ "variant", required_argument, NULL, OPTION_VARIANT },
+		{ "deadline", required_argument, NULL, OPTION_DEADLINE },
 		{ "parsable", no_argument, NULL, 'P' },
 		{ "dry-run", no_argument, NULL, OPTION_DRY_RUN },
 		{ 0 }
@@ -94,6 +113,8 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 			arguments->when = cli_choice("--choose", optarg, whens);
 		else if (option == OPTION_VARIANT)
 			arguments->variant = optarg;
+		else if (option == OPTION_DEADLINE)
+			arguments->deadline = _duration("--deadline", optarg);
 		else if (option == 'P')
 			arguments->parsable = true;
 		else if (option == OPTION_DRY_RUN)
@@ -101,6 +122,9 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 	}
 	if (optind != (argc - 1))
 		cli_usage_error("submit takes one workflow file");
+	if (arguments->deadline && (arguments->when != CHOOSE_AUTO))
+		cli_usage_error("--deadline chooses the variants, so it takes "
+				"no --choose");
 	arguments->path = argv[optind];
 }
 
@@ -108,8 +132,25 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 static bool _needs_cluster(const arguments_t *arguments,
 			   const submission_t *submission)
 {
-	return !arguments->dry_run || ((arguments->when != CHOOSE_READY) &&
-				       choose_is_needed(submission));
+	return !arguments->dry_run || arguments->deadline ||
+	       ((arguments->when != CHOOSE_READY) &&
+		choose_is_needed(submission));
+}
+
+static int _meet_deadline(submission_t *submission, const site_t *site,
+			  double seconds, ht_error_t *error)
+{
+	deadline_plan_t plan;
+
+	if (pace_for_deadline(submission, site, seconds, &plan, error))
+		return -1;
+	fprintf(stderr,
+		"Planned for idle nodes: %s, a %.0f%% risk of missing the "
+		"deadline, and %.3g kJ against the fastest plan's %.3g kJ "
+		"(modelled, not metered)\n",
+		ht_duration_text(plan.makespan).text, 100 * plan.risk,
+		plan.joules / 1000, plan.fastest_joules / 1000);
+	return 0;
 }
 
 static int _submit(const arguments_t *arguments, submission_t *submission,
@@ -124,11 +165,15 @@ static int _submit(const arguments_t *arguments, submission_t *submission,
 	if (_needs_cluster(arguments, submission) &&
 	    site_load_live(site, NULL, error))
 		return -1;
-	/* Under PrivateData=nodes, a user sees no node at all. */
-	if (site->cluster.node_count &&
+	/* PrivateData may hide every node, and power saving hides cloud nodes.
+	 */
+	if (site->cluster.node_count && !site_value(site, "ResumeProgram") &&
 	    fit_submission(submission, &site->cluster, error))
 		return -1;
-	if (choose_variants(submission, site, arguments->when, error))
+	if (arguments->deadline
+		    ? _meet_deadline(submission, site, arguments->deadline,
+				     error)
+		    : choose_variants(submission, site, arguments->when, error))
 		return -1;
 	if (arguments->dry_run)
 		return send_dry_run(submission, error);

@@ -164,3 +164,36 @@ variant_tasks() {
 	field_is "$(job_of none)" state FAILED
 	grep 'no variant of none fits' "slurm-$(job_of none).out"
 }
+
+@test "a deadline slows the task that has slack, in a step of its own" {
+	cluster_up --stock --node 'fast CPUs=2 Features=perf:2,watts:100' \
+		--node 'costly CPUs=2 Features=perf:1,watts:1000' \
+		--param hetero_cpu_steps=1000:2000
+	cat >flow.yaml <<-'END'
+		defaults:
+		  command: echo "$SLURM_CPU_FREQ_REQ" >"$HETERO_TASK.khz"
+		  time: 10
+		tasks:
+		  long: {estimate: 200}
+		  short: {estimate: 20}
+	END
+	run -1 shetero submit --deadline 90 flow.yaml
+	[[ $output == *"too close"* ]]
+	shetero submit -P --deadline 3m flow.yaml >ids 2>said
+	grep 'modelled, not metered' said
+	await queue_is_empty
+	equal "$(cat long.khz short.khz | xargs)" "2000000 1000000"
+	field_is "$(job_of short)" timelimit 20:00
+	field_has "$(job_of short)" comment est=40,
+	equal "$(squeue -h -t all -o '%x %N' | sort -u)" "costly fast"
+}
+
+@test "a deadline sets a GPU's frequency" {
+	cluster_up --stock --node 'g1 Gres=gpu:a100:1 Features=watts:300' \
+		--param hetero_gpu_steps=600:1200
+	echo 'tasks: {t: {gpus: 1, estimate: 10, command: echo "$SLURM_STEP_ID" >step}}' >flow.yaml
+	shetero submit --dry-run --deadline 1h flow.yaml | grep 'srun .* --gpu-freq=600 '
+	shetero submit -P --deadline 1h flow.yaml >ids
+	await_state "$(job_of t)" COMPLETED
+	equal "$(cat step)" 0
+}

@@ -188,6 +188,7 @@ TEST(mistakes_name_their_line)
 	static const char *const cases[][2] = {
 		{ "", "no tasks" },
 		{ "just text", "f:1: not a workflow" },
+		{ "tasks:\n\ta: x", "f:2: bad YAML: indent with spaces" },
 		{ "version: 2\nnew: 1", "f:1: this shetero reads version 1" },
 		{ "tasks:\n a: x\n a: y",
 		  "f:3: duplicate id \"a\", first used on line 2" },

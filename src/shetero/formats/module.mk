@@ -20,3 +20,4 @@ libshetero_a_SOURCES += \
 	%D%/workflow.c %D%/workflow.h
 unit_tests += tests/unit/workflow
 unit_tests += tests/unit/slurm_conf
+benchmarks += contribs/bench/read_workflow

@@ -39,6 +39,22 @@ typedef struct {
 
 static int _read_node(reader_t *reader, tree_t *node, int depth);
 
+static bool _is_json(const source_t *source)
+{
+	return source->text[strspn(source->text, " \t\r\n")] == '{';
+}
+
+static bool _starts_with_tab(const source_t *source, size_t line)
+{
+	const char *text = source->text;
+
+	if (_is_json(source))
+		return false;
+	while (--line && strchr(text, '\n'))
+		text = strchr(text, '\n') + 1;
+	return text[strspn(text, " ")] == '\t';
+}
+
 static int _next(reader_t *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
@@ -50,6 +66,10 @@ static int _next(reader_t *reader)
 	line = (parser->error == YAML_READER_ERROR)
 		       ? source_line(reader->source, parser->problem_offset)
 		       : (parser->problem_mark.line + 1);
+	if ((parser->error == YAML_SCANNER_ERROR) &&
+	    _starts_with_tab(reader->source, line))
+		return FAIL_AT(reader->error, reader->path, line,
+			       "bad YAML: indent with spaces, not tabs");
 	if (!parser->context)
 		return FAIL_AT(reader->error, reader->path, line,
 			       "bad YAML or JSON: %s",
@@ -252,7 +272,7 @@ const tree_t *tree_parse(source_t *source, const char *path, pool_t *nodes,
 		ht_error_set(error, "out of memory");
 		return NULL;
 	}
-	if (source->text[strspn(source->text, " \t\r\n")] == '{')
+	if (_is_json(source))
 		_join_surrogates(source);
 	yaml_parser_set_input_string(&reader.parser,
 				     (const unsigned char *) source->text,

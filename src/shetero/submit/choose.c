@@ -108,8 +108,8 @@ static double _place(submission_t *submission, forecast_t *forecast,
 			continue;
 		best = place;
 		request = job.request;
-		if (submission->choices[index] != CHOOSE_WHEN_READY)
-			submission->choices[index] = k;
+		if (submission->decisions[index].variant != CHOOSE_WHEN_READY)
+			submission->decisions[index].variant = k;
 	}
 	forecast_book(forecast, request, best);
 	return isinf(best.end) ? ready : best.end;
@@ -167,7 +167,7 @@ int choose_variants(submission_t *submission, const site_t *site,
 		if ((when == CHOOSE_READY) ||
 		    ((when == CHOOSE_AUTO) &&
 		     _leave_to_plugin(submission, site, task)))
-			submission->choices[i] = CHOOSE_WHEN_READY;
+			submission->decisions[i].variant = CHOOSE_WHEN_READY;
 		else
 			any_now = true;
 	}

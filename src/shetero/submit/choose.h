@@ -18,6 +18,6 @@ int choose_by_name(submission_t *submission, const char *name,
 /* Whether any task still has several variants. */
 bool choose_is_needed(const submission_t *submission);
 
-/* Fills in submission->choices. Only CHOOSE_READY works with an empty site. */
+/* Decides every variant. Only CHOOSE_READY works with an empty site. */
 int choose_variants(submission_t *submission, const site_t *site,
 		    choose_when_t when, ht_error_t *error);

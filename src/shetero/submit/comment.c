@@ -101,8 +101,8 @@ char *comment_for_task(const submission_t *submission,
 {
 	workflow_variant_t variant = submission_variant(submission, task);
 	bool undecided =
-		submission->choices[task - submission->workflow.tasks] ==
-		CHOOSE_WHEN_READY;
+		submission->decisions[task - submission->workflow.tasks]
+			.variant == CHOOSE_WHEN_READY;
 	draft_t draft;
 	FILE *out = draft_open(&draft);
 

@@ -220,12 +220,17 @@ static int _describe_task(const walk_t *walk, job_t *job, size_t index)
 	char *comment = comment_for_task(submission, task,
 					 options_value(&options, "comment"),
 					 walk->most_read[index]);
+	const char *exclude = submission->decisions[index].exclude;
+	const char *excluded = options_value(&options, "exclude");
 	size_t length = strlen(comment);
 
 	job->label = ht_strdup(task->id);
 	job->script = script_for_task(submission, task);
 	_add_options(job, task->name, &variant.request, &options,
 		     &task->devices);
+	if (exclude)
+		ADD(job, "--exclude=%s%s%s", exclude, excluded ? "," : "",
+		    excluded ? excluded : "");
 	if (length)
 		ADD(job, "--comment=%s", comment);
 	free(comment);

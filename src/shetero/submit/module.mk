@@ -7,6 +7,7 @@ libshetero_a_SOURCES += \
 	%D%/forecast.c %D%/forecast.h \
 	%D%/forecast_queue.c \
 	%D%/jobs.c \
+	%D%/pace.c %D%/pace.h \
 	%D%/script.c %D%/script.h \
 	%D%/send.c %D%/send.h \
 	%D%/submission.c %D%/submission.h

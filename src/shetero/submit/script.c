@@ -121,12 +121,12 @@ char *script_for_task(const submission_t *submission,
 		      const workflow_task_t *task)
 {
 	size_t index = task - submission->workflow.tasks;
-	const char *step = submission->steps ? submission->steps[index] : NULL;
+	const char *step = submission->decisions[index].step;
 	workflow_variant_t variant = submission_variant(submission, task);
 	draft_t draft;
 	FILE *out = _begin(&draft, task);
 
-	if (submission->choices[index] == CHOOSE_WHEN_READY)
+	if (submission->decisions[index].variant == CHOOSE_WHEN_READY)
 		_switch(out, task, step);
 	else
 		_run_variant(out, task, step, &variant);

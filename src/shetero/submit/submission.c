@@ -28,7 +28,9 @@ int submission_blame(const submission_t *submission,
 workflow_variant_t submission_variant(const submission_t *submission,
 				      const workflow_task_t *task)
 {
-	uint8_t choice = submission->choices[task - submission->workflow.tasks];
+	uint8_t choice =
+		submission->decisions[task - submission->workflow.tasks]
+			.variant;
 
 	if (!task->variant_count)
 		return (workflow_variant_t){ NULL, task->command,
@@ -99,8 +101,8 @@ int submission_prepare(submission_t *submission, ht_error_t *error)
 {
 	workflow_t *workflow = &submission->workflow;
 
-	submission->choices =
-		pool_alloc(&workflow->pool, workflow->task_count, 1);
+	submission->decisions = pool_alloc(
+		&workflow->pool, workflow->task_count, sizeof(decision_t));
 	for (size_t i = 0; i < workflow->task_count; i++)
 		if (_prepare_task(submission, &workflow->tasks[i], error))
 			return submission_blame(submission, &workflow->tasks[i],

@@ -4,8 +4,16 @@
 
 #include "src/shetero/formats/workflow.h"
 
-/* In submission_t.choices: one job that the plugin switches. */
+/* As a variant's index: one job that the plugin switches. */
 #define CHOOSE_WHEN_READY UINT8_MAX
+
+/* What submit decides about a task. */
+typedef struct {
+	uint8_t variant;
+	const char
+		*step; /* srun options for a step around the command, or NULL */
+	const char *exclude; /* nodes to stay off, or NULL */
+} decision_t;
 
 typedef struct {
 	workflow_t workflow;
@@ -15,9 +23,7 @@ typedef struct {
 	const char *command; /* in place of the file's, or NULL */
 	double scale;
 	bool hints;
-	uint8_t *choices; /* by task: the index of its variant */
-	/* By task: srun options for a step around the command. May be NULL. */
-	const char **steps;
+	decision_t *decisions; /* by task */
 } submission_t;
 
 /* One sbatch call, but for the job ids of what it waits for. */

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/shetero/submit/pace.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/base/text.h"
+#include "src/shetero/cli.h"
+#include "src/shetero/formats/options.h"
+#include "src/shetero/formats/shell.h"
+#include "src/shetero/slurm/command.h"
+
+/* The nodes outside a class, as a short host list; "" if there are none. */
+static const char *_other_nodes(const ht_cluster_t *cluster, int class_index,
+				pool_t *pool, ht_error_t *error)
+{
+	draft_t names;
+	FILE *out = draft_open(&names);
+	const char *list = "";
+
+	for (size_t i = 0; i < cluster->node_count; i++)
+		if (cluster->nodes[i].class_index != class_index)
+			fprintf(out, "%s\n", cluster->nodes[i].name);
+	if (*draft_close(&names)) {
+		char *text = pool_take(
+			pool, command_output(COMMAND("scontrol", "show",
+						     "hostlist", "/dev/stdin"),
+					     names.text, error));
+
+		list = text ? ht_trim(text) : NULL;
+	}
+	free(names.text);
+	return list;
+}
+
+/* In minutes: the most that all of the request's partitions allow. */
+static double _longest_limit(const ht_cluster_t *cluster, const char *names)
+{
+	double minutes = INT32_MAX;
+
+	for (size_t i = 0; i < cluster->partition_count; i++) {
+		const ht_partition_t *partition = &cluster->partitions[i];
+
+		if (partition->max_time &&
+		    (names ? ht_list_has(names, ',', partition->name)
+			   : partition->is_default))
+			minutes = fmin(minutes, partition->max_time / 60);
+	}
+	return minutes;
+}
+
+/* A step of one task would hide the others from the command's own srun. */
+static bool _is_parallel(const workflow_words_t *options)
+{
+	for (size_t i = 0; i < options->count; i++)
+		if (ht_after_prefix(options->items[i], "--ntasks") ||
+		    option_value(options->items[i], "nodes"))
+			return true;
+	return false;
+}
+
+/* Gives srun's options, and stretches the estimate and the time limit. */
+static char *_slow_down(workflow_task_t *task, const site_t *site,
+			const deadline_task_t *planned)
+{
+	workflow_request_t *request = &task->request;
+	double mhz = planned->gpu_mhz ? planned->gpu_mhz : planned->cpu_mhz;
+	const ht_steps_t *steps = planned->gpu_mhz ? &site->settings.gpu_steps
+						   : &site->settings.cpu_steps;
+	double stretch = steps->mhz[steps->count - 1] / mhz;
+
+	task->estimate *= stretch;
+	request->minutes = (uint32_t) fmax(
+		request->minutes,
+		fmin(ceil(request->minutes * stretch),
+		     _longest_limit(&site->cluster, request->partition)));
+	if (task->variant_count) {
+		task->variants->estimate = task->estimate;
+		task->variants->request = *request;
+	}
+	/* --cpu-freq is in kHz, and --gpu-freq in MHz. */
+	return ht_format(
+		"--overlap --ntasks=1 --cpus-per-task=%u --%s-freq=%.0f",
+		request->cpus, planned->gpu_mhz ? "gpu" : "cpu",
+		planned->gpu_mhz ? mhz : (mhz * 1000));
+}
+
+static int _follow(submission_t *submission, const site_t *site,
+		   const deadline_plan_t *plan, ht_error_t *error)
+{
+	workflow_t *workflow = &submission->workflow;
+	const char *others[HT_MAX_CLASSES] = { NULL };
+
+	for (size_t i = 0; i < workflow->task_count; i++) {
+		const deadline_task_t *planned = &plan->tasks[i];
+		const char **exclude = &others[planned->node->class_index];
+		workflow_task_t *task = &workflow->tasks[i];
+		workflow_words_t options;
+
+		if (!*exclude &&
+		    !(*exclude = _other_nodes(&site->cluster,
+					      planned->node->class_index,
+					      &workflow->pool, error)))
+			return -1;
+		if (task->variant_count)
+			submission_keep_variants(task, 1U << planned->variant);
+		options = submission_options(submission, task);
+		if (!_is_parallel(&options)) {
+			if (**exclude && !options_value(&options, "nodelist"))
+				submission->decisions[i].exclude = *exclude;
+			if (planned->cpu_mhz || planned->gpu_mhz)
+				submission->decisions[i].step = pool_take(
+					&workflow->pool,
+					_slow_down(task, site, planned));
+		}
+		free(options.items);
+	}
+	return 0;
+}
+
+int pace_for_deadline(submission_t *submission, const site_t *site,
+		      double seconds, deadline_plan_t *plan, ht_error_t *error)
+{
+	int status = plan_for_deadline(plan, &submission->workflow, site,
+				       seconds, &cli_warnings, error);
+
+	if (!status)
+		status = _follow(submission, site, plan, error);
+	free(plan->tasks);
+	plan->tasks = NULL;
+	return status;
+}
