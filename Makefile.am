@@ -38,6 +38,7 @@ include src/common/stats/module.mk
 include src/common/balance/module.mk
 include src/common/plan/module.mk
 include src/shetero/module.mk
+include src/shetero/ask/module.mk
 include src/shetero/formats/module.mk
 include src/shetero/simulate/module.mk
 include src/shetero/submit/module.mk
