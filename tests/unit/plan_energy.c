@@ -115,7 +115,7 @@ static double _least_joules(const ht_plan_t *plan, const ht_goal_t *goal)
 				steps[digits % STEP_COUNT] / 1000;
 			digits /= STEP_COUNT;
 		}
-		if (ht_pacing_run(&pacing, NULL, &joules) <= goal->deadline)
+		if (ht_pacing_run(&pacing, &joules) <= goal->deadline)
 			least = fmin(least, joules);
 	}
 	ht_pacing_free(&pacing);

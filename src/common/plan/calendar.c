@@ -35,6 +35,7 @@ typedef struct {
 struct ht_calendar {
 	const ht_machine_t *machine;
 	double now;
+	bool tracks_gaps; /* from the first wish that may use one */
 	profile_t *profiles;
 	outlook_t *tree; /* the root is 1, and host h is leaves + h */
 	uint32_t leaves;
@@ -206,6 +207,7 @@ double ht_calendar_start(const ht_calendar_t *calendar, uint32_t host,
 	return _earliest(&calendar->profiles[host], wish, INFINITY);
 }
 
+/* Gaps that end before "now" do not count. */
 static outlook_t _outlook(const profile_t *profile, double now)
 {
 	const step_t *steps = profile->steps;
@@ -234,16 +236,22 @@ static outlook_t _outlook(const profile_t *profile, double now)
 	return outlook;
 }
 
-static void _refresh(ht_calendar_t *calendar)
+static void _refresh(ht_calendar_t *calendar, bool needs_gaps)
 {
 	outlook_t *tree = calendar->tree;
+
+	if (needs_gaps && !calendar->tracks_gaps) {
+		calendar->tracks_gaps = true;
+		for (uint32_t host = 0; host < calendar->machine->host_count; host++)
+			_mark_stale(calendar, host);
+	}
 
 	while (calendar->stale_count) {
 		uint32_t host = calendar->stale_hosts[--calendar->stale_count];
 		size_t at = calendar->leaves + host;
 
 		calendar->profiles[host].stale = false;
-		tree[at] = _outlook(&calendar->profiles[host], calendar->now);
+		tree[at] = _outlook(&calendar->profiles[host], calendar->tracks_gaps ? calendar->now : INFINITY);
 		while ((at /= 2)) {
 			const outlook_t *a = &tree[2 * at], *b = a + 1;
 
@@ -292,7 +300,7 @@ uint32_t ht_calendar_search(ht_calendar_t *calendar, ht_span_t hosts,
 	size_t depth = _cover(calendar, hosts, stack);
 	uint32_t found = HT_NOTHING;
 
-	_refresh(calendar);
+	_refresh(calendar, wish->insertion);
 	while (depth && (*start > wish->ready)) {
 		size_t at = stack[--depth];
 

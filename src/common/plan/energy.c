@@ -3,18 +3,16 @@
  * With cubic power, energy is least when a task's speed goes with the cube root
  * of its criticality over its power. For each of a few placements, this finds
  * those proportions, scales them as far down as the goal allows, and rounds
- * them to steps. Single tasks of the best outcome then step down further.
+ * them to steps. The best outcome is refined, and then single tasks step down.
  */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/base/clock.h"
 #include "src/common/base/heap.h"
 #include "src/common/plan/lister.h"
-#include "src/common/plan/pacing.h"
 #include "src/common/plan/ranks.h"
+#include "src/common/plan/saver.h"
 
-#define FITTED_RUNS 2000
 #define RELAX_ROUNDS 40
 #define BISECTIONS 9
 #define SCALES 16
@@ -28,73 +26,11 @@ static const double thrifts[] = { 0, 1, 4, 32, 1024 };
 /* As shares of the makespan. Soft ones leave slack on nearly critical paths. */
 static const double softnesses[] = { 0.08, 0.04, 0.02, 0.01 };
 
-typedef struct {
-	const ht_goal_t *goal;
-	const ht_planning_t *planning;
-	ht_noise_t noise;
-	double longest; /* the makespan allowed */
-	uint32_t misses; /* the late runs allowed */
-	double began;
-	double done;
-	bool cut_short;
-	ht_plan_t best;
-	double best_joules;
-} saver_t;
-
-static bool _continues(saver_t *saver)
-{
-	if (saver->planning->progress)
-		saver->planning->progress("energy", saver->done);
-	saver->cut_short |=
-		ht_monotonic() - saver->began > saver->planning->time_limit;
-	return !saver->cut_short;
-}
-
-static bool _meets_goal(const saver_t *saver, ht_pacing_t *pacing)
-{
-	return (ht_pacing_run(pacing, NULL, NULL) <= saver->longest) &&
-	       ((saver->misses >= saver->noise.runs) ||
-		(ht_pacing_misses(pacing, &saver->noise, saver->misses) <=
-		 saver->misses));
-}
-
-/* Keeps these speeds if they save energy and meet the goal. */
-static bool _offer(saver_t *saver, ht_pacing_t *pacing)
-{
-	double joules;
-
-	ht_pacing_run(pacing, NULL, &joules);
-	if ((joules >= saver->best_joules * (1 - HT_PLAN_ROUNDING)) ||
-	    !_meets_goal(saver, pacing))
-		return false;
-	saver->best_joules = joules;
-	ht_pacing_write(pacing, saver->best.slots);
-	return true;
-}
-
-static double _step_speed(const ht_steps_t *steps, size_t index)
-{
-	return steps->count ? (steps->mhz[index] / steps->mhz[steps->count - 1])
-			    : 1;
-}
-
-static double _nearest_step(const ht_steps_t *steps, double speed)
-{
-	size_t index = 0;
-
-	while ((index + 1 < steps->count) &&
-	       (speed * speed >
-		_step_speed(steps, index) * _step_speed(steps, index + 1)))
-		index++;
-	return _step_speed(steps, index);
-}
-
 /* "wishes" are the logarithms of speeds, before they are held to the steps. */
 static void _scale(ht_pacing_t *pacing, const double *wishes, double shift)
 {
 	for (uint32_t at = 0; at < pacing->replay.count; at++)
-		pacing->speeds[at] = _nearest_step(pacing->steps[at],
-						   exp(wishes[at] + shift));
+		pacing->speeds[at] = ht_step_near(pacing->steps[at], exp(wishes[at] + shift), 0);
 }
 
 /* One damped move towards the cube-root rule, at a makespan of "target". */
@@ -105,9 +41,9 @@ static void _relax(ht_pacing_t *pacing, double *wishes, double *pulls,
 	double makespan, mean = 0, weights = 0;
 
 	for (uint32_t at = 0; at < count; at++)
-		pacing->speeds[at] = fmax(_step_speed(pacing->steps[at], 0),
+		pacing->speeds[at] = fmax(ht_step_speed(pacing->steps[at], 0),
 					  fmin(1, exp(wishes[at])));
-	makespan = ht_pacing_run(pacing, NULL, NULL);
+	makespan = ht_pacing_run(pacing, NULL);
 	ht_replay_criticality(&pacing->replay, pacing->seconds,
 			      softness * target, pulls);
 	for (uint32_t at = 0; at < count; at++) {
@@ -126,13 +62,13 @@ static void _relax(ht_pacing_t *pacing, double *wishes, double *pulls,
 			      log(makespan / target);
 
 		wishes[at] =
-			fmax(log(_step_speed(pacing->steps[at], 0)) - OVERSHOOT,
+			fmax(log(ht_step_speed(pacing->steps[at], 0)) - OVERSHOOT,
 			     fmin(OVERSHOOT, wish));
 	}
 }
 
 /* Gives the makespan at the lowest scale that meets the goal. */
-static double _try_scales(saver_t *saver, ht_pacing_t *pacing,
+static double _try_scales(ht_saver_t *saver, ht_pacing_t *pacing,
 			  const double *wishes)
 {
 	double low = -1, high = 1, makespan;
@@ -141,34 +77,34 @@ static double _try_scales(saver_t *saver, ht_pacing_t *pacing,
 		double middle = (low + high) / 2;
 
 		_scale(pacing, wishes, middle);
-		if (_meets_goal(saver, pacing))
+		if (ht_saver_accepts(saver, pacing))
 			high = middle;
 		else
 			low = middle;
 	}
 	_scale(pacing, wishes, high);
-	makespan = ht_pacing_run(pacing, NULL, NULL);
-	_offer(saver, pacing);
+	makespan = ht_pacing_run(pacing, NULL);
+	ht_saver_offer(saver, pacing);
 	/* Idle power can make it cheaper to end before the deadline. */
 	for (int i = 1; (pacing->idle_watts > 0) && (i <= SCALES); i++) {
 		_scale(pacing, wishes, high + ((double) i / SCALES));
-		_offer(saver, pacing);
+		ht_saver_offer(saver, pacing);
 	}
 	return makespan;
 }
 
-static void _try_placement(saver_t *saver, const ht_plan_t *plan)
+static void _try_placement(ht_saver_t *saver, const ht_plan_t *plan)
 {
 	ht_pacing_t pacing = ht_pacing_create(plan, saver->goal);
 	double *wishes = ht_alloc(pacing.replay.count, sizeof(*wishes));
 	double *pulls = ht_alloc(pacing.replay.count, sizeof(*pulls));
-	double shortest = ht_pacing_run(&pacing, NULL, NULL);
+	double shortest = ht_pacing_run(&pacing, NULL);
 	double target = (shortest + saver->longest) / 2;
-	bool feasible = (shortest > 0) && _meets_goal(saver, &pacing);
+	bool feasible = (shortest > 0) && ht_saver_accepts(saver, &pacing);
 
-	_offer(saver, &pacing);
+	ht_saver_offer(saver, &pacing);
 	for (size_t i = 0; feasible && (i < HT_COUNT(softnesses)); i++) {
-		for (int round = 0; (round < RELAX_ROUNDS) && _continues(saver);
+		for (int round = 0; (round < RELAX_ROUNDS) && ht_saver_continues(saver);
 		     round++)
 			_relax(&pacing, wishes, pulls, softnesses[i], target);
 		target = _try_scales(saver, &pacing, wishes);
@@ -198,7 +134,7 @@ static double _task_watts(const ht_plan_t *plan)
 }
 
 /* HEFT, with ever more regard for each task's energy. */
-static void _try_moves(saver_t *saver, const ht_plan_t *fastest)
+static void _try_moves(ht_saver_t *saver, const ht_plan_t *fastest)
 {
 	const size_t count = HT_COUNT(thrifts);
 	const ht_dag_t *dag = fastest->dag;
@@ -212,8 +148,8 @@ static void _try_moves(saver_t *saver, const ht_plan_t *fastest)
 	for (size_t i = 0; (watts > 0) && (i < count); i++) {
 		ht_lister_t lister;
 
-		saver->done = (double) (i + 1) / (double) (count + 2);
-		if (!_continues(saver))
+		saver->done = 0.5 * (double) i / (double) count;
+		if (!ht_saver_continues(saver))
 			break;
 		listing.joule_seconds = thrifts[i] / watts;
 		ht_lister_init(&lister, &plan);
@@ -231,21 +167,11 @@ static void _try_moves(saver_t *saver, const ht_plan_t *fastest)
 	ht_plan_free(&plan);
 }
 
-static double _step_below(const ht_steps_t *steps, double speed)
-{
-	double below = speed;
-
-	for (size_t i = 0;
-	     (i < steps->count) && (_step_speed(steps, i) < speed); i++)
-		below = _step_speed(steps, i);
-	return below;
-}
-
 static void _queue_step(const ht_pacing_t *pacing, ht_heap_t *savings,
 			uint32_t at)
 {
 	double speed = pacing->speeds[at];
-	double below = _step_below(pacing->steps[at], speed);
+	double below = ht_step_near(pacing->steps[at], speed, -1);
 	double joules = pacing->watts[at] * pacing->full_seconds[at] *
 			((speed * speed) - (below * below));
 
@@ -254,24 +180,24 @@ static void _queue_step(const ht_pacing_t *pacing, ht_heap_t *savings,
 }
 
 /* Steps single tasks down, the largest saving first. */
-static void _polish(saver_t *saver)
+static void _polish(ht_saver_t *saver)
 {
 	ht_plan_t plan = ht_plan_clone(&saver->best);
 	ht_pacing_t pacing = ht_pacing_create(&plan, saver->goal);
 	double cost =
 		((double) pacing.replay.count + pacing.replay.wait_count) *
-		saver->noise.runs;
+		(1 + (saver->noise.batches * HT_LANES));
 	size_t tries = (size_t) (POLISH_EFFORT / cost);
 	ht_heap_t savings = { 0 };
 
 	for (uint32_t at = 0; at < pacing.replay.count; at++)
 		_queue_step(&pacing, &savings, at);
-	while (savings.count && tries-- && _continues(saver)) {
+	while (savings.count && tries-- && ht_saver_continues(saver)) {
 		uint32_t at = ht_heap_pop(&savings).id;
 		double speed = pacing.speeds[at];
 
-		pacing.speeds[at] = _step_below(pacing.steps[at], speed);
-		if (_offer(saver, &pacing))
+		pacing.speeds[at] = ht_step_near(pacing.steps[at], speed, -1);
+		if (ht_saver_offer(saver, &pacing))
 			_queue_step(&pacing, &savings, at);
 		else
 			pacing.speeds[at] = speed;
@@ -281,42 +207,16 @@ static void _polish(saver_t *saver)
 	ht_plan_free(&plan);
 }
 
-/* Loosens the goal to what the fastest plan achieves. */
-static void _set_limits(saver_t *saver, const ht_plan_t *fastest)
-{
-	const ht_goal_t *goal = saver->goal;
-	ht_pacing_t pacing = ht_pacing_create(fastest, goal);
-	double late = goal->risk * saver->noise.runs;
-
-	/* Two standard errors less, as the search fits itself to these runs. */
-	late -= 2 * sqrt(late * (1 - goal->risk));
-	saver->misses = (uint32_t) fmax(
-		late, ht_pacing_misses(&pacing, &saver->noise, UINT32_MAX));
-	saver->longest =
-		fmax(goal->deadline * (1 - goal->margin),
-		     ht_pacing_run(&pacing, NULL, &saver->best_joules));
-	ht_pacing_write(&pacing, saver->best.slots);
-	ht_pacing_free(&pacing);
-}
-
 bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
 			 const ht_planning_t *planning)
 {
-	saver_t saver = {
-		.goal = goal,
-		.planning = planning,
-		.began = ht_monotonic(),
-		.noise = ht_noise_create(plan->dag, goal->spread, FITTED_RUNS,
-					 planning->seed),
-		.best = ht_plan_clone(plan),
-	};
+	ht_saver_t saver = ht_saver_create(plan, goal, planning);
 
-	_set_limits(&saver, plan);
 	_try_placement(&saver, plan);
 	_try_moves(&saver, plan);
+	ht_saver_refine(&saver);
 	_polish(&saver);
 	ht_slots_copy(plan->slots, saver.best.slots, ht_plan_tasks(plan));
-	ht_plan_free(&saver.best);
-	free(saver.noise.factors);
+	ht_saver_free(&saver);
 	return saver.cut_short;
 }

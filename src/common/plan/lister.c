@@ -191,6 +191,15 @@ static ht_slot_t _place(search_t *search, uint32_t task)
 
 	search->task = task;
 	search->best_score = INFINITY;
+	if (search->listing->fixed) {
+		const ht_slot_t *fixed = &search->listing->fixed[task];
+
+		_choose(search, fixed->way, machine->hosts[fixed->host].group);
+		search->wish.seconds /= fixed->speed;
+		_try_host(search, fixed->host);
+		search->best.speed = fixed->speed;
+		return search->best;
+	}
 	if (pin != HT_NOTHING) {
 		for (HT_EACH_WAY(search->plan->dag, task, way))
 			if (_choose(search, way, machine->hosts[pin].group))

@@ -16,19 +16,38 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
 {
 	double share =
 		NOISE_EFFORT / ((double) dag->task_count + dag->edge_count);
-	ht_noise_t noise = { .runs = 1 };
+	ht_noise_t noise = { 0 };
 	ht_random_t random = { seed };
 	size_t count;
 
 	if (spread > 0)
-		noise.runs = (uint32_t) (most * fmin(1, fmax(LEAST_RUNS_SHARE,
-							     share)));
-	count = (size_t) noise.runs * dag->task_count;
+		noise.batches = (uint32_t) ceil(most * fmin(1, fmax(LEAST_RUNS_SHARE, share)) / HT_LANES);
+	count = (size_t) noise.batches * dag->task_count;
 	noise.factors = ht_alloc(count, sizeof(*noise.factors));
-	for (size_t i = 0; i < count; i++)
-		noise.factors[i] =
-			(float) exp(spread * ht_random_normal(&random));
+	/* Mirrored pairs of runs give steadier means. */
+	for (size_t i = 0; i < count; i++) {
+		float *lane = noise.factors[i].lane;
+
+		for (int at = 0; at < HT_LANES; at += 2) {
+			lane[at] = (float) exp(spread * ht_random_normal(&random));
+			lane[at + 1] = 1 / lane[at];
+		}
+	}
 	return noise;
+}
+
+double ht_step_speed(const ht_steps_t *steps, size_t index)
+{
+	return steps->count ? (steps->mhz[index] / steps->mhz[steps->count - 1]) : 1;
+}
+
+double ht_step_near(const ht_steps_t *steps, double speed, int offset)
+{
+	int index = 0, last = (int) steps->count - 1;
+
+	while ((index < last) && (speed * speed > ht_step_speed(steps, index) * ht_step_speed(steps, index + 1)))
+		index++;
+	return ht_step_speed(steps, HT_MAX(0, HT_MIN(last, index + offset)));
 }
 
 const ht_steps_t *ht_slot_steps(const ht_plan_t *plan, const ht_slot_t *slot,
@@ -53,6 +72,7 @@ ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
 		.speeds = ht_alloc(count, sizeof(double)),
 		.seconds = ht_alloc(count, sizeof(double)),
 		.ends = ht_alloc(count, sizeof(double)),
+.lanes = ht_alloc(count, sizeof(ht_lanes_t)),
 	};
 
 	for (uint32_t at = 0; at < count; at++) {
@@ -83,52 +103,75 @@ void ht_pacing_free(ht_pacing_t *pacing)
 	free(pacing->speeds);
 	free(pacing->seconds);
 	free(pacing->ends);
+free(pacing->lanes);
 }
 
-double ht_pacing_run(ht_pacing_t *pacing, const float *factors, double *joules)
+static double _task_joules(const ht_pacing_t *pacing, uint32_t at)
+{
+	return pacing->watts[at] * pacing->full_seconds[at] * pacing->speeds[at] * pacing->speeds[at];
+}
+
+double ht_pacing_run(ht_pacing_t *pacing, double *joules)
 {
 	const ht_replay_t *replay = &pacing->replay;
-	double makespan;
+	double makespan, busy_joules = 0;
 
-	for (uint32_t at = 0; at < replay->count; at++)
-		pacing->seconds[at] =
-			pacing->full_seconds[at] / pacing->speeds[at] *
-			(factors ? factors[replay->tasks[at]] : 1);
-	makespan = ht_replay_run(replay, pacing->seconds, pacing->ends);
-	if (!joules)
-		return makespan;
-	*joules = pacing->idle_watts * makespan;
 	for (uint32_t at = 0; at < replay->count; at++) {
-		double speed = pacing->speeds[at];
-
-		*joules += pacing->watts[at] * speed * speed * speed *
-			   pacing->seconds[at];
+		pacing->seconds[at] = pacing->full_seconds[at] / pacing->speeds[at];
+		busy_joules += _task_joules(pacing, at);
 	}
+	makespan = ht_replay_run(replay, pacing->seconds, pacing->ends);
+	if (joules)
+		*joules = busy_joules + (pacing->idle_watts * makespan);
 	return makespan;
 }
 
-static bool _is_late(ht_pacing_t *pacing, const ht_noise_t *noise, size_t run,
-		     double *joules)
+static const float *_factors(const ht_pacing_t *pacing, const ht_noise_t *noise, size_t batch, uint32_t at)
 {
-	const float *factors = noise->factors + (run * pacing->replay.count);
-
-	return ht_pacing_run(pacing, factors, joules) >
-	       pacing->goal->deadline * (1 + HT_PLAN_ROUNDING);
+	return noise->factors[(batch * pacing->replay.count) + pacing->replay.tasks[at]].lane;
 }
 
-uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
-			  uint32_t enough)
+static void _delay(float *restrict times, const float *restrict until, float lag)
+{
+	for (int i = 0; i < HT_LANES; i++)
+		times[i] = HT_MAX(until[i] + lag, times[i]);
+}
+
+ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise, uint32_t batch)
+{
+	ht_lanes_t makespans = { 0 };
+
+	for (uint32_t at = 0; at < pacing->replay.count; at++) {
+		const float *factors = _factors(pacing, noise, batch, at);
+		float seconds = (float) (pacing->full_seconds[at] / pacing->speeds[at]);
+		ht_lanes_t times = { 0 };
+
+		for (HT_EACH_WAIT(&pacing->replay, at, wait))
+			_delay(times.lane, pacing->lanes[wait->earlier].lane, (float) wait->lag);
+		for (int i = 0; i < HT_LANES; i++)
+			times.lane[i] += seconds * factors[i];
+		_delay(makespans.lane, times.lane, 0);
+		pacing->lanes[at] = times;
+	}
+	return makespans;
+}
+
+uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise, uint32_t enough)
 {
 	uint32_t misses = 0;
 
-	for (uint32_t run = 0; (run < noise->runs) && (misses <= enough); run++)
-		misses += _is_late(pacing, noise, run, NULL);
+	for (uint32_t batch = 0; (batch < noise->batches) && (misses <= enough); batch++) {
+		ht_lanes_t makespans = ht_pacing_sample(pacing, noise, batch);
+
+		for (int i = 0; i < HT_LANES; i++)
+			misses += (makespans.lane[i] > pacing->goal->deadline);
+	}
 	return misses;
 }
 
 void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots)
 {
-	ht_pacing_run(pacing, NULL, NULL);
+	ht_pacing_run(pacing, NULL);
 	for (uint32_t at = 0; at < pacing->replay.count; at++) {
 		uint32_t task = pacing->replay.tasks[at];
 		ht_slot_t slot = pacing->plan->slots[task];
@@ -148,16 +191,21 @@ ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 	ht_pacing_t pacing = ht_pacing_create(plan, goal);
 	ht_energy_t energy = { 0 };
 
-	ht_pacing_run(&pacing, NULL, &energy.joules);
-	for (uint32_t run = 0; run < noise.runs; run++) {
-		double joules;
+	ht_pacing_run(&pacing, &energy.joules);
+	for (uint32_t batch = 0; batch < noise.batches; batch++) {
+		ht_lanes_t makespans = ht_pacing_sample(&pacing, &noise, batch);
 
-		if (!_is_late(&pacing, &noise, run, &joules))
-			continue;
-		energy.risk++;
-		energy.failure_joules += joules / noise.runs;
+		for (int i = 0; i < HT_LANES; i++) {
+			if (makespans.lane[i] <= goal->deadline)
+				continue;
+			energy.risk++;
+			energy.failure_joules += pacing.idle_watts * makespans.lane[i];
+			for (uint32_t at = 0; at < pacing.replay.count; at++)
+				energy.failure_joules += _task_joules(&pacing, at) * _factors(&pacing, &noise, batch, at)[i];
+		}
 	}
-	energy.risk /= noise.runs;
+	energy.risk /= fmax(1, noise.batches * HT_LANES);
+	energy.failure_joules /= fmax(1, noise.batches * HT_LANES);
 	ht_pacing_free(&pacing);
 	free(noise.factors);
 	return energy;

@@ -5,10 +5,17 @@
 #include "src/common/plan/energy.h"
 #include "src/common/plan/replay.h"
 
-/* Random factors on the run times: one row of tasks for each run. */
+/* Random runs are made this many at a time, which compilers vectorize. */
+#define HT_LANES 32
+
 typedef struct {
-	float *factors;
-	uint32_t runs;
+	float lane[HT_LANES];
+} ht_lanes_t;
+
+/* Random factors on the run times: one row of tasks for each batch of runs. */
+typedef struct {
+	ht_lanes_t *factors;
+	uint32_t batches; /* 0 if run times are exact */
 } ht_noise_t;
 
 /* The arrays go by the replay's positions. */
@@ -23,6 +30,7 @@ typedef struct {
 	double *speeds; /* as shares of full speed */
 	double *seconds; /* scratch */
 	double *ends; /* set by ht_pacing_run() */
+ht_lanes_t *lanes; /* scratch */
 } ht_pacing_t;
 
 /* As many runs as "most", or fewer for a large dag. Free the factors. */
@@ -33,12 +41,20 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
 ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal);
 void ht_pacing_free(ht_pacing_t *pacing);
 
-/* Gives the makespan. "factors", by task, may be NULL; so may "joules". */
-double ht_pacing_run(ht_pacing_t *pacing, const float *factors, double *joules);
+/* Gives the makespan if the estimates hold. "joules" may be NULL. */
+double ht_pacing_run(ht_pacing_t *pacing, double *joules);
+
+/* The makespans of one batch of random runs. */
+ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise, uint32_t batch);
 
 /* The runs that miss the deadline; it stops counting above "enough". */
 uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
 			  uint32_t enough);
+
+/* A step as a share of full speed; 1 if there are no steps. */
+double ht_step_speed(const ht_steps_t *steps, size_t index);
+/* The step nearest to a speed, or "offset" steps from it if there is one. */
+double ht_step_near(const ht_steps_t *steps, double speed, int offset);
 
 /* Writes the placement, with its speeds and the times that follow. */
 void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots);

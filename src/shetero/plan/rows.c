@@ -28,7 +28,7 @@ rows_t rows_create(const report_t *report)
 	uint32_t count = report->model->dag.task_count;
 	bar_t *bars = ht_alloc(count, sizeof(*bars));
 	rows_t rows = { .of_task = ht_alloc(count, sizeof(uint32_t)) };
-	ht_heap_t ends = { 0 };
+	ht_heap_t ends = { 0 }, vacant = { 0 };
 
 	for (uint32_t task = 0; task < count; task++)
 		bars[task] = (bar_t){
@@ -41,15 +41,18 @@ rows_t rows_create(const report_t *report)
 		uint32_t row = rows.count;
 
 		if (i && (bars[i].node != bars[i - 1].node))
-			ends.count = 0;
-		if (ends.count && (ends.items[0].key <= slot->start))
-			row = ht_heap_pop(&ends).id;
+			ends.count = vacant.count = 0;
+		while (ends.count && (ends.items[0].key <= slot->start))
+			ht_heap_push(&vacant, 0, ht_heap_pop(&ends).id);
+		if (vacant.count)
+			row = ht_heap_pop(&vacant).id;
 		else
 			HT_PUSH(rows.hosts, rows.count, slot->host);
 		ht_heap_push(&ends, slot->end, row);
 		rows.of_task[bars[i].task] = row;
 	}
 	ht_heap_free(&ends);
+ht_heap_free(&vacant);
 	free(bars);
 	return rows;
 }
