@@ -6,7 +6,8 @@
 
 #define SMALL 10000
 #define LARGE 100000
-#define LEVEL_WIDTH 2000
+/* On average, and for both sizes: a task for each node. */
+#define LEVEL_WIDTH 1000
 #define REPEATS 7
 #define TARGET_RATIO 15
 #define TARGET_BYTES 1024
@@ -59,6 +60,7 @@ int main(void)
 	small = ht_plan_create(&small_dag, &machine, true);
 	large = ht_plan_create(&large_dag, &machine, true);
 
+	printf("%u and %u edges\n", small_dag.edge_count, large_dag.edge_count);
 	puts("Method  CPU s, 10,000  CPU s, 100,000  Ratio  Makespan (s)");
 	ratio = _measure(&small, &large, HT_METHOD_HCMMS, REPEATS);
 	getrusage(RUSAGE_SELF, &usage);

@@ -6,44 +6,34 @@
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands.h"
+#include "src/shetero/formats/request.h"
 #include "src/shetero/formats/slurm_conf.h"
 #include "src/shetero/plan/report.h"
 #include "src/shetero/report/progress.h"
 
 #define MAX_SECONDS 1e12
 
+/* clang-format off */
 static const char help[] =
-	"Usage: shetero plan [OPTION]... FILE...\n"
-	"Plan a workflow (YAML, JSON, Pegasus DAX or WfFormat), or a queue of "
-	"them, on\n"
-	"an idle cluster. Nothing is submitted.\n\n"
-	"      --conf FILE      read the cluster from a slurm.conf, not the "
-	"controller\n"
-	"  -p, --partition A,B  for tasks that name none (default: the "
-	"cluster's)\n"
-	"  -m, --method NAME    best (the default), hcmms, heft, peft, umda or "
-	"ga\n"
-	"      --no-prefetch    a task reads no input until the last one is "
-	"written\n"
-	"      --seed N         for the searches of best, umda and ga (default "
-	"1)\n"
-	"      --time-limit S   the most seconds for a search (default 10)\n\n"
-	"      --deadline TIME  least energy (modelled, not metered) within "
-	"TIME:\n"
-	"                       seconds, [DAYS-]HH:MM:SS, or 1.5x the shortest "
-	"plan\n"
-	"      --risk SHARE     the accepted chance of missing it (default "
-	"0.1)\n"
-	"      --spread SIGMA   lognormal error of the estimates (default "
-	"0.2)\n"
-	"      --margin SHARE   leave at least this much of it unplanned "
-	"(default 0)\n\n"
-	"      --json           print the whole plan as JSON\n"
-	"      --svg FILE       draw the Gantt chart; - is standard output\n"
-	"      --dot FILE       write the graph for Graphviz; - is standard "
-	"output\n"
-	"      --tasks          list the tasks; so do these "
-	"three:\n" TABLE_HELP;
+"Usage: shetero plan [OPTION]... FILE...\n"
+"Plan a workflow (YAML, JSON, Pegasus DAX or WfFormat), or a queue of them, on\n"
+"an idle cluster. Nothing is submitted.\n\n"
+"      --conf FILE      read the cluster from a slurm.conf, not the controller\n"
+"  -p, --partition A,B  for tasks that name none (default: the cluster's)\n"
+"  -m, --method NAME    best (the default), hcmms, heft, peft, umda or ga\n"
+"      --no-prefetch    a task reads no input until the last one is written\n"
+"      --seed N         for the searches of best, umda and ga (default 1)\n"
+"      --time-limit S   the most seconds for a search (default 10)\n\n"
+"      --deadline TIME  least energy (modelled, not metered) within TIME:\n"
+"                       seconds, 90m, 1:30:00, or 1.5x the shortest plan\n"
+"      --risk SHARE     the accepted chance of missing it (default 0.1)\n"
+"      --spread SIGMA   lognormal error of the estimates (default 0.2)\n"
+"      --margin SHARE   leave at least this much of it unplanned (default 0)\n\n"
+"      --json           print the whole plan as JSON\n"
+"      --svg FILE       draw the Gantt chart; - is standard output\n"
+"      --dot FILE       write the graph for Graphviz; - is standard output\n"
+"      --tasks          list the tasks; so do these three:\n" TABLE_HELP;
+/* clang-format on */
 
 enum {
 	OPTION_CONF = 256,
@@ -109,40 +99,24 @@ static bool _goal_option(options_t *options, int option)
 	return true;
 }
 
-/* Gives 0 unless the text is [DAYS-]HH:MM:SS. */
-static double _clock_seconds(char *text)
-{
-	char *days = strchr(text, '-') ? strsep(&text, "-") : NULL;
-	uint64_t part = 0;
-	double seconds;
-
-	if (days && !ht_parse_unsigned(days, &part))
-		return 0;
-	seconds = (double) part * 24;
-	for (int i = 0; i < 3; i++) {
-		if (!text || !ht_parse_unsigned(strsep(&text, ":"), &part))
-			return 0;
-		seconds = (seconds * (i ? 60 : 1)) + (double) part;
-	}
-	return text ? 0 : seconds;
-}
-
 static void _read_deadline(options_t *options, const char *text)
 {
 	size_t length = strlen(text);
 	double *deadline = &options->goal.deadline;
 	char *copy;
+	bool good;
 
 	options->relative_deadline = length && (text[length - 1] == 'x');
 	copy = ht_strndup(text, length - options->relative_deadline);
-	if (!ht_parse_number(copy, deadline))
-		*deadline =
-			options->relative_deadline ? 0 : _clock_seconds(copy);
+	good = options->relative_deadline
+		       ? ht_parse_number(copy, deadline)
+		       : request_parse_duration(copy, 1, deadline);
 	free(copy);
-	if ((*deadline <= 0) || (*deadline > MAX_SECONDS))
-		cli_usage_error("--deadline: expected seconds, [DAYS-]HH:MM:SS "
-				"or a multiple such as 1.5x, not \"%s\"",
-				text);
+	if (!good || (*deadline <= 0) || (*deadline > MAX_SECONDS))
+		cli_usage_error(
+			"--deadline: expected a time such as 600, 90m or "
+			"1:30:00, or a multiple such as 1.5x, not \"%s\"",
+			text);
 }
 
 static void _read_option(options_t *options, int option)

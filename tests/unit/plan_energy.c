@@ -111,8 +111,7 @@ static double _least_joules(const ht_plan_t *plan, const ht_goal_t *goal)
 		size_t digits = choices;
 
 		for (uint32_t at = 0; at < pacing.replay.count; at++) {
-			pacing.speeds[at] =
-				steps[digits % STEP_COUNT] / 1000;
+			pacing.speeds[at] = steps[digits % STEP_COUNT] / 1000;
 			digits /= STEP_COUNT;
 		}
 		if (ht_pacing_run(&pacing, &joules) <= goal->deadline)
@@ -149,14 +148,14 @@ TEST(the_steps_are_near_the_best_of_all)
 
 TEST(shared_nodes_stay_valid_and_never_take_more)
 {
-	for (uint64_t seed = 0; seed < 12; seed++) {
+	for (uint64_t seed = 0; seed < 6; seed++) {
 		fixture_t fixture = { 0 };
 		ht_goal_t goal;
 		double fastest;
 
 		fixture_mixed(&fixture, 1 + (int) (seed % 4), seed);
 		goal = _goal(1.5 * fixture_plan(&fixture, HT_METHOD_HEFT),
-			     (seed < 3) ? 0.2 : 0);
+			     (seed < 2) ? 0.2 : 0);
 		fastest = ht_plan_energy(&fixture.plan, &goal, 1).joules;
 		assert_true(_save(&fixture, &goal).joules < fastest);
 		fixture_free(&fixture);

@@ -242,7 +242,8 @@ static void _refresh(ht_calendar_t *calendar, bool needs_gaps)
 
 	if (needs_gaps && !calendar->tracks_gaps) {
 		calendar->tracks_gaps = true;
-		for (uint32_t host = 0; host < calendar->machine->host_count; host++)
+		for (uint32_t host = 0; host < calendar->machine->host_count;
+		     host++)
 			_mark_stale(calendar, host);
 	}
 
@@ -251,7 +252,9 @@ static void _refresh(ht_calendar_t *calendar, bool needs_gaps)
 		size_t at = calendar->leaves + host;
 
 		calendar->profiles[host].stale = false;
-		tree[at] = _outlook(&calendar->profiles[host], calendar->tracks_gaps ? calendar->now : INFINITY);
+		tree[at] = _outlook(&calendar->profiles[host],
+				    calendar->tracks_gaps ? calendar->now
+							  : INFINITY);
 		while ((at /= 2)) {
 			const outlook_t *a = &tree[2 * at], *b = a + 1;
 

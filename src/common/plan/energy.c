@@ -30,7 +30,8 @@ static const double softnesses[] = { 0.08, 0.04, 0.02, 0.01 };
 static void _scale(ht_pacing_t *pacing, const double *wishes, double shift)
 {
 	for (uint32_t at = 0; at < pacing->replay.count; at++)
-		pacing->speeds[at] = ht_step_near(pacing->steps[at], exp(wishes[at] + shift), 0);
+		pacing->speeds[at] = ht_step_near(pacing->steps[at],
+						  exp(wishes[at] + shift), 0);
 }
 
 /* One damped move towards the cube-root rule, at a makespan of "target". */
@@ -61,9 +62,9 @@ static void _relax(ht_pacing_t *pacing, double *wishes, double *pulls,
 		double wish = wishes[at] + (2 * softness * pull) +
 			      log(makespan / target);
 
-		wishes[at] =
-			fmax(log(ht_step_speed(pacing->steps[at], 0)) - OVERSHOOT,
-			     fmin(OVERSHOOT, wish));
+		wishes[at] = fmax(log(ht_step_speed(pacing->steps[at], 0)) -
+					  OVERSHOOT,
+				  fmin(OVERSHOOT, wish));
 	}
 }
 
@@ -104,7 +105,8 @@ static void _try_placement(ht_saver_t *saver, const ht_plan_t *plan)
 
 	ht_saver_offer(saver, &pacing);
 	for (size_t i = 0; feasible && (i < HT_COUNT(softnesses)); i++) {
-		for (int round = 0; (round < RELAX_ROUNDS) && ht_saver_continues(saver);
+		for (int round = 0;
+		     (round < RELAX_ROUNDS) && ht_saver_continues(saver);
 		     round++)
 			_relax(&pacing, wishes, pulls, softnesses[i], target);
 		target = _try_scales(saver, &pacing, wishes);

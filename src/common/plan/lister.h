@@ -12,7 +12,8 @@ typedef struct {
 	const double *priority; /* by task */
 	const double *tails; /* by task and group; may be NULL */
 	const uint32_t *pins; /* by task: a host or HT_NOTHING; may be NULL */
-	const ht_slot_t *fixed; /* each task's host, way and speed; may be NULL */
+	const ht_slot_t
+		*fixed; /* each task's host, way and speed; may be NULL */
 	double joule_seconds;
 	bool insertion;
 	bool backward; /* children first, on empty nodes, in reversed time */

@@ -21,7 +21,9 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
 	size_t count;
 
 	if (spread > 0)
-		noise.batches = (uint32_t) ceil(most * fmin(1, fmax(LEAST_RUNS_SHARE, share)) / HT_LANES);
+		noise.batches = (uint32_t) ceil(
+			most * fmin(1, fmax(LEAST_RUNS_SHARE, share)) /
+			HT_LANES);
 	count = (size_t) noise.batches * dag->task_count;
 	noise.factors = ht_alloc(count, sizeof(*noise.factors));
 	/* Mirrored pairs of runs give steadier means. */
@@ -29,7 +31,8 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
 		float *lane = noise.factors[i].lane;
 
 		for (int at = 0; at < HT_LANES; at += 2) {
-			lane[at] = (float) exp(spread * ht_random_normal(&random));
+			lane[at] =
+				(float) exp(spread * ht_random_normal(&random));
 			lane[at + 1] = 1 / lane[at];
 		}
 	}
@@ -38,14 +41,17 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
 
 double ht_step_speed(const ht_steps_t *steps, size_t index)
 {
-	return steps->count ? (steps->mhz[index] / steps->mhz[steps->count - 1]) : 1;
+	return steps->count ? (steps->mhz[index] / steps->mhz[steps->count - 1])
+			    : 1;
 }
 
 double ht_step_near(const ht_steps_t *steps, double speed, int offset)
 {
 	int index = 0, last = (int) steps->count - 1;
 
-	while ((index < last) && (speed * speed > ht_step_speed(steps, index) * ht_step_speed(steps, index + 1)))
+	while ((index < last) &&
+	       (speed * speed >
+		ht_step_speed(steps, index) * ht_step_speed(steps, index + 1)))
 		index++;
 	return ht_step_speed(steps, HT_MAX(0, HT_MIN(last, index + offset)));
 }
@@ -72,7 +78,7 @@ ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
 		.speeds = ht_alloc(count, sizeof(double)),
 		.seconds = ht_alloc(count, sizeof(double)),
 		.ends = ht_alloc(count, sizeof(double)),
-.lanes = ht_alloc(count, sizeof(ht_lanes_t)),
+		.lanes = ht_alloc(count, sizeof(ht_lanes_t)),
 	};
 
 	for (uint32_t at = 0; at < count; at++) {
@@ -103,12 +109,13 @@ void ht_pacing_free(ht_pacing_t *pacing)
 	free(pacing->speeds);
 	free(pacing->seconds);
 	free(pacing->ends);
-free(pacing->lanes);
+	free(pacing->lanes);
 }
 
 static double _task_joules(const ht_pacing_t *pacing, uint32_t at)
 {
-	return pacing->watts[at] * pacing->full_seconds[at] * pacing->speeds[at] * pacing->speeds[at];
+	return pacing->watts[at] * pacing->full_seconds[at] *
+	       pacing->speeds[at] * pacing->speeds[at];
 }
 
 double ht_pacing_run(ht_pacing_t *pacing, double *joules)
@@ -117,7 +124,8 @@ double ht_pacing_run(ht_pacing_t *pacing, double *joules)
 	double makespan, busy_joules = 0;
 
 	for (uint32_t at = 0; at < replay->count; at++) {
-		pacing->seconds[at] = pacing->full_seconds[at] / pacing->speeds[at];
+		pacing->seconds[at] =
+			pacing->full_seconds[at] / pacing->speeds[at];
 		busy_joules += _task_joules(pacing, at);
 	}
 	makespan = ht_replay_run(replay, pacing->seconds, pacing->ends);
@@ -126,28 +134,36 @@ double ht_pacing_run(ht_pacing_t *pacing, double *joules)
 	return makespan;
 }
 
-static const float *_factors(const ht_pacing_t *pacing, const ht_noise_t *noise, size_t batch, uint32_t at)
+static const float *_factors(const ht_pacing_t *pacing, const ht_noise_t *noise,
+			     size_t batch, uint32_t at)
 {
-	return noise->factors[(batch * pacing->replay.count) + pacing->replay.tasks[at]].lane;
+	return noise
+		->factors[(batch * pacing->replay.count) +
+			  pacing->replay.tasks[at]]
+		.lane;
 }
 
-static void _delay(float *restrict times, const float *restrict until, float lag)
+static void _delay(float *restrict times, const float *restrict until,
+		   float lag)
 {
 	for (int i = 0; i < HT_LANES; i++)
 		times[i] = HT_MAX(until[i] + lag, times[i]);
 }
 
-ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise, uint32_t batch)
+ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
+			    uint32_t batch)
 {
 	ht_lanes_t makespans = { 0 };
 
 	for (uint32_t at = 0; at < pacing->replay.count; at++) {
 		const float *factors = _factors(pacing, noise, batch, at);
-		float seconds = (float) (pacing->full_seconds[at] / pacing->speeds[at]);
+		float seconds =
+			(float) (pacing->full_seconds[at] / pacing->speeds[at]);
 		ht_lanes_t times = { 0 };
 
 		for (HT_EACH_WAIT(&pacing->replay, at, wait))
-			_delay(times.lane, pacing->lanes[wait->earlier].lane, (float) wait->lag);
+			_delay(times.lane, pacing->lanes[wait->earlier].lane,
+			       (float) wait->lag);
 		for (int i = 0; i < HT_LANES; i++)
 			times.lane[i] += seconds * factors[i];
 		_delay(makespans.lane, times.lane, 0);
@@ -156,11 +172,13 @@ ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise, uint32
 	return makespans;
 }
 
-uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise, uint32_t enough)
+uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
+			  uint32_t enough)
 {
 	uint32_t misses = 0;
 
-	for (uint32_t batch = 0; (batch < noise->batches) && (misses <= enough); batch++) {
+	for (uint32_t batch = 0; (batch < noise->batches) && (misses <= enough);
+	     batch++) {
 		ht_lanes_t makespans = ht_pacing_sample(pacing, noise, batch);
 
 		for (int i = 0; i < HT_LANES; i++)
@@ -199,9 +217,12 @@ ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 			if (makespans.lane[i] <= goal->deadline)
 				continue;
 			energy.risk++;
-			energy.failure_joules += pacing.idle_watts * makespans.lane[i];
+			energy.failure_joules +=
+				pacing.idle_watts * makespans.lane[i];
 			for (uint32_t at = 0; at < pacing.replay.count; at++)
-				energy.failure_joules += _task_joules(&pacing, at) * _factors(&pacing, &noise, batch, at)[i];
+				energy.failure_joules +=
+					_task_joules(&pacing, at) *
+					_factors(&pacing, &noise, batch, at)[i];
 		}
 	}
 	energy.risk /= fmax(1, noise.batches * HT_LANES);

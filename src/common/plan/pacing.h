@@ -30,7 +30,7 @@ typedef struct {
 	double *speeds; /* as shares of full speed */
 	double *seconds; /* scratch */
 	double *ends; /* set by ht_pacing_run() */
-ht_lanes_t *lanes; /* scratch */
+	ht_lanes_t *lanes; /* scratch */
 } ht_pacing_t;
 
 /* As many runs as "most", or fewer for a large dag. Free the factors. */
@@ -45,7 +45,8 @@ void ht_pacing_free(ht_pacing_t *pacing);
 double ht_pacing_run(ht_pacing_t *pacing, double *joules);
 
 /* The makespans of one batch of random runs. */
-ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise, uint32_t batch);
+ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
+			    uint32_t batch);
 
 /* The runs that miss the deadline; it stops counting above "enough". */
 uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,

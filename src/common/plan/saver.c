@@ -18,20 +18,21 @@ static void _set_limits(ht_saver_t *saver, const ht_plan_t *fastest)
 	late -= 2 * sqrt(late * (1 - goal->risk));
 	saver->misses = (uint32_t) fmax(
 		late, ht_pacing_misses(&pacing, &saver->noise, UINT32_MAX));
-	saver->longest =
-		fmax(goal->deadline * (1 - goal->margin),
-		     ht_pacing_run(&pacing, &saver->best_joules));
+	saver->longest = fmax(goal->deadline * (1 - goal->margin),
+			      ht_pacing_run(&pacing, &saver->best_joules));
 	ht_pacing_write(&pacing, saver->best.slots);
 	ht_pacing_free(&pacing);
 }
 
-ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal, const ht_planning_t *planning)
+ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
+			   const ht_planning_t *planning)
 {
 	ht_saver_t saver = {
 		.goal = goal,
 		.planning = planning,
 		.began = ht_monotonic(),
-		.noise = ht_noise_create(fastest->dag, goal->spread, FITTED_RUNS, planning->seed),
+		.noise = ht_noise_create(fastest->dag, goal->spread,
+					 FITTED_RUNS, planning->seed),
 		.best = ht_plan_clone(fastest),
 	};
 
@@ -74,4 +75,3 @@ bool ht_saver_offer(ht_saver_t *saver, ht_pacing_t *pacing)
 	ht_pacing_write(pacing, saver->best.slots);
 	return true;
 }
-

@@ -18,7 +18,8 @@ typedef struct {
 } ht_saver_t;
 
 /* The limits are the goal's, loosened to what the fastest plan achieves. */
-ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal, const ht_planning_t *planning);
+ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
+			   const ht_planning_t *planning);
 void ht_saver_free(ht_saver_t *saver);
 
 /* Reports progress; false once the time is up. */

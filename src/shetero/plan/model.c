@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "src/shetero/formats/options.h"
 #include "src/shetero/plan/demand.h"
 
 /* For a task with neither an estimate nor a time limit. */
@@ -20,9 +21,9 @@ typedef struct {
 
 /* sbatch options that change where a job fits, and that no request holds. */
 static const char *const unplanned_options[] = {
-	"--nodes",    "-N", "--ntasks",	 "-n", "--constraint", "-C",
-	"--nodelist", "-w", "--exclude", "-x", "--exclusive",  "--array",
-	"--mem-per",  "-a", "--gres",	 "-G", "--gpus",
+	"nodes",       "ntasks",      "ntasks-per-node", "constraint",
+	"nodelist",    "exclude",     "exclusive",	 "array",
+	"mem-per-cpu", "mem-per-gpu", "cpus-per-gpu",	 "licenses",
 };
 
 static const char *_default_partition(const ht_cluster_t *cluster)
@@ -82,13 +83,9 @@ static void _add_workflow(builder_t *builder, const workflow_t *workflow)
 
 static const char *_unplanned_option(const workflow_task_t *task)
 {
-	for (size_t i = 0; i < task->options.count; i++)
-		for (size_t known = 0; known < HT_COUNT(unplanned_options);
-		     known++)
-			if (!strncmp(task->options.items[i],
-				     unplanned_options[known],
-				     strlen(unplanned_options[known])))
-				return task->options.items[i];
+	for (size_t i = 0; i < HT_COUNT(unplanned_options); i++)
+		if (options_value(&task->options, unplanned_options[i]))
+			return unplanned_options[i];
 	return NULL;
 }
 
@@ -115,7 +112,7 @@ static void _warn(const workflow_t *workflow, const ht_problems_t *problems)
 			ht_problem(
 				problems,
 				"%s:%u: the plan leaves out sbatch options "
-				"such as %s; it gives each task one node, by "
+				"such as --%s; it gives each task one node, by "
 				"its cpus, gpus, memory, partition and devices",
 				workflow->path, task->line, option);
 		}

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/base/text.h"
 #include "src/shetero/plan/rows.h"
+#include "src/shetero/report/html.h"
 
 /* In pixels. */
 #define LEFT 130
@@ -22,15 +22,12 @@ static const char *const palette[] = { "#77aadd", "#ee8866", "#eedd88",
 /* Graphviz reads the same entities as XML, and needs backslashes doubled. */
 static void _put_text(FILE *out, const char *text, bool for_dot)
 {
-	char *copy = ht_make_printable(ht_format("%s", text));
+	char *copy = ht_format("%s", text), *rest = copy;
 
-	for (const char *next = copy; *next; next++) {
-		if (strchr("<>&\"", *next))
-			fprintf(out, "&#%d;", *next);
-		else if (for_dot && (*next == '\\'))
+	while (rest) {
+		html_text(out, strsep(&rest, for_dot ? "\\" : ""));
+		if (rest)
 			fputs("\\\\", out);
-		else
-			fputc(*next, out);
 	}
 	free(copy);
 }

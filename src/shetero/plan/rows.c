@@ -52,7 +52,7 @@ rows_t rows_create(const report_t *report)
 		rows.of_task[bars[i].task] = row;
 	}
 	ht_heap_free(&ends);
-ht_heap_free(&vacant);
+	ht_heap_free(&vacant);
 	free(bars);
 	return rows;
 }
