@@ -1,0 +1,6 @@
+libshetero_a_SOURCES += \
+	%D%/jobs.c %D%/journal.c %D%/nodes.c %D%/passes.c \
+	%D%/replay.c %D%/replay.h %D%/sacct.c %D%/stream.c %D%/stream.h \
+	%D%/swf.c %D%/trace.c %D%/trace.h %D%/world.h
+
+benchmarks += contribs/bench/sim_alone contribs/bench/sim_busy

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the simulator's benchmarks share. */
+#pragma once
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/shetero/cli.h"
+#include "src/shetero/formats/slurm_conf.h"
+#include "src/shetero/simulate/replay.h"
+#include "src/shetero/simulate/stream.h"
+
+/* One-CPU nodes in four classes of equal size, slow ones first. */
+static inline void bench_site(site_t *site, const double factors[4], int nodes,
+			      const char *parameters)
+{
+	ht_error_t text = { "" }, error;
+
+	for (int i = 0; i < 4; i++)
+		ht_error_set(&text,
+			     "%sNodeName=c%dn[1-%d] CPUs=1 Features=perf:%g\n",
+			     text.text, i, nodes / 4, factors[i]);
+	if (*parameters)
+		ht_error_set(&text, "%sSchedulerParameters=%s\n", text.text,
+			     parameters);
+	*site = (site_t){ 0 };
+	if (site_parse_conf(site, text.text, strlen(text.text), &cli_warnings,
+			    &error))
+		cli_die("%s", error.text);
+	replay_prepare_site(site);
+}
+
+/* Reads DIRECTORY/NAME.xml, or its gzipped form. */
+static inline void bench_read(workflow_t *workflow, const char *directory,
+			      const char *name)
+{
+	char *path = ht_format("%s/%s.xml.gz", directory, name);
+	ht_error_t error;
+
+	if (access(path, R_OK))
+		path[strlen(path) - strlen(".gz")] = '\0';
+	*workflow = (workflow_t){ 0 };
+	if (workflow_read(workflow, path, NULL, &error))
+		cli_die("%s", error.text);
+	free(path);
+}
+
+static inline trace_t bench_trace(const site_t *site, const stream_t *stream)
+{
+	trace_t trace = { .site = site };
+	ht_error_t error;
+
+	if (stream_generate(&trace, stream, &error))
+		cli_die("%s", error.text);
+	trace_finish(&trace);
+	return trace;
+}
