@@ -25,7 +25,7 @@ void ht_engine_destroy(ht_engine_t *engine)
 		return;
 	ht_map_clear(&engine->jobs, graph_free_node);
 	ht_map_clear(&engine->groups, graph_free_node);
-	ht_map_clear(&engine->workflows, workflow_free);
+	ht_map_clear(&engine->workflows, workflow_destroy);
 	ht_map_clear(&engine->latest_namesakes, NULL);
 	ht_map_clear(&engine->gpu_names, free);
 	load_free(engine->loads, engine->site.cluster->node_count);

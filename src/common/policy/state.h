@@ -229,7 +229,7 @@ void workflow_join(ht_engine_t *engine, job_t *a, job_t *b, bool linked);
 void workflow_adopt(ht_engine_t *engine, job_t *job, const ht_memory_t *memory);
 void workflow_leave(ht_engine_t *engine, job_t *job, double now);
 void workflow_touch(ht_engine_t *engine, workflow_t *workflow);
-void workflow_free(void *workflow);
+void workflow_destroy(void *workflow);
 
 /* rank.c */
 double rank_stale_workflows(ht_engine_t *engine, double now);

@@ -18,7 +18,7 @@ void workflow_touch(ht_engine_t *engine, workflow_t *workflow)
 	HT_PUSH(list->ids, list->count, workflow->id);
 }
 
-void workflow_free(void *workflow)
+void workflow_destroy(void *workflow)
 {
 	free(((workflow_t *) workflow)->jobs);
 	free(workflow);
@@ -56,7 +56,7 @@ static void _merge(ht_engine_t *engine, workflow_t *a, workflow_t *b)
 	kept->last_end = fmax(kept->last_end, gone->last_end);
 	kept->longest_path = fmax(kept->longest_path, gone->longest_path);
 	kept->cpu_work += gone->cpu_work;
-	workflow_free(ht_map_remove(&engine->workflows, HT_KEY(gone->id)));
+	workflow_destroy(ht_map_remove(&engine->workflows, HT_KEY(gone->id)));
 }
 
 static workflow_t *_workflow_with_id(ht_engine_t *engine, uint32_t id,
@@ -128,5 +128,5 @@ void workflow_leave(ht_engine_t *engine, job_t *job, double now)
 	if (workflow->job_count)
 		return;
 	ending_report_workflow(engine, workflow, job, now);
-	workflow_free(ht_map_remove(&engine->workflows, HT_KEY(workflow->id)));
+	workflow_destroy(ht_map_remove(&engine->workflows, HT_KEY(workflow->id)));
 }
