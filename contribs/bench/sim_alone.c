@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "contribs/bench/sim_bench.h"
 
-static const char help[] =
-	"Usage: sim_alone DAX_DIRECTORY [PARAMETERS]\n"
-	"\n"
-	"Simulates each of ten Pegasus workflows alone on the reference cluster,\n"
-	"and prints hetero's makespan over tuned stock's.\n";
+static const char help[] = "Usage: sim_alone DAX_DIRECTORY [PARAMETERS]\n"
+			   "\n"
+			   "Simulates each of ten Pegasus workflows alone on "
+			   "the reference cluster,\n"
+			   "and prints hetero's makespan over tuned stock's.\n";
 
-static const char *const names[] = {
-	"Montage_25",  "Montage_100", "CyberShake_30",	"CyberShake_100",
-	"Sipht_30",    "Sipht_100",   "Epigenomics_24", "Epigenomics_100",
-	"Inspiral_30", "Inspiral_100"
-};
+static const char *const names[] = { "Montage_25",     "Montage_100",
+				     "CyberShake_30",  "CyberShake_100",
+				     "Sipht_30",       "Sipht_100",
+				     "Epigenomics_24", "Epigenomics_100",
+				     "Inspiral_30",    "Inspiral_100" };
 
 static const struct {
 	const char *title;

@@ -9,11 +9,13 @@ static const char help[] =
 	"Usage: sim_busy [OPTION]... DAX_DIRECTORY\n"
 	"\n"
 	"Simulates six users on a busy cluster, and prints hetero's mean\n"
-	"turnarounds over tuned stock's. Four users submit Pegasus workflows, and\n"
+	"turnarounds over tuned stock's. Four users submit Pegasus workflows, "
+	"and\n"
 	"two submit single jobs.\n"
 	"\n"
 	"      --param LIST     SchedulerParameters for hetero\n"
-	"      --first-seed N   default: 1001; the policy was tuned on seeds below 100\n"
+	"      --first-seed N   default: 1001; the policy was tuned on seeds "
+	"below 100\n"
 	"      --seeds N        default: 10\n"
 	"      --workflows N    in each run (default: 30)\n"
 	"      --only H         just this one of 1.25, 2, 4 and 10\n"
@@ -81,8 +83,9 @@ static void _compare(const bench_t *bench, const cell_t *cell,
 {
 	double ratio = cell->all.workflow_turnaround /
 		       tuned->all.workflow_turnaround,
-	       singles = (cell->all.turnaround - cell->all.workflow_turnaround) /
-			 (tuned->all.turnaround - tuned->all.workflow_turnaround),
+	       singles =
+		       (cell->all.turnaround - cell->all.workflow_turnaround) /
+		       (tuned->all.turnaround - tuned->all.workflow_turnaround),
 	       worst = 0;
 
 	for (int user = 0; user < USERS; user++)
@@ -173,12 +176,13 @@ static void _parse_options(bench_t *bench, int argc, char **argv)
 		{ 0 }
 	};
 
-	for (int key; (key = cli_option(argc, argv, "", options, help)) != -1;) {
+	for (int key;
+	     (key = cli_option(argc, argv, "", options, help)) != -1;) {
 		if (key == 'p')
 			bench->parameters = optarg;
 		else if (key == 'f')
-			bench->first_seed =
-				cli_integer("--first-seed", optarg, 0, INT32_MAX);
+			bench->first_seed = cli_integer("--first-seed", optarg,
+							0, INT32_MAX);
 		else if (key == 's')
 			bench->seeds = cli_integer("--seeds", optarg, 1, 10000);
 		else if (key == 'w')

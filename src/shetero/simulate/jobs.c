@@ -110,7 +110,8 @@ void jobs_submit(world_t *world, uint32_t index)
 		links[view.link_count++] =
 			(ht_link_t){ .id = parent + 1,
 				     .type = HT_AFTER_ANY,
-				     .state = met ? HT_LINK_MET : HT_LINK_OPEN };
+				     .state =
+					     met ? HT_LINK_MET : HT_LINK_OPEN };
 	}
 	/* The engine would leave excluded jobs out of the statistics. */
 	off |= !ht_settings_cover_partition(
@@ -118,7 +119,8 @@ void jobs_submit(world_t *world, uint32_t index)
 		world->cluster->partitions[job->partition].name);
 	snprintf(comment, sizeof(comment), "hetero:%sest=%.6f,kind=%s",
 		 off ? "off," : "", job->hint, job->kind);
-	view.comment = (world->replay->policy == POLICY_HETERO) ? comment : NULL;
+	view.comment =
+		(world->replay->policy == POLICY_HETERO) ? comment : NULL;
 	view.links = links;
 	ht_engine_update(world->engine, &view, world->now);
 	free(links);

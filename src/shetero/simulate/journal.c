@@ -15,11 +15,13 @@ static ht_state_t _state(const char *name)
 	return strcmp(name, "cancelled") ? HT_FAILED : HT_CANCELLED;
 }
 
-/* slurm.conf's factor, which may have been corrected since; else the record's. */
-static double _factor(const ht_cluster_t *cluster, const ht_job_record_t *record)
+/* slurm.conf's factor, which may have been corrected since; else the record's.
+ */
+static double _factor(const ht_cluster_t *cluster,
+		      const ht_job_record_t *record)
 {
-	int node = record->node ? ht_cluster_find_node(cluster, record->node)
-				: -1;
+	int node =
+		record->node ? ht_cluster_find_node(cluster, record->node) : -1;
 	double factor = 0;
 
 	if (node >= 0)

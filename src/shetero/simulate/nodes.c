@@ -23,7 +23,8 @@ static int _stock_first(const void *left, const void *right, void *context)
 		order = HT_COMPARE(b->traits.perf, a->traits.perf);
 		if (!order && a->gpu_types && b->gpu_types)
 			order = HT_COMPARE(
-				ht_class_factor(&classes[b->class_index], "gpu"),
+				ht_class_factor(&classes[b->class_index],
+						"gpu"),
 				ht_class_factor(&classes[a->class_index],
 						"gpu"));
 		else if (!order)

@@ -85,7 +85,8 @@ static void _reserve(world_t *world, const trace_job_t *job)
 	ht_heap_free(&releases);
 }
 
-/* Closes the job's partition to those behind it. Gives whether any CPU is left. */
+/* Closes the job's partition to those behind it. Gives whether any CPU is left.
+ */
 static bool _block(world_t *world, const trace_job_t *job)
 {
 	const ht_cluster_t *cluster = world->cluster;

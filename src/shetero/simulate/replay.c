@@ -171,14 +171,14 @@ static void _play(world_t *world)
 	double interval = _backfill_interval(replay->trace->site),
 	       tick = world->settings.handoff ? 0 : replay->tick,
 	       sampled = world->now,
-	       period = fmax(world->settings.stats_period,
-			     (world->jobs[world->job_count - 1].submit -
-			      world->now) / USAGE_SAMPLES);
+	       period = fmax(
+		       world->settings.stats_period,
+		       (world->jobs[world->job_count - 1].submit - world->now) /
+			       USAGE_SAMPLES);
 	agenda_t agenda = { INFINITY, INFINITY, INFINITY };
 
-	for (size_t step = 0;
-	     world->ends.count || world->queued ||
-	     (world->submitted < world->job_count);
+	for (size_t step = 0; world->ends.count || world->queued ||
+			      (world->submitted < world->job_count);
 	     step++) {
 		double next = fmin(fmin(agenda.pass, agenda.backfill),
 				   fmin(agenda.plan, _next_submission(world)));
@@ -197,9 +197,10 @@ static void _play(world_t *world)
 		if (replay->tally && (world->now >= sampled + period))
 			_sample_usage(world, &sampled);
 		if (replay->progress && !(step % PROGRESS_EVENTS))
-			progress_show(replay->progress,
-				      (double) (world->submitted - world->queued),
-				      (double) world->job_count);
+			progress_show(
+				replay->progress,
+				(double) (world->submitted - world->queued),
+				(double) world->job_count);
 	}
 	if (replay->tally)
 		_sample_usage(world, &sampled);

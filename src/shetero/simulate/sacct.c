@@ -47,12 +47,12 @@ typedef enum {
 } column_t;
 
 static const char *const column_names[COLUMN_COUNT] = {
-	"JobID",       "JobIDRaw",   "User",	   "UID",	   "JobName",
-	"Partition",   "Submit",     "Eligible",   "Start",	   "End",
-	"ElapsedRaw",  "Elapsed",    "TimelimitRaw", "Timelimit",  "NNodes",
-	"AllocNodes",  "NCPUS",	     "AllocCPUS",  "ReqCPUS",	   "AllocTRES",
-	"ReqTRES",     "NodeList",   "State",	   "Comment",	   "Constraints",
-	"SubmitLine",  "WorkDir",
+	"JobID",      "JobIDRaw", "User",	  "UID",       "JobName",
+	"Partition",  "Submit",	  "Eligible",	  "Start",     "End",
+	"ElapsedRaw", "Elapsed",  "TimelimitRaw", "Timelimit", "NNodes",
+	"AllocNodes", "NCPUS",	  "AllocCPUS",	  "ReqCPUS",   "AllocTRES",
+	"ReqTRES",    "NodeList", "State",	  "Comment",   "Constraints",
+	"SubmitLine", "WorkDir",
 };
 
 static const column_t free_texts[] = { CONSTRAINTS, NAME, COMMENT, SUBMIT_LINE,
@@ -132,8 +132,9 @@ static const char *_cell(const sheet_t *sheet, column_t column)
 
 	if (place < 0)
 		return "";
-	return sheet->fields[place +
-			     ((place > sheet->split_place) ? sheet->surplus : 0)];
+	return sheet
+		->fields[place +
+			 ((place > sheet->split_place) ? sheet->surplus : 0)];
 }
 
 /* The first of a range of columns that is not empty. */
@@ -297,9 +298,9 @@ static void _read_resources(trace_t *trace, const sheet_t *sheet,
 		nodes = got.nodes ? got.nodes : names.count;
 	trace_set_size(job, nodes, HT_MAX(cpus ? cpus : got.cpus, 1), got.gpus,
 		       got.memory_mb);
-	trace_set_run(trace, job, seconds,
-		      _factor(trace, job->line, &names,
-			      got.gpus ? got.gpu : NULL));
+	trace_set_run(
+		trace, job, seconds,
+		_factor(trace, job->line, &names, got.gpus ? got.gpu : NULL));
 	/* The type that it was given is not one that it asked for. */
 	got.gpu[strcspn(got.gpu, ":")] = '\0';
 	if (got.gpus)
@@ -333,7 +334,8 @@ static void _read_wishes(trace_t *trace, const sheet_t *sheet, trace_job_t *job)
 	job->partition =
 		trace_partition(trace, job->line, _cell(sheet, PARTITION));
 	if (isnan(limit))
-		limit = trace->site->cluster.partitions[job->partition].max_time;
+		limit = trace->site->cluster.partitions[job->partition]
+				.max_time;
 	job->limit = (float) fmin(limit, TRACE_MAX_SECONDS);
 }
 

@@ -141,8 +141,8 @@ static int _draw(drawer_t *drawer, ht_error_t *error)
 	const stream_t *stream = drawer->stream;
 	uint32_t owners = stream->users - stream->single_users;
 	double draws = (double) stream->workflows / (double) stream->file_count,
-	       mean_size = (SIZE_RANGE - (1 / SIZE_RANGE)) /
-			   (2 * log(SIZE_RANGE)),
+	       mean_size =
+		       (SIZE_RANGE - (1 / SIZE_RANGE)) / (2 * log(SIZE_RANGE)),
 	       tasks = 0, work = 0, span;
 
 	for (size_t f = 0; f < stream->file_count; f++) {

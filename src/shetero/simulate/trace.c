@@ -9,7 +9,6 @@
 /* A title may come before sacct's header, but no more than this. */
 #define HEAD_BYTES 16384
 
-
 static void _remark(trace_t *trace, trace_remark_t remark)
 {
 	for (size_t i = 0; i < trace->remark_count; i++) {
@@ -149,8 +148,8 @@ void trace_add(trace_t *trace, trace_job_t job, const uint32_t *parent_ids,
 
 	if (trace->job_count == TRACE_MAX_JOBS)
 		reason = "past the limit of 20 million jobs";
-	else if (!(fabs(job.submit) <= TRACE_MAX_SECONDS) ||
-		 !(job.work >= 0) || (job.work > TRACE_MAX_SECONDS) ||
+	else if (!(fabs(job.submit) <= TRACE_MAX_SECONDS) || !(job.work >= 0) ||
+		 (job.work > TRACE_MAX_SECONDS) ||
 		 !(job.limit <= TRACE_MAX_SECONDS))
 		reason = "a time is out of range";
 	else if (!_make_fit(trace, &job))
