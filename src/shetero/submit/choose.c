@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "src/common/base/heap.h"
 #include "src/common/model/hint.h"
@@ -48,14 +49,23 @@ bool choose_is_needed(const submission_t *submission)
 	return false;
 }
 
-/* The plugin wraps the stock ones, so it needs a PluginDir of several entries.
+/*
+ * The plugin shadows a stock file, so two PluginDir entries hold that name. An
+ * entry that this host lacks may be on the controller alone, and counts too.
  */
-static bool _plugin_switches(const site_t *site)
+static bool _plugin_is_installed(const site_t *site)
 {
-	const char *directories = site_value(site, "PluginDir");
+	char *list = ht_strdup(site_value(site, "PluginDir")), *rest = list;
+	int holders = 0;
 
-	return site->settings.variants && (site->settings.mode == HT_MODE_ON) &&
-	       directories && strchr(directories, ':');
+	for (const char *directory; (directory = strsep(&rest, ":"));) {
+		char *file = ht_format("%s/select_cons_tres.so", directory);
+
+		holders += access(directory, X_OK) || !access(file, F_OK);
+		free(file);
+	}
+	free(list);
+	return holders > 1;
 }
 
 static bool _plugin_covers(const site_t *site, const char *partition)
@@ -73,8 +83,7 @@ static bool _leave_to_plugin(const submission_t *submission, const site_t *site,
 			     const workflow_task_t *task)
 {
 	workflow_words_t options = submission_options(submission, task);
-	bool leave = submission->hints && _plugin_switches(site) &&
-		     !options_value(&options, "array") &&
+	bool leave = submission->hints && !options_value(&options, "array") &&
 		     !ht_hint_parse(options_value(&options, "comment")).off;
 
 	for (size_t i = 0; leave && (i < task->variant_count); i++)
@@ -155,6 +164,9 @@ int choose_variants(submission_t *submission, const site_t *site,
 		    choose_when_t when, ht_error_t *error)
 {
 	const workflow_t *workflow = &submission->workflow;
+	bool switches = site->settings.variants &&
+			(site->settings.mode == HT_MODE_ON) &&
+			_plugin_is_installed(site);
 	bool any_now = false;
 	forecast_t forecast;
 	int status;
@@ -165,7 +177,7 @@ int choose_variants(submission_t *submission, const site_t *site,
 		if (task->variant_count < 2)
 			continue;
 		if ((when == CHOOSE_READY) ||
-		    ((when == CHOOSE_AUTO) &&
+		    ((when == CHOOSE_AUTO) && switches &&
 		     _leave_to_plugin(submission, site, task)))
 			submission->decisions[i].variant = CHOOSE_WHEN_READY;
 		else
