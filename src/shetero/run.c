@@ -150,6 +150,8 @@ static void _read_tasks(const request_t *request, task_list_t *list)
 	if (tasks_read(list, file, request->session.name, &request->usual,
 		       &error))
 		cli_die("%s", error.text);
+	if (!list->count)
+		cli_warn("%s has no commands", request->session.name);
 	if (file != stdin)
 		fclose(file);
 }

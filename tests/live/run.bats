@@ -69,6 +69,14 @@ write_gated() {
 		sort | xargs)" "1:0 2:7 3:137 4:0 5:5"
 }
 
+@test "tasks are bound to CPUs of their own" {
+	cpus=$(nproc)
+	cluster_up --stock --node "n1 CPUs=$cpus"
+	repeat $((3 * cpus)) 'c=$(awk "/Cpus_allowed_list/ { print \$2 }" /proc/self/status); mkdir $c && sleep 0.2 && rmdir $c && echo $c' >list
+	salloc --quiet --exclusive shetero run -Q list >out
+	equal "$(sort -u out | grep -cx '[0-9]*')" "$cpus"
+}
+
 @test "tasks get GPUs of their own, however the job asked for them" {
 	gpu_nodes
 	{

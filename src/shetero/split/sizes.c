@@ -125,6 +125,8 @@ void split_print_assignment(const split_t *split)
 	if (split_read_sizes(file, lines_name(split->sizes), &sizes,
 			     &problem.task_count, &error))
 		cli_die("%s", error.text);
+	if (!problem.task_count)
+		cli_warn("%s has no sizes", lines_name(split->sizes));
 	fclose(file);
 	problem.sizes = sizes;
 	result = _solve(&problem, &equal);
