@@ -99,7 +99,7 @@ write_gated() {
 @test "a heterogeneous job runs small tasks and real steps in both components" {
 	gpu_nodes
 	{
-		repeat 40 'sleep 0.2; echo small $SLURMD_NODENAME'
+		repeat 40 'touch on.$SLURMD_NODENAME; until [ $(ls on.* | wc -l) = 4 ]; do sleep 0.1; done; echo small $SLURMD_NODENAME'
 		echo 'echo rank $SLURM_PROCID $SLURMD_NODENAME $SLURM_STEP_NUM_TASKS # hetero:nodes=2,ntasks-per-node=2,gpus=1'
 	} >list
 	cat >job <<-'EOF'
@@ -155,7 +155,8 @@ write_gated() {
 @test "Ctrl-C leaves nothing running, and --resume does the rest" {
 	four_nodes
 	write_gated 20
-	sed -i '1,6s/until.*done; //; 20s/$/ # hetero:step/' list
+	# The first six to start do not wait.
+	sed -i 's/until/for n in 1 2 3 4 5 6; do mkdir $n 2>\/dev\/null \&\& break; done || &/; 20s/$/ # hetero:step/' list
 	sbatch -N4 -o errors --wrap 'sh -c "echo \$\$ >pid; exec shetero run list"; echo $? >code
 		until [ -e go ]; do sleep 0.1; done; shetero run --resume --json list >report'
 	await has_lines 10 started
