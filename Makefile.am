@@ -50,4 +50,5 @@ include tests/unit/module.mk
 benchmarks: $(benchmarks)
 
 print-cppflags:
-	@echo $(AM_CPPFLAGS) $(slurm_cppflags)
+	@printf '%s ' $(AM_CPPFLAGS) -isystem '$(abs_top_builddir)/slurm-include' \
+		-isystem '$(SLURM_SOURCE)' -DHETERO_SLURM_RELEASE=\"0\"; echo

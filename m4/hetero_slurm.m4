@@ -47,8 +47,11 @@ AS_IF([test "$enable_plugins" = yes], [
   mkdir -p slurm-include/slurm
   # NDEBUG: Slurm's assertions call checks that release builds lack.
   printf '#define %s 1\n' NDEBUG HAVE_SYS_TYPES_H >slurm-include/config.h
-  printf '#define SLURM_VERSION_NUMBER 0x%02x%02x%02x\n' "$hetero_major" \
-    "${hetero_minor#0}" "$hetero_micro" >slurm-include/slurm/slurm_version.h
+  hetero_number=$(printf 0x%02x%02x%02x "$hetero_major" "${hetero_minor#0}" \
+    "$hetero_micro")
+  sed "s/^.undef SLURM_VERSION_NUMBER/#define SLURM_VERSION_NUMBER $hetero_number/" \
+    "$SLURM_SOURCE/slurm/slurm_version.h.in" >slurm-include/slurm/slurm_version.h
   AC_SUBST([SLURM_SOURCE])
+  AC_SUBST([SLURM_RELEASE], [$hetero_source_version])
 ])
 ])

@@ -1,0 +1,35 @@
+EXTRA_DIST += %D%/exports.map
+
+if PLUGINS
+slurm_cppflags = -isystem $(top_builddir)/slurm-include -isystem $(SLURM_SOURCE) \
+	-DHETERO_SLURM_RELEASE=\"$(SLURM_RELEASE)\"
+# No "-z now": Slurm's functions are bound late, in whichever program loads us.
+plugin_ldflags = $(AM_LDFLAGS) -shared -Wl,-z,lazy \
+	-Wl,--version-script=$(top_srcdir)/%D%/exports.map
+wrapper_sources = %D%/compat.h %D%/hooks.h %D%/stock.c %D%/stock.h
+
+plugindir = $(libdir)/slurm-hetero
+plugin_PROGRAMS = plugins/select_cons_tres.so plugins/sched_backfill.so
+
+plugins_select_cons_tres_so_SOURCES = $(wrapper_sources) \
+	%D%/select/select_wrapper.c
+plugins_select_cons_tres_so_CPPFLAGS = $(AM_CPPFLAGS) $(slurm_cppflags)
+plugins_select_cons_tres_so_LDFLAGS = $(plugin_ldflags)
+plugins_select_cons_tres_so_LDADD = -ldl
+
+plugins_sched_backfill_so_SOURCES = $(wrapper_sources) \
+	%D%/sched/sched_wrapper.c %D%/adapter/adapter.h \
+	%D%/adapter/apply.c %D%/adapter/choose.c %D%/adapter/cycle.c \
+	%D%/adapter/detour.c \
+	%D%/adapter/fingerprint.h %D%/adapter/handoff.c %D%/adapter/hooks.c \
+	%D%/adapter/keeping.c %D%/adapter/links.c %D%/adapter/locking.c \
+	%D%/adapter/log.c %D%/adapter/nodes.c %D%/adapter/pins.c \
+	%D%/adapter/priority.c %D%/adapter/records.c %D%/adapter/site.c \
+	%D%/adapter/snapshot.c %D%/adapter/sweep.c %D%/adapter/trial.c \
+	%D%/adapter/trial.h %D%/adapter/worker.c
+plugins_sched_backfill_so_CPPFLAGS = $(AM_CPPFLAGS) $(slurm_cppflags)
+plugins_sched_backfill_so_LDFLAGS = $(plugin_ldflags)
+plugins_sched_backfill_so_LDADD = libcommon.a $(JSON_LIBS) -lm -ldl
+endif
+
+DISTCLEANFILES = slurm-include/config.h slurm-include/slurm/slurm_version.h

@@ -25,7 +25,7 @@ controller_log() {
 
 # Shown only if the test failed. A file with a teardown of its own calls this.
 cluster_down() {
-	[ -d "${HETERO_CLUSTER:-}/run" ] || return 0
+	[ -f "${HETERO_CLUSTER:-/none}/env" ] || return 0
 	if [ -z "${BATS_TEST_COMPLETED:-}" ]; then
 		timeout 5 squeue -t all -O jobid:8,name:12,state:12,nodelist:10,reason:20,prioritylong:12,system_comment:200 || true
 		tail -n 40 "$HETERO_CLUSTER/log/slurmctld.out"

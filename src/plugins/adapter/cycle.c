@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One turn of the worker: read under the locks, plan without them, then apply.
+ */
+#include "src/plugins/adapter/adapter.h"
+
+#include <math.h>
+
+/* Updates and held submissions call no hook, so they are looked for. */
+#define POLL_SECONDS 0.5
+#define SITE_CHECK_SECONDS 1.0
+/* Estimates of running jobs age, so a wait is reconsidered this often. */
+#define REPLAN_SECONDS 1.0
+
+/* What one slice brought out of Slurm. */
+typedef struct {
+	event_t *events;
+	ids_t vetoes;
+	bool read_all;
+	bool nodes_changed;
+	bool cleared;
+	bool refused;
+	bool probed;
+} news_t;
+
+static struct {
+	ht_engine_t *engine;
+	ht_outlook_t outlook;
+	bool backlog;
+	bool site_suspect;
+	double site_checked;
+	time_t site_checked_second;
+} cycle;
+
+static void _tell_engine(event_t *events)
+{
+	for (event_t *event = events, *next; event; event = next) {
+		next = event->next;
+		if (cycle.engine && event->vanished)
+			ht_engine_forget(cycle.engine, event->view.facts.id,
+					 event->time);
+		else if (cycle.engine)
+			ht_engine_update(cycle.engine, &event->view,
+					 event->time);
+		event_free(event);
+	}
+}
+
+/* The advice names classes and nodes by the old site's indices. */
+static void _drop_waits(void)
+{
+	for (size_t i = 0; i < shared.waiters.count; i++) {
+		record_t *record = record_find(shared.waiters.ids[i]);
+
+		if (record) {
+			record->advice.await_node = HT_NO_NODE;
+			record->advice.accept = HT_ALL_CLASSES;
+		}
+	}
+	pins_set(false);
+	FREE_NULL_BITMAP(shared.full_nodes);
+}
+
+static void _log_site(const site_t *site, const site_t *old)
+{
+	if (!old || (old->settings.mode != site->settings.mode) ||
+	    (old->cluster.class_count != site->cluster.class_count))
+		info("hetero: version " PACKAGE_VERSION
+		     ", mode %s, %d node classes, H = %.3g",
+		     ht_mode_name(site->settings.mode),
+		     site->cluster.class_count,
+		     ht_cluster_heterogeneity(&site->cluster));
+}
+
+static void _replace_site(site_t *site)
+{
+	site_t *old = shared.site;
+	bool off = (site->settings.mode == HT_MODE_OFF);
+	event_t *events;
+
+	if (!off && !keeping_history())
+		keeping_open(site);
+	slice_begin();
+	if (old) {
+		record_read_ended();
+		_drop_waits();
+	}
+	events = events_take();
+	shared.site = site;
+	sweep_restart();
+	slice_end();
+
+	_tell_engine(events);
+	if (cycle.engine && off) {
+		keeping_save(cycle.engine, old, clock_now(), true);
+		ht_engine_destroy(cycle.engine);
+		cycle.engine = NULL;
+	} else if (cycle.engine) {
+		ht_engine_configure(cycle.engine, &site->view, clock_now());
+	} else if (!off) {
+		cycle.engine = ht_engine_create(&site->view, keeping_history(),
+						&keeping_listener, clock_now());
+	}
+	if (off)
+		keeping_close();
+	keeping_configure(site);
+	nodes_forget();
+	_log_site(site, old);
+	site_destroy(old);
+}
+
+static bool _site_has_changed(double now)
+{
+	bool changed = false;
+
+	slice_begin();
+	if (!job_list || !part_list || !avail_node_bitmap) {
+		/* slurmctld has yet to load its state. */
+	} else if (cycle.site_suspect ||
+		   (last_node_update >= cycle.site_checked_second) ||
+		   (time(NULL) < cycle.site_checked_second)) {
+		changed = !shared.site ||
+			  (site_fingerprint() != shared.site->fingerprint);
+		cycle.site_checked_second = time(NULL);
+		cycle.site_suspect = changed;
+	}
+	slice_end();
+	cycle.site_checked = now;
+	return changed;
+}
+
+static void _follow_site(double now)
+{
+	site_t *site;
+
+	if ((cycle.site_suspect ||
+	     (now >= cycle.site_checked + SITE_CHECK_SECONDS)) &&
+	    _site_has_changed(now) && (site = site_read())) {
+		_replace_site(site);
+		cycle.site_suspect = false;
+	}
+}
+
+static news_t _read_news(bool everything, double *look_again)
+{
+	news_t news = { 0 };
+
+	slice_begin();
+	news.refused = shared.refused;
+	news.read_all = sweep_continue(everything || news.refused);
+	news.nodes_changed = nodes_copy_states();
+	news.cleared = handoff_check_completing(clock_now(), look_again);
+	news.probed = shared.probes.count;
+	news.events = events_take();
+	news.vetoes = shared.vetoes;
+	shared.vetoes = (ids_t){ 0 };
+	slice_end();
+	return news;
+}
+
+static void _plan(const news_t *news, double *look_again)
+{
+	double now = clock_now();
+	bool changed = news->events || news->nodes_changed ||
+		       news->vetoes.count || news->refused ||
+		       (now >= cycle.outlook.next_plan);
+	bool freed = false;
+	handoff_t need = { .must_unblock = news->refused };
+
+	_tell_engine(news->events);
+	for (size_t i = 0; i < news->vetoes.count; i++)
+		ht_engine_veto_wait(cycle.engine, news->vetoes.ids[i]);
+	if (news->nodes_changed)
+		nodes_tell_engine(cycle.engine, shared.site);
+	if (changed) {
+		cycle.outlook = ht_engine_plan(cycle.engine, now);
+		if (cycle.outlook.waiters)
+			cycle.outlook.next_plan = fmin(cycle.outlook.next_plan,
+						       now + REPLAN_SECONDS);
+	}
+	if (changed || cycle.backlog)
+		cycle.backlog = !apply_changes(cycle.engine, now, &freed);
+
+	/* Slurm does not try an srun at once while a waiter is ahead of it. */
+	need.could_start =
+		(freed || news->vetoes.count) ||
+		(cycle.outlook.startable &&
+		 (news->cleared || (news->events && cycle.outlook.waiters)));
+	need.caught_up = news->read_all && !cycle.backlog;
+	if (handoff_update(&need, now, look_again) && news->cleared)
+		keeping_count("handoff");
+	*look_again =
+		fmin(*look_again,
+		     fmin(cycle.outlook.next_plan,
+			  keeping_save(cycle.engine, shared.site, now, false)));
+}
+
+double cycle_run(bool site_changed)
+{
+	double look_again = clock_now() + POLL_SECONDS;
+	news_t news;
+
+	cycle.site_suspect |= site_changed || !shared.site;
+	_follow_site(clock_now());
+	if (!shared.site)
+		return look_again;
+	news = _read_news(site_changed, &look_again);
+	if (cycle.engine)
+		_plan(&news, &look_again);
+	else
+		_tell_engine(news.events);
+	free(news.vetoes.ids);
+	if (news.probed) {
+		char *status = keeping_status(shared.site);
+
+		apply_status(status);
+		free(status);
+	}
+	return (!news.read_all || (cycle.engine && cycle.backlog)) ? clock_now()
+								   : look_again;
+}
+
+/* Gives back Slurm's own priorities. The hooks are detached by now. */
+static void _withdraw(void)
+{
+	for (bool read_all = false; !read_all;) {
+		slice_begin();
+		read_all = sweep_continue(false);
+		slice_end();
+	}
+	for (size_t next = 0; next < shared.record_ids.count;) {
+		slice_begin();
+		do {
+			uint32_t id = shared.record_ids.ids[next++];
+			job_record_t *job = find_job_record(id);
+
+			if (job)
+				apply_withdraw(job, record_find(id), true);
+		} while ((next < shared.record_ids.count) && !slice_is_over());
+		slice_end();
+	}
+	schedule_job_save();
+}
+
+void cycle_finish(void)
+{
+	if (shared.site)
+		_withdraw();
+	_tell_engine(events_take());
+	if (cycle.engine)
+		keeping_save(cycle.engine, shared.site, clock_now(), true);
+	ht_engine_destroy(cycle.engine);
+	keeping_close();
+	sweep_stop();
+	nodes_forget();
+	records_free();
+	memset(&cycle, 0, sizeof(cycle));
+}

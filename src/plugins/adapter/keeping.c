@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps the learned run times and the statistics, and their files. */
+#include "src/plugins/adapter/adapter.h"
+
+#include <math.h>
+
+#include "src/common/base/store.h"
+#include "src/common/stats/export.h"
+
+#define MAX_DRIFTS 16
+
+static struct {
+	ht_writer_t *writer;
+	ht_export_t *export;
+	ht_history_t *history;
+	ht_store_t history_store;
+	char *history_path;
+	bool history_changed;
+	double saved_at;
+} kept;
+
+static void *_decode_history(const json_object *json, ht_error_t *error)
+{
+	return ht_history_from_json(json, error);
+}
+
+void keeping_open(const site_t *site)
+{
+	char *totals_path = ht_format("%s/hetero_totals.json", site->state_dir);
+
+	kept.history_path =
+		ht_format("%s/hetero_history.json", site->state_dir);
+	kept.history_store =
+		(ht_store_t){ kept.history_path, HT_HISTORY_FORMAT,
+			      HT_HISTORY_VERSION, _decode_history, false };
+	kept.history = ht_store_load(&kept.history_store, &log_once);
+	if (!kept.history)
+		kept.history = ht_history_create();
+	if ((kept.writer = ht_writer_start(&log_once)))
+		kept.export =
+			ht_export_open(totals_path, kept.writer, &log_once);
+	else
+		ht_problem(&log_once, "cannot start a thread, so no statistics "
+				      "or run times are saved");
+	kept.saved_at = clock_now();
+	free(totals_path);
+}
+
+void keeping_configure(const site_t *site)
+{
+	const ht_settings_t *settings = &site->settings;
+	char *fallback = ht_format("%s/hetero", site->state_dir);
+
+	if (kept.export)
+		ht_export_configure(
+			kept.export,
+			&(ht_export_options_t){
+				.directory = settings->stats_dir
+						     ? settings->stats_dir
+						     : fallback,
+				.mode = ht_mode_name(settings->mode),
+				.private_data = site->private_data,
+				.per_user_metrics = settings->stats_users,
+			});
+	free(fallback);
+}
+
+ht_history_t *keeping_history(void)
+{
+	return kept.history;
+}
+
+/* Records carry the system's time, so that they can be set beside sacct's. */
+static void _job_ended(void *context, const ht_job_record_t *job)
+{
+	ht_job_record_t record = *job;
+	double jump = clock_jump();
+
+	(void) context;
+	record.submit += jump;
+	record.eligible += jump;
+	record.start += jump;
+	record.end += jump;
+	kept.history_changed = true;
+	if (kept.export)
+		ht_export_job(kept.export, &record);
+}
+
+static void _workflow_ended(void *context, const ht_workflow_record_t *workflow)
+{
+	ht_workflow_record_t record = *workflow;
+	double jump = clock_jump();
+
+	(void) context;
+	record.submit += jump;
+	record.start += jump;
+	record.end += jump;
+	if (kept.export)
+		ht_export_workflow(kept.export, &record);
+}
+
+static void _decided(void *context, const char *decision)
+{
+	(void) context;
+	keeping_count(decision);
+}
+
+const ht_listener_t keeping_listener = { NULL, _job_ended, _workflow_ended,
+					 _decided, &log_once };
+
+void keeping_count(const char *decision)
+{
+	if (kept.export)
+		ht_export_decisions(kept.export, decision, 1);
+}
+
+void keeping_count_lock_time(double seconds)
+{
+	if (kept.export)
+		ht_export_lock_time(kept.export, seconds);
+}
+
+double keeping_save(ht_engine_t *engine, const site_t *site, double now,
+		    bool final)
+{
+	double *busy;
+
+	if (!final && (now < kept.saved_at + site->settings.stats_period))
+		return kept.saved_at + site->settings.stats_period;
+	if (kept.export) {
+		busy = ht_alloc(site->cluster.node_count, sizeof(*busy));
+		ht_engine_take_usage(engine, now, busy);
+		ht_export_usage(kept.export, &site->cluster, busy,
+				now - kept.saved_at);
+		free(busy);
+		ht_export_flush(kept.export, &site->cluster,
+				now + clock_jump());
+		if (kept.history_changed)
+			ht_store_save(&kept.history_store, kept.writer,
+				      ht_history_to_json(kept.history));
+	}
+	kept.history_changed = false;
+	kept.saved_at = now;
+	return now + site->settings.stats_period;
+}
+
+char *keeping_status(const site_t *site)
+{
+	char *status = ht_format(HT_STATUS_PREFIX "version=" PACKAGE_VERSION
+						  " mode=%s",
+				 ht_mode_name(site->settings.mode));
+	ht_drift_t drifts[MAX_DRIFTS];
+	size_t count = kept.history
+			       ? ht_history_drift(kept.history, &site->cluster,
+						  drifts, MAX_DRIFTS)
+			       : 0;
+
+	for (size_t i = 0; i < count; i++) {
+		char *longer =
+			ht_format("%s drift=%s:%.3g:%u", status,
+				  site->cluster.nodes[drifts[i].node].name,
+				  drifts[i].ratio, drifts[i].samples);
+
+		free(status);
+		status = longer;
+	}
+	return status;
+}
+
+void keeping_close(void)
+{
+	if (kept.export)
+		ht_export_close(kept.export);
+	if (kept.writer)
+		ht_writer_stop(kept.writer);
+	if (kept.history)
+		ht_history_destroy(kept.history);
+	free(kept.history_path);
+	memset(&kept, 0, sizeof(kept));
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The plugin's clock, and the worker's rationed use of Slurm's locks. */
+#include "src/plugins/adapter/adapter.h"
+
+#include <math.h>
+
+#include "src/common/base/clock.h"
+
+#define SLICE_SECONDS 0.002
+
+/* A share of the time, and how much of it may be saved up for a burst. */
+typedef struct {
+	double share;
+	double burst;
+	double credit;
+} budget_t;
+
+static const slurmctld_lock_t locks = {
+	.conf = READ_LOCK,
+	.job = WRITE_LOCK,
+	.node = READ_LOCK,
+	.part = READ_LOCK,
+	.fed = READ_LOCK,
+};
+
+static budget_t lock_budget = { .share = 0.015, .burst = 0.03 };
+static budget_t cpu_budget = { .share = 0.05, .burst = 0.2 };
+static double epoch, slice_began, paced_at, cpu_at_pacing;
+
+void clock_start(void)
+{
+	paced_at = ht_monotonic();
+	epoch = ht_wall_time() - paced_at;
+	cpu_at_pacing = 0;
+	lock_budget.credit = lock_budget.burst;
+	cpu_budget.credit = cpu_budget.burst;
+}
+
+double clock_now(void)
+{
+	return epoch + ht_monotonic();
+}
+
+double clock_jump(void)
+{
+	return round(ht_wall_time() - clock_now());
+}
+
+void slice_begin(void)
+{
+	lock_slurmctld(locks);
+	slice_began = ht_monotonic();
+}
+
+bool slice_is_over(void)
+{
+	return ht_monotonic() - slice_began > SLICE_SECONDS;
+}
+
+void slice_end(void)
+{
+	double held = ht_monotonic() - slice_began;
+
+	unlock_slurmctld(locks);
+	lock_budget.credit -= held;
+	keeping_count_lock_time(held);
+}
+
+static double _rest(budget_t *budget, double elapsed)
+{
+	budget->credit =
+		fmin(budget->burst, budget->credit + (elapsed * budget->share));
+	return fmax(0, -budget->credit / budget->share);
+}
+
+double pace_rest(void)
+{
+	double now = ht_monotonic(), elapsed = now - paced_at,
+	       cpu = ht_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	cpu_budget.credit -= cpu - cpu_at_pacing;
+	cpu_at_pacing = cpu;
+	paced_at = now;
+	return fmax(_rest(&lock_budget, elapsed), _rest(&cpu_budget, elapsed));
+}

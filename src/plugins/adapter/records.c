@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A record for each live job, and the queue of views that the worker takes. */
+#include "src/plugins/adapter/adapter.h"
+
+#include "src/common/model/hint.h"
+
+shared_t shared;
+
+record_t *record_find(uint32_t id)
+{
+	return ht_map_get(&shared.records, HT_KEY(id));
+}
+
+static record_t *_add(job_record_t *job)
+{
+	record_t *record = ht_alloc(1, sizeof(*record));
+
+	record->id = job->job_id;
+	record->slot = shared.record_ids.count;
+	record->advice = (ht_advice_t){ .accept = HT_ALL_CLASSES,
+					.await_node = HT_NO_NODE,
+					.near_node = HT_NO_NODE };
+	ids_add(&shared.record_ids, record->id);
+	ht_map_put(&shared.records, HT_KEY(record->id), record);
+	priority_adopt(job, record);
+	/* A task that is split from its array gets a copy of the array's pin.
+	 */
+	record->pinned =
+		job->array_job_id && (job->array_job_id != job->job_id);
+	pin_remove(job, record);
+	return record;
+}
+
+static void _remove(record_t *record)
+{
+	ids_t *all = &shared.record_ids;
+	uint32_t moved = all->ids[--all->count];
+
+	all->ids[record->slot] = moved;
+	record_find(moved)->slot = record->slot;
+	free(ht_map_remove(&shared.records, HT_KEY(record->id)));
+}
+
+static event_t *_queue_event(double time)
+{
+	event_t *event = ht_alloc(1, sizeof(*event));
+
+	event->time = time;
+	if (shared.last_event)
+		shared.last_event->next = event;
+	else
+		shared.first_event = event;
+	return shared.last_event = event;
+}
+
+static bool _is_probe(const job_record_t *job)
+{
+	return IS_JOB_PENDING(job) && !job->priority &&
+	       ht_hint_parse(job->comment).probe;
+}
+
+void record_queue_view(job_record_t *job, record_t *record, ht_state_t state,
+		       double time)
+{
+	ht_view_t *view = &_queue_event(time)->view;
+
+	view->facts.state = state;
+	snapshot_take(job, record, view);
+	record->running = (state == HT_RUNNING) || (state == HT_SUSPENDED);
+	record->ended_at = 0;
+	if (_is_probe(job))
+		ids_add(&shared.probes, job->job_id);
+	/* Nor does a probe count in the statistics once it is cancelled. */
+	if (!job->priority && !job->node_bitmap &&
+	    ht_hint_parse(job->comment).probe)
+		view->facts.excluded = true;
+}
+
+/* With hetero_mode=off, a job is only cleaned up and answered. */
+static void _read_while_off(job_record_t *job, record_t *record)
+{
+	apply_withdraw(job, record, false);
+	_remove(record);
+	if (_is_probe(job))
+		ids_add(&shared.probes, job->job_id);
+}
+
+record_t *record_read(job_record_t *job)
+{
+	record_t *record = record_find(job->job_id);
+	ht_state_t state = snapshot_state(job);
+	uint64_t fingerprint;
+
+	if (!job->details ||
+	    (!record && ht_state_is_final(state) && job->node_bitmap))
+		return NULL;
+	if (!record)
+		record = _add(job);
+	pin_heal(job, record);
+	priority_follow(job, record);
+	if (shared.site->settings.mode == HT_MODE_OFF) {
+		_read_while_off(job, record);
+		return NULL;
+	}
+	fingerprint = snapshot_fingerprint(job, record);
+	if ((fingerprint == record->fingerprint) && (record->ended_at <= 0))
+		return record;
+
+	/* The advice was for the job as it was. */
+	if (state != HT_PENDING)
+		priority_write(job, record, record->stock_priority);
+	pin_remove(job, record);
+	record->planned = record->delayed = false;
+	record_queue_view(job, record, state,
+			  (record->ended_at > 0) ? record->ended_at
+						 : clock_now());
+	record->fingerprint = fingerprint;
+	if (!ht_state_is_final(state))
+		return record;
+	ids_add(&shared.completing, record->id);
+	_remove(record);
+	return NULL;
+}
+
+void record_read_id(uint32_t id)
+{
+	job_record_t *job = find_job_record(id);
+	record_t *record = record_find(id);
+	event_t *event;
+
+	if (job && job->details && (record || !IS_JOB_FINISHED(job))) {
+		record_read(job);
+	} else if (record) {
+		event = _queue_event((record->ended_at > 0) ? record->ended_at
+							    : clock_now());
+		event->vanished = true;
+		event->view.facts.id = id;
+		_remove(record);
+	}
+}
+
+/* At job_fini a job that is being requeued still looks as if it had failed. */
+void record_read_ended(void)
+{
+	for (size_t i = 0; i < shared.ended.count; i++)
+		record_read_id(shared.ended.ids[i]);
+	shared.ended.count = 0;
+}
+
+event_t *events_take(void)
+{
+	event_t *events = shared.first_event;
+
+	shared.first_event = shared.last_event = NULL;
+	return events;
+}
+
+void event_free(event_t *event)
+{
+	free((void *) event->view.name);
+	free((void *) event->view.comment);
+	free((void *) event->view.links);
+	free((void *) event->view.shares);
+	free((void *) event->view.facts.demand.gpu);
+	free(event);
+}
+
+void records_free(void)
+{
+	ids_t *lists[] = { &shared.record_ids, &shared.ended,  &shared.unread,
+			   &shared.probes,     &shared.vetoes, &shared.waiters,
+			   &shared.completing };
+
+	for (event_t *event = events_take(), *next; event; event = next) {
+		next = event->next;
+		event_free(event);
+	}
+	for (size_t i = 0; i < HT_COUNT(lists); i++)
+		free(lists[i]->ids);
+	ht_map_clear(&shared.records, free);
+	FREE_NULL_BITMAP(shared.full_nodes);
+	site_destroy(shared.site);
+	memset(&shared, 0, sizeof(shared));
+}

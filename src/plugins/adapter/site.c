@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads the settings, nodes and partitions out of the controller. */
+#include "src/plugins/adapter/adapter.h"
+
+#include "src/plugins/adapter/fingerprint.h"
+
+typedef struct {
+	char *name;
+	bitstr_t *nodes;
+	uint16_t tier;
+	ht_billing_t billing;
+} partition_copy_t;
+
+typedef struct {
+	site_t *site;
+	ht_map_t switches; /* the path of a leaf switch, to its first node */
+	partition_copy_t *partitions;
+	size_t partition_count;
+	bool billed;
+} reading_t;
+
+static const char *_gres_of(const node_record_t *node)
+{
+	return (node->gres || !node->config_ptr) ? node->gres
+						 : node->config_ptr->gres;
+}
+
+static int _mix_partition(void *item, void *print)
+{
+	const part_record_t *partition = item;
+	uint64_t *value = print;
+
+	*value = mix_text(
+		mix_text(mix_text(*value, partition->name), partition->nodes),
+		partition->billing_weights_str);
+	*value = mix(mix(*value, partition->priority_tier),
+		     partition->total_nodes);
+	return 0;
+}
+
+uint64_t site_fingerprint(void)
+{
+	uint64_t print =
+		mix(mix_text(FINGERPRINT_START, slurm_conf.sched_params),
+		    slurm_conf.last_update);
+
+	print = mix(print, node_record_count);
+	for (int i = 0; i < node_record_count; i++) {
+		const node_record_t *node = node_record_table_ptr[i];
+
+		if (!node)
+			continue;
+		print = mix_text(mix_text(mix_text(mix(print, i), node->name),
+					  node->features),
+				 _gres_of(node));
+		print = mix(mix(mix(print, node->weight), node->cpus_efctv),
+			    node->real_memory);
+	}
+	list_for_each(part_list, _mix_partition, &print);
+	return print;
+}
+
+static int _leaf_switch(reading_t *reading, node_record_t *node)
+{
+	char *path = NULL;
+	int leaf = -1;
+
+	compat_switch_path(node, &path);
+	if (path && strchr(path, '.')) {
+		size_t length = strrchr(path, '.') - path;
+		int *known = ht_map_get(&reading->switches, path, length);
+
+		if (!known) {
+			known = ht_alloc(1, sizeof(*known));
+			*known = (int) ht_map_count(&reading->switches);
+			ht_map_put(&reading->switches, path, length, known);
+		}
+		leaf = *known;
+	}
+	xfree(path);
+	return leaf;
+}
+
+static void _copy_node(reading_t *reading, int index)
+{
+	site_t *site = reading->site;
+	node_record_t *from = (index < node_record_count)
+				      ? node_record_table_ptr[index]
+				      : NULL;
+	ht_node_t *node;
+
+	site->our_index[index] = HT_NO_NODE;
+	if (!from || !from->name)
+		return;
+	site->our_index[index] = (int) site->cluster.node_count;
+	site->slurm_index[site->cluster.node_count] = index;
+	node = ht_cluster_add_node(&site->cluster, from->name, from->features);
+	node->cpus = from->cpus_efctv;
+	node->memory_mb = from->real_memory -
+			  HT_MIN(from->mem_spec_limit, from->real_memory);
+	node->weight = from->weight;
+	node->leaf_switch = _leaf_switch(reading, from);
+	ht_node_add_gres(node, _gres_of(from), &site->settings);
+}
+
+static int _copy_partition(void *item, void *context)
+{
+	const part_record_t *partition = item;
+	reading_t *reading = context;
+
+	reading->billed |= (partition->billing_weights_str != NULL);
+	HT_PUSH(reading->partitions, reading->partition_count,
+		(partition_copy_t){
+			ht_strdup(partition->name),
+			partition->node_bitmap
+				? bit_copy(partition->node_bitmap)
+				: NULL,
+			partition->priority_tier,
+			ht_billing_parse(partition->billing_weights_str,
+					 slurm_conf.priority_flags &
+						 PRIORITY_FLAGS_MAX_TRES) });
+	return 0;
+}
+
+static void _add_partitions(reading_t *reading)
+{
+	site_t *site = reading->site;
+
+	site->billing =
+		ht_alloc(reading->partition_count, sizeof(*site->billing));
+	for (size_t p = 0; p < reading->partition_count; p++) {
+		partition_copy_t *copy = &reading->partitions[p];
+		ht_partition_t *partition =
+			ht_cluster_add_partition(&site->cluster, copy->name);
+
+		partition->tier = copy->tier;
+		site->billing[p] = copy->billing;
+		for (size_t i = 0;
+		     copy->nodes && (i < site->cluster.node_count); i++)
+			partition->has_node[i] =
+				(site->slurm_index[i] <
+				 bit_size(copy->nodes)) &&
+				bit_test(copy->nodes, site->slurm_index[i]);
+		FREE_NULL_BITMAP(copy->nodes);
+		free(copy->name);
+	}
+	free(reading->partitions);
+}
+
+static void _index_classes(site_t *site)
+{
+	const ht_cluster_t *cluster = &site->cluster;
+
+	for (int c = 0; c < cluster->class_count; c++)
+		site->class_nodes[c] = bit_alloc(site->slurm_count);
+	site->one_weight = true;
+	for (size_t i = 0; i < cluster->node_count; i++) {
+		bit_set(site->class_nodes[cluster->nodes[i].class_index],
+			site->slurm_index[i]);
+		site->one_weight &=
+			(cluster->nodes[i].weight == cluster->nodes[0].weight);
+	}
+}
+
+static void _read_settings(reading_t *reading)
+{
+	site_t *site = reading->site;
+	char *parameters;
+
+	slice_begin();
+	site->fingerprint = site_fingerprint();
+	site->slurm_count = node_record_count;
+	site->state_dir = ht_strdup(slurm_conf.state_save_location);
+	site->private_data =
+		slurm_conf.private_data &
+		(PRIVATE_DATA_JOBS | PRIVATE_DATA_USAGE | PRIVATE_DATA_USERS);
+	reading->billed = (xstrstr(slurm_conf.accounting_storage_type,
+				   "slurmdbd") != NULL);
+	parameters = ht_strdup(slurm_conf.sched_params);
+	list_for_each(part_list, _copy_partition, reading);
+	slice_end();
+	ht_settings_parse(&site->settings, parameters, &log_once);
+	free(parameters);
+}
+
+site_t *site_read(void)
+{
+	site_t *site = ht_alloc(1, sizeof(*site));
+	reading_t reading = { .site = site };
+	bool unchanged;
+
+	_read_settings(&reading);
+	site->our_index = ht_alloc(site->slurm_count, sizeof(int));
+	site->slurm_index = ht_alloc(site->slurm_count, sizeof(int));
+	for (int i = 0; i < site->slurm_count;) {
+		slice_begin();
+		do
+			_copy_node(&reading, i++);
+		while ((i < site->slurm_count) && !slice_is_over());
+		slice_end();
+	}
+	slice_begin();
+	unchanged = (site_fingerprint() == site->fingerprint);
+	slice_end();
+
+	site->has_switches = (ht_map_count(&reading.switches) > 1);
+	ht_map_clear(&reading.switches, free);
+	_add_partitions(&reading);
+	if (!unchanged) {
+		site_destroy(site);
+		return NULL;
+	}
+	ht_cluster_classify(&site->cluster, &site->settings, &log_once);
+	_index_classes(site);
+	site->view = (ht_site_t){ &site->settings, &site->cluster,
+				  reading.billed ? site->billing : NULL };
+	return site;
+}
+
+void site_destroy(site_t *site)
+{
+	if (!site)
+		return;
+	for (int c = 0; c < HT_MAX_CLASSES; c++)
+		FREE_NULL_BITMAP(site->class_nodes[c]);
+	ht_map_clear(&site->reaches, free);
+	ht_cluster_free(&site->cluster);
+	ht_settings_free(&site->settings);
+	free(site->billing);
+	free(site->state_dir);
+	free(site->our_index);
+	free(site->slurm_index);
+	free(site);
+}
+
+int site_node(const site_t *site, int slurm_index)
+{
+	return ((slurm_index >= 0) && (slurm_index < site->slurm_count))
+		       ? site->our_index[slurm_index]
+		       : HT_NO_NODE;
+}

@@ -1,0 +1,354 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Copies what the policy needs out of a job's record. */
+#include "src/plugins/adapter/adapter.h"
+
+#include <math.h>
+
+#include "src/plugins/adapter/fingerprint.h"
+
+#define MAX_REACHES 512
+#define RESERVATION_LEVEL 0x10000
+
+ht_state_t snapshot_state(const job_record_t *job)
+{
+	switch (job->job_state & JOB_STATE_BASE) {
+	case JOB_PENDING:
+		return HT_PENDING;
+	case JOB_RUNNING:
+		return HT_RUNNING;
+	case JOB_SUSPENDED:
+		return HT_SUSPENDED;
+	case JOB_COMPLETE:
+		return HT_COMPLETED;
+	case JOB_CANCELLED:
+		return HT_CANCELLED;
+	case JOB_TIMEOUT:
+		return HT_TIMEOUT;
+	default:
+		return HT_FAILED;
+	}
+}
+
+static int _count_down(void *item, void *position)
+{
+	(void) item;
+	return !(*(int *) position)--;
+}
+
+part_record_t *snapshot_partition(job_record_t *job, int position)
+{
+	if (job->part_ptr_list && IS_JOB_PENDING(job))
+		return list_find_first(job->part_ptr_list, _count_down,
+				       &position);
+	return position ? NULL : job->part_ptr;
+}
+
+bool snapshot_is_covered(job_record_t *job)
+{
+	const part_record_t *partition;
+
+	for (int i = 0; (partition = snapshot_partition(job, i)); i++)
+		if (!ht_settings_cover_partition(&shared.site->settings,
+						 partition->name))
+			return false;
+	return true;
+}
+
+static bool _is_stalled(job_record_t *job)
+{
+	const job_array_struct_t *array = job->array_recs;
+	const part_record_t *partition;
+	bool open = false;
+
+	for (int i = 0; (partition = snapshot_partition(job, i)); i++)
+		open |= (partition->state_up & PARTITION_SCHED) != 0;
+	/* The engine counts reserved nodes as gone, so it cannot plan their
+	 * jobs. */
+	return !open || job->resv_name ||
+	       !acct_policy_job_runnable_state(job) ||
+	       (job->state_reason == WAIT_LICENSES) ||
+	       (job->state_reason == WAIT_PART_TIME_LIMIT) ||
+	       (job->state_reason == WAIT_PART_NODE_LIMIT) ||
+	       (array && array->max_run_tasks &&
+		(array->tot_run_tasks >= array->max_run_tasks));
+}
+
+static int _is_accelerator(void *item, void *settings)
+{
+	const gres_state_t *gres = item;
+
+	return gres->gres_name &&
+	       ht_settings_is_accelerator(settings, gres->gres_name);
+}
+
+static void _read_gpus(job_record_t *job, ht_demand_t *demand, uint32_t tasks,
+		       char gpu[HT_GPU_TYPE_SIZE])
+{
+	const gres_state_t *gres =
+		job->gres_list_req
+			? list_find_first(job->gres_list_req, _is_accelerator,
+					  &shared.site->settings)
+			: NULL;
+	const gres_job_state_t *wanted = gres ? gres->gres_data : NULL;
+	uint64_t total;
+
+	if (!wanted)
+		return;
+	total = HT_MAX(wanted->gres_per_job, wanted->gres_per_task * tasks);
+	demand->gpus =
+		HT_MAX(HT_MAX(wanted->gres_per_node, wanted->gres_per_socket),
+		       (total + demand->nodes - 1) / demand->nodes);
+	if (!demand->gpus)
+		return;
+	demand->may_span |= (wanted->gres_per_job > 1) &&
+			    (tasks > 1 || !job->details->num_tasks ||
+			     (job->details->num_tasks == NO_VAL));
+	snprintf(gpu, HT_GPU_TYPE_SIZE, "%s%s%s", gres->gres_name,
+		 wanted->type_name ? ":" : "",
+		 wanted->type_name ? wanted->type_name : "");
+	demand->gpu = gpu;
+}
+
+ht_demand_t snapshot_demand(job_record_t *job, char gpu[HT_GPU_TYPE_SIZE])
+{
+	const details_t *details = job->details;
+	uint32_t tasks = (details->num_tasks && (details->num_tasks != NO_VAL))
+				 ? details->num_tasks
+				 : 1;
+	uint64_t memory = details->pn_min_memory & ~MEM_PER_CPU;
+	ht_demand_t demand = { .nodes = HT_MAX(details->min_nodes, 1),
+			       .may_span = (tasks > 1) };
+
+	demand.cpus =
+		HT_MAX(HT_MAX(details->pn_min_cpus, 1),
+		       (details->min_cpus + demand.nodes - 1) / demand.nodes);
+	demand.exclusive = compat_wants_whole_node(details) ||
+			   (job->part_ptr && !job->part_ptr->max_share);
+	if (compat_memory_is_counted())
+		demand.memory_mb = !memory ? HT_ALL_MEMORY
+				   : (details->pn_min_memory & MEM_PER_CPU)
+					   ? (memory * demand.cpus)
+					   : memory;
+	_read_gpus(job, &demand, tasks, gpu);
+	demand.may_span = (demand.nodes > 1) || (details->max_nodes > 1) ||
+			  (demand.may_span && (details->max_nodes != 1));
+	return demand;
+}
+
+static uint64_t _peers(const job_record_t *job)
+{
+	uint64_t print =
+		mix(mix(FINGERPRINT_START, job->assoc_id), job->qos_id);
+
+	return mix_text(mix_text(mix_text(print, job->account), job->partition),
+			job->resv_name);
+}
+
+/* What Slurm filters nodes by, besides the demand. */
+static uint64_t _constraints(const details_t *details)
+{
+	return mix(mix_text(mix_text(FINGERPRINT_START, details->features),
+			    details->exc_nodes),
+		   details->pn_min_tmp_disk);
+}
+
+uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record)
+{
+	const details_t *details = job->details;
+	uint64_t print = mix(mix(shared.site->fingerprint, snapshot_state(job)),
+			     job->time_limit);
+
+	if (!IS_JOB_PENDING(job))
+		return mix(mix(print, job->node_cnt), job->total_cpus);
+	print = mix_text(mix_text(mix(print, _peers(job)), job->name),
+			 job->comment);
+	print = mix_text(
+		mix_text(mix(print, _constraints(details)), details->req_nodes),
+		details->prefer);
+	print = mix_text(mix_text(mix_text(print, job->tres_per_node),
+				  job->tres_per_job),
+			 job->tres_per_task);
+	print = mix(mix(mix(mix(print, details->min_nodes), details->min_cpus),
+			details->pn_min_memory),
+		    details->nice);
+	print = mix(mix(mix(print, record->stock_priority),
+			priority_is_writable(job)),
+		    job->deadline);
+	print = mix(mix(print, _is_stalled(job)),
+		    job->state_reason == WAIT_DEP_INVALID);
+	print = mix(print, (details->begin_time > time(NULL))
+				   ? details->begin_time
+				   : 0);
+	if (job->array_recs)
+		print = mix(mix(print, job->array_recs->task_cnt),
+			    job->array_recs->max_run_tasks);
+	return links_fingerprint(job, print);
+}
+
+static void _read_partitions(job_record_t *job, ht_facts_t *facts)
+{
+	const part_record_t *partition;
+
+	for (int i = 0; (partition = snapshot_partition(job, i)); i++)
+		facts->level = HT_MAX(facts->level, partition->priority_tier);
+	for (int i = 0; (partition = snapshot_partition(job, i)); i++) {
+		int index = ht_cluster_find_partition(&shared.site->cluster,
+						      partition->name);
+
+		/* Refused in one partition, it would start in a lower tier. */
+		if ((index < 0) || (partition->priority_tier < facts->level) ||
+		    (facts->partition_count == HT_MAX_JOB_PARTITIONS))
+			facts->cannot_wait = true;
+		else if (!job->part_ptr_list || !IS_JOB_PENDING(job) ||
+			 (partition->state_up & PARTITION_SCHED))
+			facts->partitions[facts->partition_count++] = index;
+	}
+	if (job->resv_id)
+		facts->level += RESERVATION_LEVEL;
+}
+
+static void _read_reach(job_record_t *job, ht_facts_t *facts)
+{
+	site_t *site = shared.site;
+	const details_t *details = job->details;
+	uint64_t key = mix(mix(_constraints(details), details->pn_min_cpus),
+			   details->pn_min_memory);
+	bitstr_t *nodes;
+	bool *reach;
+
+	if (!details->features && !details->exc_nodes &&
+	    !details->pn_min_tmp_disk)
+		return;
+	if ((facts->reach = ht_map_get(&site->reaches, HT_KEY(key))))
+		return;
+	if ((ht_map_count(&site->reaches) >= MAX_REACHES) ||
+	    (site->slurm_count != node_record_count)) {
+		facts->cannot_wait = true;
+		return;
+	}
+	nodes = bit_alloc(node_record_count);
+	for (int i = 0; i < node_record_count; i++)
+		if (node_record_table_ptr[i])
+			bit_set(nodes, i);
+	nodes_filter(job, nodes);
+	reach = ht_alloc(site->cluster.node_count, sizeof(*reach));
+	for (size_t i = 0; i < site->cluster.node_count; i++)
+		reach[i] = bit_test(nodes, site->slurm_index[i]);
+	FREE_NULL_BITMAP(nodes);
+	ht_map_put(&site->reaches, HT_KEY(key), reach);
+	facts->reach = reach;
+}
+
+static double _limit(const job_record_t *job)
+{
+	uint32_t minutes = job->time_limit;
+
+	if ((minutes == NO_VAL) && job->part_ptr)
+		minutes = (job->part_ptr->default_time != NO_VAL)
+				  ? job->part_ptr->default_time
+				  : job->part_ptr->max_time;
+	return ((minutes == NO_VAL) || (minutes == INFINITE))
+		       ? 0
+		       : (minutes * 60.0);
+}
+
+static void _read_pending(job_record_t *job, ht_view_t *view)
+{
+	const details_t *details = job->details;
+	ht_facts_t *facts = &view->facts;
+
+	if (details->begin_time > time(NULL))
+		facts->not_before = (double) details->begin_time - clock_jump();
+	facts->held = !facts->priority;
+	facts->stalled = _is_stalled(job);
+	facts->never = (job->state_reason == WAIT_DEP_INVALID);
+	facts->keeps_turn = job->het_job_id || (details->nice != NICE_OFFSET);
+	facts->fixed_priority = !priority_is_writable(job);
+	facts->cannot_wait |= job->het_job_id || details->req_nodes ||
+			      details->prefer || job->resv_name ||
+			      job->fed_details ||
+			      (job->deadline && (job->deadline != NO_VAL));
+	_read_reach(job, facts);
+	links_take(job, view);
+}
+
+static void _read_shares(const job_record_t *job, ht_view_t *view)
+{
+	const job_resources_t *held = job->job_resrcs;
+	ht_share_t *shares = NULL;
+	uint32_t position = 0;
+
+	if (!held || !held->node_bitmap || !held->cpus)
+		return;
+	for (int i = bit_ffs(held->node_bitmap);
+	     (i >= 0) && (i < bit_size(held->node_bitmap)) &&
+	     (position < held->nhosts);
+	     i++) {
+		int node = site_node(shared.site, i);
+
+		if (!bit_test(held->node_bitmap, i))
+			continue;
+		if ((node != HT_NO_NODE) && held->cpus[position])
+			HT_PUSH(shares, view->share_count,
+				(ht_share_t){ node, held->cpus[position],
+					      view->facts.demand.gpus,
+					      (held->memory_allocated &&
+					       view->facts.demand.memory_mb)
+						      ? held->memory_allocated
+								[position]
+						      : 0 });
+		position++;
+	}
+	view->shares = shares;
+}
+
+/* The view's state is the caller's to set. event_free() frees the copies. */
+void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
+{
+	const details_t *details = job->details;
+	double jump = clock_jump(),
+	       submit = (double) details->submit_time - jump;
+	ht_facts_t *facts = &view->facts;
+	char gpu[HT_GPU_TYPE_SIZE];
+	ht_note_t note;
+
+	facts->id = job->job_id;
+	facts->uid = job->user_id;
+	facts->array_id = job->array_job_id;
+	facts->array_task = (job->array_task_id == NO_VAL) ? HT_NO_TASK
+							   : job->array_task_id;
+	facts->het_id = job->het_job_id;
+	if (job->array_recs && (job->array_task_id == NO_VAL)) {
+		facts->tasks = job->array_recs->task_cnt;
+		facts->throttle = job->array_recs->max_run_tasks;
+	}
+	/* Slurm knows the second; a job that has just arrived shows the
+	 * fraction. */
+	facts->submit =
+		(clock_now() < submit + 2)
+			? fmax(submit, fmin(clock_now(), submit + 0.999))
+			: (submit + 0.5);
+	facts->limit = _limit(job);
+	facts->priority = record->stock_priority;
+	facts->peers = _peers(job);
+	facts->excluded = !snapshot_is_covered(job);
+	facts->demand = snapshot_demand(job, gpu);
+	facts->demand.gpu = ht_strdup(facts->demand.gpu);
+	_read_partitions(job, facts);
+
+	view->name = job->name ? ht_strndup(job->name, FINGERPRINT_TEXT_LIMIT)
+			       : NULL;
+	view->comment =
+		job->comment ? ht_strndup(job->comment, FINGERPRINT_TEXT_LIMIT)
+			     : NULL;
+	if (details->begin_time && (details->begin_time <= time(NULL)))
+		view->eligible = (double) details->begin_time - jump;
+	if (!record->fingerprint && ht_note_parse(job->system_comment, &note))
+		view->memory = note.memory;
+	if (facts->state == HT_PENDING) {
+		_read_pending(job, view);
+	} else if (!ht_state_is_final(facts->state)) {
+		view->start = (double) job->start_time - jump;
+		_read_shares(job, view);
+	}
+}

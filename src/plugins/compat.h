@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Slurm's private headers, and every difference between its releases. */
+#pragma once
+
+#include "config.h"
+
+#include "slurm/slurm.h"
+#include "slurm/slurm_errno.h"
+
+#include "src/common/bitstring.h"
+#include "src/common/job_resources.h"
+#include "src/common/list.h"
+#include "src/common/log.h"
+#include "src/common/node_conf.h"
+#include "src/common/read_config.h"
+#include "src/common/xmalloc.h"
+#include "src/common/xstring.h"
+#include "src/slurmctld/acct_policy.h"
+#include "src/slurmctld/job_scheduler.h"
+#include "src/slurmctld/locks.h"
+#include "src/slurmctld/node_scheduler.h"
+#include "src/slurmctld/reservation.h"
+#include "src/slurmctld/slurmctld.h"
+#include "src/slurmctld/state_save.h"
+
+#define SINCE(major, minor) \
+	(SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+
+#if SINCE(23, 2)
+#include "src/interfaces/gres.h"
+#include "src/interfaces/node_features.h"
+#include "src/interfaces/select.h"
+#include "src/interfaces/topology.h"
+#else
+#include "src/common/gres.h"
+#include "src/common/node_features.h"
+#include "src/common/select.h"
+#include "src/common/slurm_topology.h"
+#endif
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* Slurm has renamed these types, but not their structs. */
+typedef struct xlist slurm_list_t;
+typedef __typeof__(*((job_record_t *) NULL)->details) details_t;
+typedef __typeof__(*list_iterator_create(NULL)) slurm_iterator_t;
+
+/* select_p_job_test()'s last arguments, which hetero only hands on. */
+#if SINCE(24, 11)
+#define JOB_TEST_TAIL resv_exc_t *reserved, will_run_data_t *will_run
+#define JOB_TEST_TAIL_FIELDS \
+	resv_exc_t *reserved; \
+	will_run_data_t *will_run
+#define JOB_TEST_TAIL_OF(prefix) prefix reserved, prefix will_run
+#elif SINCE(23, 11)
+#define JOB_TEST_TAIL resv_exc_t *reserved
+#define JOB_TEST_TAIL_FIELDS JOB_TEST_TAIL
+#define JOB_TEST_TAIL_OF(prefix) prefix reserved
+#else
+#define JOB_TEST_TAIL bitstr_t *reserved
+#define JOB_TEST_TAIL_FIELDS JOB_TEST_TAIL
+#define JOB_TEST_TAIL_OF(prefix) prefix reserved
+#endif
+
+/* The select functions that are only forwarded: X(type, name, parameters,
+ * arguments). */
+/* clang-format off */
+#define FORWARDED_ALWAYS(X) \
+	X(int, job_begin, (job_record_t *a), (a)) \
+	X(int, job_ready, (job_record_t *a), (a)) \
+	X(int, job_expand, (job_record_t *a, job_record_t *b), (a, b)) \
+	X(int, job_resized, (job_record_t *a, node_record_t *b), (a, b)) \
+	X(int, job_suspend, (job_record_t *a, bool b), (a, b)) \
+	X(int, job_resume, (job_record_t *a, bool b), (a, b)) \
+	X(int, select_nodeinfo_set_all, (void), ())
+
+#define FORWARDED_TO_24_11(X) \
+	X(int, state_save, (char *a), (a)) \
+	X(int, state_restore, (char *a), (a)) \
+	X(int, job_init, (slurm_list_t *a), (a)) \
+	X(bitstr_t *, step_pick_nodes, \
+	  (job_record_t *a, select_jobinfo_t *b, uint32_t c, bitstr_t **d), \
+	  (a, b, c, d)) \
+	X(int, step_start, (step_record_t *a), (a)) \
+	X(int, step_finish, (step_record_t *a, bool b), (a, b)) \
+	X(int, select_nodeinfo_pack, \
+	  (select_nodeinfo_t *a, buf_t *b, uint16_t c), (a, b, c)) \
+	X(int, select_nodeinfo_unpack, \
+	  (select_nodeinfo_t **a, buf_t *b, uint16_t c), (a, b, c)) \
+	X(select_nodeinfo_t *, select_nodeinfo_alloc, (void), ()) \
+	X(int, select_nodeinfo_free, (select_nodeinfo_t *a), (a)) \
+	X(int, select_nodeinfo_get, \
+	  (select_nodeinfo_t *a, enum select_nodedata_type b, \
+	   enum node_states c, void *d), (a, b, c, d)) \
+	X(select_jobinfo_t *, select_jobinfo_alloc, (void), ()) \
+	X(int, select_jobinfo_free, (select_jobinfo_t *a), (a)) \
+	X(int, select_jobinfo_set, \
+	  (select_jobinfo_t *a, enum select_jobdata_type b, void *c), \
+	  (a, b, c)) \
+	X(int, select_jobinfo_get, \
+	  (select_jobinfo_t *a, enum select_jobdata_type b, void *c), \
+	  (a, b, c)) \
+	X(select_jobinfo_t *, select_jobinfo_copy, (select_jobinfo_t *a), (a)) \
+	X(int, select_jobinfo_pack, \
+	  (select_jobinfo_t *a, buf_t *b, uint16_t c), (a, b, c)) \
+	X(int, select_jobinfo_unpack, \
+	  (select_jobinfo_t **a, buf_t *b, uint16_t c), (a, b, c)) \
+	X(int, get_info_from_plugin, \
+	  (enum select_plugindata_info a, job_record_t *b, void *c), (a, b, c))
+
+#define FORWARDED_TO_23_02(X) \
+	X(bitstr_t *, resv_test, \
+	  (resv_desc_msg_t *a, uint32_t b, bitstr_t *c, bitstr_t **d), \
+	  (a, b, c, d))
+
+#define FORWARDED_IN_22_05(X) \
+	X(int, job_signal, (job_record_t *a, int b), (a, b)) \
+	X(int, update_node_config, (int a), (a)) \
+	X(char *, select_jobinfo_sprint, \
+	  (select_jobinfo_t *a, char *b, size_t c, int d), (a, b, c, d)) \
+	X(char *, select_jobinfo_xstrdup, (select_jobinfo_t *a, int b), (a, b))
+
+#if SINCE(26, 5)
+#define FORWARDED(X) FORWARDED_ALWAYS(X) \
+	X(void, job_mem_reduce, (job_record_t *a), (a))
+#elif SINCE(25, 5)
+#define FORWARDED(X) FORWARDED_ALWAYS(X)
+#elif SINCE(23, 11)
+#define FORWARDED(X) FORWARDED_ALWAYS(X) FORWARDED_TO_24_11(X)
+#elif SINCE(23, 2)
+#define FORWARDED(X) FORWARDED_ALWAYS(X) FORWARDED_TO_24_11(X) \
+	FORWARDED_TO_23_02(X)
+#else
+#define FORWARDED(X) FORWARDED_ALWAYS(X) FORWARDED_TO_24_11(X) \
+	FORWARDED_TO_23_02(X) FORWARDED_IN_22_05(X)
+#endif
+/* clang-format on */
+
+static inline bitstr_t *compat_powered_down_nodes(void)
+{
+#if SINCE(24, 11)
+	return power_down_node_bitmap;
+#else
+	return power_node_bitmap;
+#endif
+}
+
+static inline bool compat_memory_is_counted(void)
+{
+#if SINCE(25, 11)
+	return slurm_conf.select_type_param & SELECT_MEMORY;
+#else
+	return slurm_conf.select_type_param & CR_MEMORY;
+#endif
+}
+
+static inline bool compat_is_cons_tres(void)
+{
+	return !xstrcmp(slurm_conf.select_type, "select/cons_tres");
+}
+
+static inline bool compat_wants_whole_node(const details_t *details)
+{
+#if SINCE(24, 5)
+	return details->whole_node & WHOLE_NODE_REQUIRED;
+#else
+	return details->whole_node == WHOLE_NODE_REQUIRED;
+#endif
+}
+
+/* A priority for each of the job's partitions (and QOS), or NULL. */
+static inline uint32_t *compat_priorities(job_record_t *job, int *count)
+{
+	*count = job->part_ptr_list ? list_count(job->part_ptr_list) : 0;
+#if SINCE(24, 11)
+	if (job->qos_list)
+		*count = MAX(*count, 1) * list_count(job->qos_list);
+	return (*count && job->prio_mult) ? job->prio_mult->priority_array
+					  : NULL;
+#elif SINCE(24, 5)
+	return (*count && job->part_prio) ? job->part_prio->priority_array
+					  : NULL;
+#else
+	return *count ? job->priority_array : NULL;
+#endif
+}
+
+/* The nodes that reservations leave to the job if it starts now, or NULL. */
+static inline bitstr_t *compat_unreserved_nodes(job_record_t *job)
+{
+	time_t when = time(NULL);
+	bitstr_t *nodes = NULL;
+	bool overlap = false;
+#if SINCE(23, 11)
+	resv_exc_t reserved = { 0 };
+	int rc = job_test_resv(job, &when, false, &nodes, &reserved, &overlap,
+			       false);
+
+	reservation_delete_resv_exc_parts(&reserved);
+#else
+	bitstr_t *reserved = NULL;
+	int rc = job_test_resv(job, &when, false, &nodes, &reserved, &overlap,
+			       false);
+
+	FREE_NULL_BITMAP(reserved);
+#endif
+	if (rc != SLURM_SUCCESS)
+		FREE_NULL_BITMAP(nodes);
+	return nodes;
+}
+
+/* Sets "top.leaf.node", to be freed with xfree(), if there is a topology. */
+static inline void compat_switch_path(node_record_t *node, char **path)
+{
+	char *pattern = NULL;
+
+#if SINCE(25, 5)
+	topology_g_get_node_addr(node->name, path, &pattern);
+#elif SINCE(23, 11)
+	if (xstrstr(slurm_conf.topology_plugin, "tree") ||
+	    xstrstr(slurm_conf.topology_plugin, "block"))
+		topology_g_get_node_addr(node->name, path, &pattern);
+#else
+	if (xstrstr(slurm_conf.topology_plugin, "tree"))
+		slurm_topo_get_node_addr(node->name, path, &pattern);
+#endif
+	xfree(pattern);
+}
