@@ -19,4 +19,7 @@ int site_load_live(site_t *site, const ht_problems_t *problems,
 const char *site_value(const site_t *site, const char *key);
 void site_set_value(site_t *site, const char *key, const char *value);
 
+/* Reads Slurm's [DAYS-][HOURS:]MINUTES:SECONDS, in place; 0 for "infinite". */
+double site_seconds(char *text);
+
 void site_free(site_t *site);

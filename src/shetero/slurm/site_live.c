@@ -36,8 +36,7 @@ static void _read_values(site_t *site, char *text)
 	}
 }
 
-/* [DAYS-][HOURS:]MINUTES:SECONDS; 0 for "infinite". */
-static double _seconds(char *text)
+double site_seconds(char *text)
 {
 	double days = strchr(text, '-') ? strtod(strsep(&text, "-"), NULL) : 0;
 	double seconds = 0;
@@ -74,7 +73,7 @@ static void _add_to_partition(ht_cluster_t *cluster, row_t *row)
 
 	partition->is_default = (star != NULL);
 	partition->tier = strtoul(row->field[TIER], NULL, 10);
-	partition->max_time = _seconds(row->field[MAX_TIME]);
+	partition->max_time = site_seconds(row->field[MAX_TIME]);
 	partition->has_node[ht_cluster_find_node(cluster, row->field[NAME])] =
 		true;
 }

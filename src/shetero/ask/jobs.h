@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The jobs that squeue shows to this user, with the plugin's notes. */
+#pragma once
+
+#include "src/common/model/note.h"
+
+/* squeue cuts and pads a name to this many bytes. */
+#define JOB_NAME_WIDTH 128
+#define JOB_ID_SIZE 48
+
+/* Slurm's record: one job, one component, or an array's unstarted tasks. */
+typedef struct {
+	uint32_t id;
+	uint32_t array_id; /* 0 if none */
+	uint32_t *indices; /* of the array's tasks, rising */
+	uint32_t tasks; /* 1 outside an array */
+	uint32_t throttle; /* 0 if none */
+	uint32_t het_id; /* 0 if none */
+	uint32_t het_offset;
+
+	uint32_t uid;
+	char *user;
+	char *name;
+	char *partitions; /* "a,b" */
+	ht_state_t state;
+	char *state_name;
+	char *reason;
+	char *dependency; /* what is still unmet; "" if nothing is */
+	char *nodes;
+	uint32_t cpus;
+	uint32_t gpus;
+	char gpu[HT_GPU_TYPE_SIZE]; /* "gpu" or "gpu:a100"; "" if none */
+
+	double start; /* past or expected, from the epoch; 0 if unknown */
+	double elapsed;
+	double limit; /* 0 if unlimited */
+
+	bool foreign_comment; /* SystemComment holds something else */
+	bool has_note;
+	ht_note_t note;
+} queued_job_t;
+
+/* All zero is an empty list. The jobs are in the order of their ids. */
+typedef struct {
+	queued_job_t *jobs;
+	size_t count;
+} job_list_t;
+
+/* Jobs that ended are included for as long as Slurm keeps them. */
+int jobs_load(job_list_t *list, const char *users, ht_error_t *error);
+
+/* The value of squeue's --Format that jobs_parse() reads; to be freed. */
+char *jobs_format(const char *separator);
+/* Overwrites the text. After a failure, the list still has to be freed. */
+int jobs_parse(job_list_t *list, char *text, const char *separator,
+	       ht_error_t *error);
+void jobs_free(job_list_t *list);
+
+/* As squeue shows it: "12", "12_3", "12_[3-9]" or "12+1". */
+typedef struct {
+	char text[JOB_ID_SIZE];
+} job_label_t;
+
+job_label_t job_label(const queued_job_t *job);
+
+/* What a user typed: a job, a whole array, one task or one component. */
+typedef struct {
+	uint32_t id;
+	char kind; /* '_', '+', or 0 for the whole job */
+	uint32_t index;
+} job_ref_t;
+
+bool job_ref_parse(const char *text, job_ref_t *ref);
+bool job_ref_matches(const job_ref_t *ref, const queued_job_t *job);
+
+bool job_is_held(const queued_job_t *job);
