@@ -28,6 +28,7 @@ struct ht_export {
 	char *state_path;
 	ht_store_t store;
 	totals_t totals;
+	double sampled; /* seconds of node use since the export was opened */
 
 	char *directory; /* NULL until it is configured */
 	char *mode;
@@ -165,6 +166,7 @@ void ht_export_lock_time(ht_export_t *export, double seconds)
 void ht_export_usage(ht_export_t *export, const ht_cluster_t *cluster,
 		     const double *busy, double seconds)
 {
+	export->sampled += seconds;
 	ht_tally_usage(export->totals.tally, export->mode, cluster, busy,
 		       seconds);
 }
@@ -187,7 +189,7 @@ void ht_export_flush(ht_export_t *export, const ht_cluster_t *cluster,
 	if (!export->directory)
 		return;
 	if (isnan(totals->since))
-		totals->since = now;
+		totals->since = now - export->sampled;
 	ht_tally_cluster(totals->tally, cluster);
 
 	/* The totals go first, so that a crash takes back no published count.
