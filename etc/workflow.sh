@@ -8,9 +8,8 @@ set -euo pipefail
 
 # job NAME SECONDS [SBATCH OPTION]...: submits a job and prints its id.
 job() {
-	sbatch --parsable --job-name="$1" --time=10 --output=/dev/null \
-		--comment="hetero:est=$2" --export="ALL,HETERO_WORK=$2" "${@:3}" \
-		--wrap="'${PROGRAM:-true}'"
+	HETERO_WORK=$2 sbatch --parsable --job-name="$1" --comment="hetero:est=$2" \
+		--time=10 --output=/dev/null --wrap="'${PROGRAM:-true}'" "${@:3}"
 }
 
 fetch=$(job fetch 2)
