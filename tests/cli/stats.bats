@@ -36,7 +36,7 @@ figures() {
 	run -0 stats --long -P
 	equal "${lines[0]}" 'Figure|all|observe|on'
 	[[ $output == *'Makespan, mean|790|1300|280'* ]]
-	[[ $output == *'Decided: wait|2|0|2'* ]]
+	[[ $output == *'Decision: wait|2|0|2'* ]]
 }
 
 @test "the records, rotated ones too, add up to the totals" {

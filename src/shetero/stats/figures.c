@@ -175,9 +175,9 @@ stats_figure_t *stats_known_figures(const stats_group_t *groups, size_t count,
 		if (stats_any_value(groups, count, each))
 			HT_PUSH(figures, *figure_count, *each);
 	_add_counts(&figures, figure_count, groups, count, "placements",
-		    "Placed");
+		    "Placement");
 	_add_counts(&figures, figure_count, groups, count, "decisions",
-		    "Decided");
+		    "Decision");
 	return figures;
 }
 
