@@ -108,6 +108,15 @@ TEST(outliers_are_set_aside_but_change_is_followed)
 	_expect(JOB(0), "learned", 30);
 }
 
+TEST(one_sick_node_is_no_change_of_the_kind)
+{
+	ran(JOB(0), SLOW, 10, 28);
+	ran(JOB(0), SLOW + 1, 15, 4);
+	_expect(JOB(0), "learned", 10);
+	ran(JOB(0), SLOW + 2, 15, 1);
+	_expect(JOB(0), "learned", 15);
+}
+
 TEST(impossible_observations_are_ignored)
 {
 	ran(JOB(0), SLOW, 0, 1);
@@ -214,6 +223,7 @@ int main(void)
 			launch_overhead_and_a_lack_of_speedup_do_not_discredit_hints),
 		LEARNER_TEST(scarce_or_scattered_samples_widen_the_spread),
 		LEARNER_TEST(outliers_are_set_aside_but_change_is_followed),
+		LEARNER_TEST(one_sick_node_is_no_change_of_the_kind),
 		LEARNER_TEST(impossible_observations_are_ignored),
 		LEARNER_TEST(gpu_runs_are_learned_apart_at_the_gpus_factor),
 		LEARNER_TEST(

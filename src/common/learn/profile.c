@@ -66,11 +66,26 @@ static int _strangeness(const ht_profile_t *profile, int older,
 	return (off > 0) ? 1 : -1;
 }
 
+/* Whether the latest samples may tell of one sick node, and not of the kind. */
+static bool _one_node_to_blame(const ht_profile_t *profile, int older)
+{
+	bool others_before = false;
+
+	for (int i = 0; i < profile->sample_count; i++) {
+		if (profile->samples[i].node == profile->samples[older].node)
+			continue;
+		if (i > older)
+			return false;
+		others_before = true;
+	}
+	return others_before;
+}
+
 static void _follow_change(ht_profile_t *profile)
 {
 	int older = profile->sample_count - CHANGE_RUN, side = 0;
 
-	if (older < CHANGE_RUN)
+	if ((older < CHANGE_RUN) || _one_node_to_blame(profile, older))
 		return;
 	for (int i = profile->sample_count - 1; i >= older; i--) {
 		int this = _strangeness(profile, older, &profile->samples[i]);
