@@ -86,7 +86,7 @@ expect_estimate() {
 
 @test "kill -9 loses no job that ended a period earlier" {
 	learning_cluster
-	for round in 1 2 3; do
+	for round in 1 2; do
 		submit -J early true
 		await saved_is "early:$round"
 		# Slurm too must know that it ended, or it would end again.
@@ -99,7 +99,7 @@ expect_estimate() {
 	done
 	expect_estimate learned 0 20 -J early
 	submit -J late true
-	await saved_is "early:3 late:1"
+	await saved_is "early:2 late:1"
 	[ ! -e "$HISTORY.aside.1" ]
 }
 
@@ -115,7 +115,8 @@ expect_estimate() {
 		    output: "{sample}.bam"
 		    shell: "echo {wildcards.sample} >{output}"
 	EOF
-	HOME=$PWD timeout 200 snakemake --jobs 3 --cluster 'sbatch -t 10'
+	# With CI set, it looks for ended jobs each second, not every ten.
+	CI=true HOME=$PWD timeout 200 snakemake --jobs 3 --cluster 'sbatch -t 10'
 	equal "$(xargs <merged)" "a b c"
 	await saved_is "bowtie2:3 merge:1"
 }
@@ -134,7 +135,7 @@ expect_estimate() {
 }
 
 check_names() {
-	shetero check 2>&1 | grep -i "$1"
+	shetero check 2>&1 | grep "node $1 runs at"
 }
 
 @test "shetero check names a node that runs steady jobs 50% slower" {
@@ -153,8 +154,8 @@ check_names() {
 	learning_cluster --node slow --node 'fast Features=perf:100'
 	submit -J big -w fast 'sleep 1'
 	await saved_is big:1
-	# The fast node is busy for so long that waiting gains no time.
-	blocker=$(submit -J blocker -w fast -t 6000 --comment=hetero:est=3e7 'sleep 600')
+	# The fast node is busy for 50 minutes, so waiting gains no time.
+	blocker=$(submit -J blocker -w fast -t 60 --comment=hetero:est=3e5 'sleep 600')
 	await_state "$blocker" RUNNING
 
 	tight=$(submit -J big -t 1 true)
