@@ -123,7 +123,13 @@ static const char *_state(const flow_t *flow)
 /* The last job stands for the goal, and stays in the queue longest. */
 static const queued_job_t *_last_job(const flow_t *flow)
 {
-	return flow->steps[flow->step_count - 1]->job;
+	size_t at = flow->step_count - 1;
+
+	/* An array's tasks get their ids later, as they start. */
+	while (at && flow->steps[at]->job->array_id &&
+	       (flow->steps[at]->job->array_id < flow->steps[at - 1]->job->id))
+		at--;
+	return flow->steps[at]->job;
 }
 
 /* As Slurm prints it: [DAYS-]HH:MM:SS. */

@@ -18,13 +18,18 @@ restart_controller() {
 
 # Makes a wrapper look as if it had been built for Slurm 21.08.
 backdate() {
-	local address section start offset
-	address=$(nm -D "$1" | awk '$3 == "plugin_version" { print $1 }')
-	section=$(objdump -h "$1" | grep ' \.rodata ')
-	read -r _ _ _ start _ offset _ <<<"$section"
-	printf '\x08\x15' | dd of="$1" bs=1 conv=notrunc status=none \
-		seek=$((0x$address - 0x$start + 0x$offset + 1))
-	LC_ALL=C sed -i -E 's/(hetero built for Slurm )[0-9]{2}\.[0-9]{2}/\121.08/' "$1"
+	perl -0777 -pi -e '
+		@release = /hetero built for Slurm (\d+)\.(\d+)\.(\d+)/ or die;
+		($own, $old) = (pack("C4", reverse(@release), 0), pack("C4", $3, 8, 21, 0));
+		s/\Q$own/$old/g;
+		s/(hetero built for Slurm )\d+\.\d+/${1}21.08/g' "$1"
+}
+
+outdated_cluster_up() {
+	cluster_up "${NODES[@]}" --no-start
+	backdate "$HETERO_CLUSTER/plugins/select_cons_tres.so"
+	backdate "$HETERO_CLUSTER/plugins/sched_backfill.so"
+	cluster start all
 }
 
 @test "check finds the plugin in every mode, and leaves no job" {
@@ -90,18 +95,19 @@ backdate() {
 }
 
 @test "wrappers for another release leave a stock cluster, and check says why" {
-	cluster_up "${NODES[@]}" --no-start
-	for file in "$HETERO_CLUSTER"/plugins/{select_cons_tres,sched_backfill}.so; do
-		backdate "$file"
-	done
-	cluster start all
-	run -0 sbatch -o /dev/null --wrap true
-	equal "$output" "Submitted batch job 1"
+	outdated_cluster_up
+	submit true
 	await_state 1 COMPLETED
 	equal "$(field 1 system_comment)" "(null)"
 	run -1 shetero check --json --timeout 1
 	equal "$(topics error)" "probe release"
 	[[ $output == *"built for Slurm 21.08."* ]]
+}
+
+@test "wrappers for another release add nothing to what sbatch prints" {
+	outdated_cluster_up
+	run -0 sbatch -o /dev/null --wrap true
+	equal "$output" "Submitted batch job 1"
 }
 
 @test "the probe takes a partition, and is cancelled on a signal" {
