@@ -10,10 +10,6 @@ setup() {
 	cp -r "$HETERO_ROOT/tests/fixtures/statistics-version-1" hetero
 }
 
-teardown() {
-	cd /
-}
-
 stats() {
 	shetero stats --dir hetero "$@"
 }
