@@ -4,8 +4,6 @@
 
 load ../live/helpers
 
-teardown() { :; } # There is no cluster to take down.
-
 @test "--local prints a line for each run, and passes the arguments as they are" {
 	run -0 shetero calibrate --local -r 2 --self-timed printf '%s\r\n' '$(a b);' ' 1.5 '
 	equal "$output" $'seconds 1.5\nseconds 1.5'
