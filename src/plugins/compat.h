@@ -40,6 +40,12 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+#if SINCE(23, 11)
+#define GRES_PREFIX "gres/"
+#else
+#define GRES_PREFIX "gres:"
+#endif
+
 /* Slurm has renamed these types, but not their structs. */
 typedef struct xlist slurm_list_t;
 typedef __typeof__(*((job_record_t *) NULL)->details) details_t;

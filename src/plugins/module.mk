@@ -26,7 +26,7 @@ plugins_sched_backfill_so_SOURCES = $(wrapper_sources) \
 	%D%/adapter/log.c %D%/adapter/nodes.c %D%/adapter/pins.c \
 	%D%/adapter/priority.c %D%/adapter/records.c %D%/adapter/site.c \
 	%D%/adapter/snapshot.c %D%/adapter/sweep.c %D%/adapter/trial.c \
-	%D%/adapter/trial.h %D%/adapter/worker.c
+	%D%/adapter/trial.h %D%/adapter/variants.c %D%/adapter/worker.c
 plugins_sched_backfill_so_CPPFLAGS = $(AM_CPPFLAGS) $(slurm_cppflags)
 plugins_sched_backfill_so_LDFLAGS = $(plugin_ldflags)
 plugins_sched_backfill_so_LDADD = libcommon.a $(JSON_LIBS) -lm -ldl

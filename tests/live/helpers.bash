@@ -44,7 +44,10 @@ submit() {
 
 # field JOB NAME: one of squeue's --Format fields.
 field() {
-	squeue -h -t all -j "$1" -O "$2:1000" | sed 's/ *$//'
+	# squeue answers for all components of a heterogeneous job, such as 7+1.
+	squeue -h -t all -j "$1" -O "jobarrayid:40,$2:1000" |
+		awk -v id="$1" 'id !~ /[+]/ || $1 == id { print substr($0, 41) }' |
+		sed 's/ *$//'
 }
 
 field_is() {

@@ -135,12 +135,13 @@ own_start() {
 	equal "$(stat -c %a "$STATS/jobs.jsonl")" 644
 
 	cluster stop slurmctld
+	install -m 644 /dev/null "$STATS/jobs.jsonl.1"
 	echo PrivateData=jobs >>"$SLURM_CONF"
 	cluster start slurmctld
 	submit -J secret true
 	await_stats '.jobs == 2'
 	equal "$(cd "$STATS" && stat -c %a . hetero.prom stats.json jobs.jsonl \
-		../hetero_totals.json | xargs)" '755 644 644 600 600'
+		jobs.jsonl.1 ../hetero_totals.json | xargs)" '755 644 644 600 600 600'
 	run -1 grep -E 'secret|user' "$STATS/hetero.prom" "$STATS/stats.json"
 	holds '.users[].jobs == 2' --by user
 
@@ -217,7 +218,7 @@ complaints() {
 schedules_without_statistics() {
 	await complaints "$1"
 	await_state "$(submit -d "afterok:$(submit 'sleep 3')" true)" COMPLETED
-	[ "$(complaints "$1")" -le 3 ]
+	equal "$(complaints "$1")" 1
 }
 
 @test "a full disk costs statistics, not scheduling" {

@@ -254,7 +254,7 @@ TEST(a_full_disk_keeps_the_old_content_and_is_reported_once)
 	_expect_file("file", "old", 0600);
 	_expect_file("log", "one\n", 0640);
 	assert_int_equal(access("file.new", F_OK), -1);
-	assert_int_equal(messages, 2);
+	assert_int_equal(messages, 1);
 }
 
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, _enter, _leave)

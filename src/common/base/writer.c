@@ -163,6 +163,20 @@ static int _append_lines(int fd, const request_t *request)
 	return failure;
 }
 
+/* A mode that has become stricter must hold for the older files too. */
+static void _restrict_rotated(const request_t *request)
+{
+	for (int i = 1; i <= request->keep; i++) {
+		char *path = ht_format("%s.%d", request->path, i);
+		struct stat status;
+
+		if (!lstat(path, &status) && S_ISREG(status.st_mode) &&
+		    (status.st_mode & 0777 & ~request->mode))
+			chmod(path, status.st_mode & request->mode);
+		free(path);
+	}
+}
+
 static int _append(const request_t *request)
 {
 	struct stat status;
@@ -173,6 +187,7 @@ static int _append(const request_t *request)
 	    (status.st_size >= request->rotate_bytes) &&
 	    (failure = _rotate(request)))
 		return failure;
+	_restrict_rotated(request);
 	if ((fd = _open(request->path, O_RDWR | O_APPEND, request->mode)) < 0)
 		return errno;
 	failure =
@@ -182,20 +197,42 @@ static int _append(const request_t *request)
 	return failure;
 }
 
+/* Whether the same trouble is known of a file in the same directory. */
+static bool _is_known(const ht_writer_t *writer, const char *path, int failure)
+{
+	const char *slash = strrchr(path, '/');
+	size_t length = slash ? (size_t) (slash - path) + 1 : 0;
+
+	HT_MAP_EACH(&writer->failing, entry) {
+		const char *other = ht_map_key(entry);
+
+		if (!strncmp(other, path, length) &&
+		    !strchr(other + length, '/') &&
+		    (*(const int *) ht_map_value(entry) == failure))
+			return true;
+	}
+	return false;
+}
+
 static void _serve(ht_writer_t *writer, const request_t *request)
 {
 	int failure = request->append ? _append(request) : _replace(request);
 	const char *path = request->path;
 	char reason[128];
+	int *cause;
+	bool known;
 
 	if (!failure && !request->dropped) {
-		ht_map_remove(&writer->failing, HT_TEXT_KEY(path));
+		free(ht_map_remove(&writer->failing, HT_TEXT_KEY(path)));
 		return;
 	}
 	if (ht_map_get(&writer->failing, HT_TEXT_KEY(path)))
 		return;
-	ht_map_put(&writer->failing, HT_TEXT_KEY(path), writer);
-	if (writer->problems.report)
+	known = _is_known(writer, path, failure);
+	cause = ht_alloc(1, sizeof(*cause));
+	*cause = failure;
+	ht_map_put(&writer->failing, HT_TEXT_KEY(path), cause);
+	if (!known && writer->problems.report)
 		ht_problem(&writer->problems, "cannot write %s: %s", path,
 			   failure ? strerror_r(failure, reason, sizeof(reason))
 				   : "the disk is too slow; lines were lost");
@@ -228,7 +265,7 @@ static void *_work(void *argument)
 
 static void _free_writer(ht_writer_t *writer)
 {
-	ht_map_clear(&writer->failing, NULL);
+	ht_map_clear(&writer->failing, free);
 	pthread_cond_destroy(&writer->wake);
 	pthread_mutex_destroy(&writer->mutex);
 	free(writer);

@@ -1,4 +1,5 @@
 libcommon_a_SOURCES += \
 	%D%/billing.c %D%/billing.h %D%/classes.c %D%/cluster.c %D%/cluster.h \
 	%D%/hint.c %D%/hint.h %D%/job.h %D%/note.c %D%/note.h \
-	%D%/settings.c %D%/settings.h %D%/traits.c %D%/traits.h
+	%D%/settings.c %D%/settings.h %D%/traits.c %D%/traits.h \
+	%D%/variants.c %D%/variants.h

@@ -8,6 +8,7 @@
 
 #include "src/common/model/billing.h"
 #include "src/common/model/note.h"
+#include "src/common/model/variants.h"
 #include "src/common/stats/record.h"
 
 /* Only so many eligible jobs, from the queue's head, are reordered. */
@@ -90,6 +91,17 @@ bool ht_engine_node_is_full(const ht_engine_t *engine, size_t node);
 
 /* Ranks what has changed, orders the queue, and decides who waits. */
 ht_outlook_t ht_engine_plan(ht_engine_t *engine, double now);
+
+/* The variants that would end a job sooner than its present one, best first. */
+typedef struct {
+	uint32_t id;
+	size_t count;
+	ht_variant_t better[HT_MAX_VARIANTS];
+} ht_switch_t;
+
+/* After a plan: decides once for each ready job. The caller frees the array. */
+size_t ht_engine_choose_variants(ht_engine_t *engine, double now,
+				 ht_switch_t **switches);
 
 /* After a plan: the id at a place of the ordered queue, or 0 past the window.
  */

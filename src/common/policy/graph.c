@@ -44,6 +44,7 @@ void graph_free_node(void *node)
 	free(job->speed);
 	free(job->name);
 	free(job->kind);
+	free(job->variants);
 	free(job);
 }
 

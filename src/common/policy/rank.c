@@ -10,7 +10,7 @@
  */
 #define SECONDS_PER_JOB 50e-6
 #define SMALL_WORKFLOW 200
-/* A smaller change of rank is not worth a new note. */
+/* In a larger workflow, a smaller change of rank is not worth a new note. */
 #define NOTED_CHANGE 1.25
 /* Scaling by alpha compounds along a chain. */
 #define MAX_RANK 1e300
@@ -231,6 +231,8 @@ static void _prepare(ranking_t *ranking)
 static void _publish(ranking_t *ranking)
 {
 	workflow_t *workflow = ranking->workflow;
+	double change =
+		(workflow->job_count > SMALL_WORKFLOW) ? NOTED_CHANGE : 1.01;
 
 	workflow->work_left = 0;
 	for (uint32_t i = 0; i < workflow->job_count; i++) {
@@ -242,8 +244,8 @@ static void _publish(ranking_t *ranking)
 					       facts->demand.cpus *
 					       facts->demand.nodes;
 		if (job_is_pending(job) &&
-		    ((job->rank > job->noted_rank * NOTED_CHANGE) ||
-		     (job->rank * NOTED_CHANGE < job->noted_rank)))
+		    ((job->rank > job->noted_rank * change) ||
+		     (job->rank * change < job->noted_rank)))
 			changes_mark(ranking->engine, job, false);
 	}
 }

@@ -67,6 +67,9 @@ struct job {
 	uint8_t role;
 	bool opted_out;
 	bool dearer;
+	bool variant_chosen;
+	uint8_t variant_count;
+	ht_variant_t *variants;
 
 	/* The estimate. It is frozen while the job runs. */
 	uint8_t source;
@@ -269,6 +272,10 @@ void load_free(load_t *loads, size_t count);
 
 /* pass.c */
 ht_outlook_t pass_run(ht_engine_t *engine, double now);
+
+/* variants.c: gives the variant that the job now asks for, or NULL. */
+const ht_variant_t *variants_read(ht_engine_t *engine, job_t *job,
+				  const char *comment);
 
 /* ending.c */
 void ending_report_job(ht_engine_t *engine, job_t *job, double now);

@@ -41,18 +41,22 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 static void _read_wishes(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 {
 	ht_hint_t hint = ht_hint_parse(view->comment);
+	const ht_variant_t *variant = variants_read(engine, job, view->comment);
 	char kind[HT_KIND_SIZE];
 	double work = job->work;
 
 	job->opted_out = hint.off;
 	job->dearer = hint.dearer;
+	if (variant)
+		hint.estimate = variant->estimate;
 	if (!engine->site.settings->hints)
 		hint = (ht_hint_t){ 0 };
 	job->hint = (float) fmin(hint.estimate, 1e30);
 	job->output = (float) fmin(hint.output, 1e30);
 	ht_kind_of_job(kind, &hint, view->name, view->comment);
 	free(job->kind);
-	job->kind = ht_strdup(kind);
+	job->kind = variant ? ht_format("%.38s.%s", kind, variant->name)
+			    : ht_strdup(kind);
 	cost_estimate(engine, job);
 	if (job->work != work)
 		workflow_touch(engine, job->workflow);

@@ -127,6 +127,8 @@ double clock_now(void);
 /* How far the system's clock has jumped since. */
 double clock_jump(void);
 void slice_begin(void);
+/* With the locks that Slurm takes to update a job. */
+void slice_begin_update(void);
 bool slice_is_over(void);
 void slice_end(void);
 /* Seconds to rest, to keep within the worker's share of the locks and a CPU. */
@@ -217,6 +219,9 @@ bool handoff_is_allowed(void);
 bool handoff_check_completing(double now, double *look_again);
 /* Takes the locks itself. Gives whether it asked for a pass at once. */
 bool handoff_update(const handoff_t *need, double now, double *look_again);
+
+/* variants.c: takes the locks itself. Gives whether any job was to change. */
+bool variants_switch(ht_engine_t *engine, double now);
 
 /* hooks.c */
 extern const hooks_t adapter_hooks;

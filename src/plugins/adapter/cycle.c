@@ -157,6 +157,23 @@ static news_t _read_news(bool everything, double *look_again)
 	return news;
 }
 
+static void _replan(double now)
+{
+	cycle.outlook = ht_engine_plan(cycle.engine, now);
+	if (variants_switch(cycle.engine, now)) {
+		event_t *events;
+
+		slice_begin();
+		events = events_take();
+		slice_end();
+		_tell_engine(events);
+		cycle.outlook = ht_engine_plan(cycle.engine, now);
+	}
+	if (cycle.outlook.waiters)
+		cycle.outlook.next_plan =
+			fmin(cycle.outlook.next_plan, now + REPLAN_SECONDS);
+}
+
 static void _plan(const news_t *news, double *look_again)
 {
 	double now = clock_now();
@@ -172,10 +189,7 @@ static void _plan(const news_t *news, double *look_again)
 	if (news->nodes_changed)
 		nodes_tell_engine(cycle.engine, shared.site);
 	if (changed) {
-		cycle.outlook = ht_engine_plan(cycle.engine, now);
-		if (cycle.outlook.waiters)
-			cycle.outlook.next_plan = fmin(cycle.outlook.next_plan,
-						       now + REPLAN_SECONDS);
+		_replan(now);
 	}
 	if (changed || cycle.backlog)
 		cycle.backlog = !apply_changes(cycle.engine, now, &freed);

@@ -136,8 +136,11 @@ bool detour_is_better(const job_test_t *test, record_t **record,
 			continue;
 		if (!*record)
 			*record = record_read(job);
-		if (*record)
+		if (*record) {
 			(*record)->detours |= 1 << position;
+			/* The next partition must not turn it back as well. */
+			(*record)->delayed = true;
+		}
 		return true;
 	}
 	/* A trial overwrites the GPUs that stock had picked. */

@@ -15,7 +15,7 @@ typedef struct {
 	double credit;
 } budget_t;
 
-static const slurmctld_lock_t locks = {
+static slurmctld_lock_t locks = {
 	.conf = READ_LOCK,
 	.job = WRITE_LOCK,
 	.node = READ_LOCK,
@@ -46,10 +46,21 @@ double clock_jump(void)
 	return round(ht_wall_time() - clock_now());
 }
 
-void slice_begin(void)
+static void _begin(lock_level_t node_lock)
 {
+	locks.node = node_lock;
 	lock_slurmctld(locks);
 	slice_began = ht_monotonic();
+}
+
+void slice_begin(void)
+{
+	_begin(READ_LOCK);
+}
+
+void slice_begin_update(void)
+{
+	_begin(WRITE_LOCK);
 }
 
 bool slice_is_over(void)

@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# Waiting for a faster busy node, and what it must never cost.
+
+load helpers
+load scenes
+
+# A job for which the fast node is worth a wait.
+long_job() {
+	submit --comment hetero:est=400 "$@" true
+}
+
+# Sets $blocker and $waiter.
+wait_for_fast() {
+	blocker=$(occupy fast 40)
+	waiter=$(long_job)
+	decided "$waiter" wait
+}
+
+jobs_behind_still_start() {
+	wait_for_fast
+	ran_on "$(submit --comment hetero:est=1 true)" base
+	equal "$(srun --comment hetero:est=1 printenv SLURMD_NODENAME)" base
+	field_is "$waiter" state PENDING
+	finish "$blocker"
+	ran_on "$waiter" fast
+}
+
+@test "a long job waits for the fast node, and blocks nobody" {
+	slow_and_fast --param bf_interval=-1
+	jobs_behind_still_start
+	await note_is "$waiter" "do" waited
+}
+
+@test "a waiter blocks nobody without hand-off either" {
+	slow_and_fast --param bf_interval=-1,hetero_handoff=no
+	scontrol update PartitionName=main State=UP
+	blocker=$(occupy fast 40)
+	waiter=$(long_job --begin now+3)
+	decided "$waiter" wait
+	ran_on "$(submit --comment hetero:est=1 true)" base
+	finish "$blocker"
+	ran_on "$waiter" fast
+}
+
+@test "backfill plans a waiter on the node that it awaits" {
+	slow_and_fast --param bf_interval=1
+	wait_for_fast
+	await field_is "$waiter" schednodes fast
+	field_is "$waiter" state PENDING
+}
+
+@test "a job does not wait for too small a gain, or under hetero_place=fastest" {
+	slow_and_fast
+	occupy fast 400
+	ran_on "$(submit --comment hetero:est=100 true)" base
+	reconfigure 's/^SchedulerParameters=/&hetero_place=fastest,/'
+	ran_on "$(submit -t 100 --comment hetero:est=5000 true)" base
+}
+
+@test "no job waits longer than hetero_max_wait" {
+	slow_and_fast --param hetero_max_wait=8
+	blocker=$(occupy fast 16)
+	waiter=$(long_job)
+	decided "$waiter" wait
+	ran_on "$waiter" base
+	field_is "$blocker" state RUNNING
+}
+
+@test "a waiter can be moved to another partition" {
+	slow_and_fast --conf 'PartitionName=main Nodes=ALL Default=YES' \
+		--conf 'PartitionName=old Nodes=base'
+	wait_for_fast
+	await scontrol update "JobId=$waiter" Partition=old
+	ran_on "$waiter" base
+}
+
+@test "a waiter is not held when its node leaves the partition" {
+	slow_and_fast --param hetero_handoff=no
+	blocker=$(occupy fast 40)
+	waiter=$(long_job --begin now+3)
+	decided "$waiter" wait
+	scontrol update PartitionName=main Nodes=base
+	ran_on "$waiter" base
+}
+
+@test "the free CPUs of an awaited node stay in use" {
+	cluster_up --node 'base RealMemory=500' --node 'fast CPUs=64 Features=perf:4' \
+		--conf SelectTypeParameters=CR_CPU_Memory --param bf_interval=-1
+	occupy fast 40 --mem 800
+	decided "$(long_job --mem 400)" wait
+	for _ in 1 2 3; do
+		ran_on "$(gated --mem 50 -c 2)" fast
+	done
+}
+
+@test "an estimate is capped by the time limit, and frozen once the job runs" {
+	slow_and_fast
+	blocker=$(occupy fast 1e12 -t 1)
+	await note_is "$blocker" est 240
+	scontrol update "JobId=$blocker" Comment=hetero:est=1
+	ran_on "$(submit --comment hetero:est=50 true)" base
+	note_is "$blocker" est 240
+}
+
+@test "hetero_hints=no ignores estimates" {
+	cluster_up --node a --param hetero_hints=no
+	await note_is "$(submit -H --comment hetero:est=5 true)" src limit
+}
+
+waiters_of() {
+	squeue -h -u "$1" -O system_comment:300 | grep -c do=wait' ' || true
+}
+
+@test "a flood of waiters books at most its share of the fast nodes" {
+	need_root
+	cluster_up --node base --node 'f1 Features=perf:4' --node 'f2 Features=perf:4'
+	occupy f1 40
+	occupy f2 40
+	scontrol update PartitionName=main State=DOWN
+	for _ in {1..6}; do last=$(gated --comment hetero:est=1e9); done
+	as_user nobody sbatch -o /dev/null -t 10 --wrap true
+	decided "$last" queued
+	scontrol update PartitionName=main State=UP
+	await slow_is_taken
+	[ "$(waiters_of root)" -le 1 ]
+}
+
+slow_is_taken() {
+	[ -n "$(squeue -h -w base)" ]
+}
