@@ -13,7 +13,7 @@
 #include "src/shetero/run/session.h"
 #include "src/shetero/run/srun.h"
 
-_Noreturn static void _become_srun(const session_t *session,
+_Noreturn static void _become_srun(const session_t *session, const link_t *link,
 				   const allocated_node_t *node)
 {
 	const allocation_t *allocation = session->fleet.allocation;
@@ -29,9 +29,10 @@ _Noreturn static void _become_srun(const session_t *session,
 	srun_add(&srun, "--whole");
 	srun_add(&srun, "--overlap");
 	srun_add(&srun, "--mpi=none");
-	/* Only --gpus is accepted whichever way the job asked for its GPUs. */
+	/* Else it would inherit counts that are per job or per task. */
 	if (node->gpu_count)
-		srun_add(&srun, "--gpus=%zu", node->gpu_count);
+		srun_add(&srun, "%s%zu", link_gpu_option(link),
+			 node->gpu_count);
 	srun_add(&srun, "%s", process_own_path());
 	srun_add(&srun, "run");
 	srun_add(&srun, "--worker=%u", node->cpus);
@@ -46,7 +47,8 @@ void link_open(session_t *session, uint32_t host)
 	link_t *link = &session->links[host];
 	int to[2], from[2];
 
-	*link = (link_t){ .outputs = { -1, -1 } };
+	*link = (link_t){ .outputs = { -1, -1 },
+			  .gres_refused = link->gres_refused };
 	if (pipe2(to, O_CLOEXEC) || pipe2(from, O_CLOEXEC) ||
 	    ((link->complaints = process_spool()) < 0) ||
 	    ((link->pid = process_fork(to[0], from[1], link->complaints, 0)) <
@@ -54,7 +56,7 @@ void link_open(session_t *session, uint32_t host)
 		cli_die("cannot start srun for %s: %s", node->name,
 			strerror(errno));
 	if (!link->pid)
-		_become_srun(session, node);
+		_become_srun(session, link, node);
 	close(to[0]);
 	close(from[1]);
 	link->to = to[1];
@@ -154,6 +156,24 @@ static void _close(int *fd)
 	*fd = -1;
 }
 
+/*
+ * If a job's nodes differ in their number of GPUs, Slurm 22.05 refuses --gres
+ * on some of them. It takes --gpus, with which 24.11 may wait for ever.
+ */
+static bool _try_other_gpu_option(session_t *session, uint32_t index)
+{
+	const host_t *host = &session->fleet.hosts[index];
+	link_t *link = &session->links[index];
+
+	if ((host->state != HOST_STARTING) || !host->node->gpu_count ||
+	    link->gres_refused)
+		return false;
+	link_close(link);
+	link->gres_refused = true;
+	link_open(session, index);
+	return true;
+}
+
 void link_receive(session_t *session, uint32_t host)
 {
 	link_t *link = &session->links[host];
@@ -164,6 +184,8 @@ void link_receive(session_t *session, uint32_t host)
 	     (link->from >= 0) && (line = protocol_line(&link->receiving));)
 		_handle(session, host, line);
 	if (open)
+		return;
+	if ((link->to >= 0) && _try_other_gpu_option(session, host))
 		return;
 	if (link->to >= 0)
 		link_lose(session, host, NULL);

@@ -26,7 +26,14 @@ typedef struct {
 	protocol_buffer_t receiving;
 	int outputs[2]; /* of the task that is being reported */
 	double silence;
+	bool gres_refused;
 } link_t;
+
+/* How a step asks for GPUs on this node; the count follows. */
+static inline const char *link_gpu_option(const link_t *link)
+{
+	return link->gres_refused ? "--gpus=" : "--gres=gpu:";
+}
 
 /* The srun of a task that runs as a step. */
 typedef struct {

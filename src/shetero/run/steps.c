@@ -41,7 +41,9 @@ _Noreturn static void _become_srun(const session_t *session,
 	if (!shape->gpus)
 		srun_add(&srun, "--gres=none");
 	else if (shape->nodes == 1)
-		srun_add(&srun, "--gpus=%u", shape->gpus);
+		srun_add(&srun, "%s%u",
+			 link_gpu_option(&session->links[attempt->hosts[0]]),
+			 shape->gpus);
 	else
 		srun_add(&srun, "--gres=gpu:%u", shape->gpus);
 	srun_add(&srun, "/bin/sh");
