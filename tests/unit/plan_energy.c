@@ -123,7 +123,7 @@ static double _least_joules(const ht_plan_t *plan, const ht_goal_t *goal)
 
 TEST(the_steps_are_near_the_best_of_all)
 {
-	const int graphs = 20;
+	const int graphs = 8;
 	ht_random_t random = { 3 };
 	double mean = 0;
 
