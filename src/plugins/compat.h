@@ -38,6 +38,10 @@
 #include "src/common/slurm_topology.h"
 #endif
 
+#if SINCE(24, 5)
+#include "src/common/job_state_reason.h"
+#endif
+
 #define EXPORTED __attribute__((visibility("default")))
 
 #if SINCE(23, 11)
@@ -144,7 +148,7 @@ typedef __typeof__(*list_iterator_create(NULL)) slurm_iterator_t;
 
 static inline bitstr_t *compat_powered_down_nodes(void)
 {
-#if SINCE(24, 11)
+#if SINCE(24, 5)
 	return power_down_node_bitmap;
 #else
 	return power_node_bitmap;
@@ -174,6 +178,25 @@ static inline bool compat_wants_whole_node(const details_t *details)
 #endif
 }
 
+static inline void compat_name_job(job_desc_msg_t *request, uint32_t id)
+{
+#if SINCE(25, 11)
+	request->step_id.job_id = id;
+#else
+	request->job_id = id;
+#endif
+}
+
+/* Whether a limit of its QOS or association keeps the job pending. */
+static inline bool compat_is_over_limit(job_record_t *job)
+{
+#if SINCE(24, 5)
+	return job_state_reason_check(job->state_reason, JSR_QOS_ASSOC);
+#else
+	return !acct_policy_job_runnable_state(job);
+#endif
+}
+
 /* A priority for each of the job's partitions (and QOS), or NULL. */
 static inline uint32_t *compat_priorities(job_record_t *job, int *count)
 {
@@ -181,6 +204,8 @@ static inline uint32_t *compat_priorities(job_record_t *job, int *count)
 #if SINCE(24, 11)
 	if (job->qos_list)
 		*count = MAX(*count, 1) * list_count(job->qos_list);
+#endif
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 7)
 	return (*count && job->prio_mult) ? job->prio_mult->priority_array
 					  : NULL;
 #elif SINCE(24, 5)

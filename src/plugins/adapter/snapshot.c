@@ -65,7 +65,7 @@ static bool _is_stalled(job_record_t *job)
 	/* The engine counts reserved nodes as gone, so it cannot plan their
 	 * jobs. */
 	return !open || job->resv_name ||
-	       !acct_policy_job_runnable_state(job) ||
+	       compat_is_over_limit(job) ||
 	       (job->state_reason == WAIT_LICENSES) ||
 	       (job->state_reason == WAIT_PART_TIME_LIMIT) ||
 	       (job->state_reason == WAIT_PART_NODE_LIMIT) ||

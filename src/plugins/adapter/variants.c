@@ -15,7 +15,7 @@ static job_desc_msg_t *_request(const job_record_t *job)
 	job_desc_msg_t *request = xmalloc(sizeof(*request));
 
 	slurm_init_job_desc_msg(request);
-	request->job_id = job->job_id;
+	compat_name_job(request, job->job_id);
 	request->user_id = job->user_id;
 	request->alloc_node = xstrdup(job->alloc_node);
 	return request;
