@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(JSON_CFLAGS) $(FORMATS_CFLAGS) \
 AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -Wall -Wextra \
 	-Wshadow -Wformat=2 -Wno-format-truncation -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla $(WERROR) $(CHECK_CFLAGS)
-AM_LDFLAGS = -Wl,-z,relro -Wl,--as-needed
+AM_LDFLAGS = -Wl,-z,relro -Wl,-z,now -Wl,--as-needed
 
 # Archives, so that each program takes only the objects that it uses.
 noinst_LIBRARIES = libcommon.a libshetero.a
@@ -14,7 +14,7 @@ libshetero_a_SOURCES =
 
 bin_PROGRAMS = shetero
 shetero_SOURCES = src/shetero/main.c
-shetero_LDFLAGS = $(AM_LDFLAGS) -pie -Wl,-z,now
+shetero_LDFLAGS = $(AM_LDFLAGS) -pie
 shetero_LDADD = libshetero.a libcommon.a $(FORMATS_LIBS) $(JSON_LIBS) -lm
 
 # Unit tests and benchmarks: tests/unit/NAME is built from tests/unit/NAME.c.

@@ -3,8 +3,10 @@ EXTRA_DIST += %D%/exports.map
 if PLUGINS
 slurm_cppflags = -isystem $(top_builddir)/slurm-include -isystem $(SLURM_SOURCE) \
 	-DHETERO_SLURM_RELEASE=\"$(SLURM_RELEASE)\"
-# No "-z now": Slurm's functions are bound late, in whichever program loads us.
-plugin_ldflags = $(AM_LDFLAGS) -shared -Wl,-z,lazy \
+# "-z now": should slurmctld lack a function, the sched wrapper fails to load and
+# Slurm takes the stock plugin, instead of dying at the first call. The select
+# wrapper, which clients load too, must therefore call none of Slurm's.
+plugin_ldflags = $(AM_LDFLAGS) -shared \
 	-Wl,--version-script=$(top_srcdir)/%D%/exports.map
 wrapper_sources = %D%/compat.h %D%/hooks.h %D%/stock.c %D%/stock.h
 
