@@ -32,7 +32,9 @@ AC_SUBST([CHECK_CFLAGS])
 
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
-AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+# A newer library may deprecate a call whose successor older ones lack.
+AS_IF([test "$enable_werror" = yes],
+  [AC_SUBST([WERROR], ["-Werror -Wno-error=deprecated-declarations"])])
 
 HETERO_SLURM
 
