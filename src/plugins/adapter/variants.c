@@ -62,6 +62,7 @@ static job_desc_msg_t *_request_as_it_is(const job_record_t *job)
 		xstrdup(job->tres_per_node ? job->tres_per_node : "");
 	request->partition = xstrdup(job->partition);
 	request->pn_min_memory = job->details->pn_min_memory;
+	request->time_limit = job->time_limit;
 	return request;
 }
 

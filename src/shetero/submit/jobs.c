@@ -226,14 +226,6 @@ static int _describe_task(const walk_t *walk, job_t *job, size_t index)
 
 	job->label = ht_strdup(task->id);
 	job->script = script_for_task(submission, task);
-	/* The plugin switches variants as the owner, who can only lower a
-	 * limit. */
-	for (size_t i = 0;
-	     strstr(comment, "hetero-variants/") && (i < task->variant_count);
-	     i++)
-		variant.request.minutes =
-			HT_MAX(variant.request.minutes,
-			       task->variants[i].request.minutes);
 	_add_options(job, task->name, &variant.request, &options,
 		     &task->devices);
 	if (exclude)
