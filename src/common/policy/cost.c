@@ -213,14 +213,18 @@ void cost_set_tiers(ht_engine_t *engine, job_t *job, double time_allowed)
 
 void cost_estimate(ht_engine_t *engine, job_t *job)
 {
-	size_t classes = engine->site.cluster->class_count;
+	size_t bytes = engine->site.cluster->class_count * sizeof(*job->speed);
 	ht_subject_t subject = cost_subject(job);
 	ht_estimate_t estimate;
 
 	ht_history_estimate(engine->history, engine->site.cluster, &subject,
 			    &estimate);
-	job->speed = ht_realloc(job->speed, classes, sizeof(*job->speed));
-	memcpy(job->speed, estimate.speed, classes * sizeof(*job->speed));
+	job->speed = engine->cpu_factors;
+	if (memcmp((const char *) estimate.speed, (const char *) job->speed,
+		   bytes) != 0) {
+		job->own_speed = ht_realloc(job->own_speed, 1, bytes);
+		job->speed = memcpy(job->own_speed, estimate.speed, bytes);
+	}
 	job->lessons = engine->lessons;
 	/* A running job gets here when the classes change, and keeps its work.
 	 */

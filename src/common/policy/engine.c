@@ -4,12 +4,20 @@
 
 #include "src/common/policy/state.h"
 
+static void _set_site(ht_engine_t *engine, const ht_site_t *site)
+{
+	engine->site = *site;
+	for (int c = 0; c < site->cluster->class_count; c++)
+		engine->cpu_factors[c] =
+			(float) site->cluster->classes[c].traits.perf;
+}
+
 ht_engine_t *ht_engine_create(const ht_site_t *site, ht_history_t *history,
 			      const ht_listener_t *listener, double now)
 {
 	ht_engine_t *engine = ht_alloc(1, sizeof(*engine));
 
-	engine->site = *site;
+	_set_site(engine, site);
 	engine->history = history;
 	if (listener)
 		engine->listener = *listener;
@@ -23,8 +31,8 @@ void ht_engine_destroy(ht_engine_t *engine)
 {
 	if (!engine)
 		return;
-	ht_map_clear(&engine->jobs, graph_free_node);
-	ht_map_clear(&engine->groups, graph_free_node);
+	ht_id_map_clear(&engine->jobs, graph_free_node);
+	ht_id_map_clear(&engine->groups, graph_free_node);
 	ht_map_clear(&engine->workflows, workflow_destroy);
 	ht_map_clear(&engine->latest_namesakes, NULL);
 	ht_map_clear(&engine->gpu_names, free);
@@ -83,13 +91,12 @@ static void _reconfigure_job(ht_engine_t *engine,
 void ht_engine_configure(ht_engine_t *engine, const ht_site_t *site, double now)
 {
 	const ht_cluster_t *old_cluster = engine->site.cluster;
+	size_t cursor = 0;
 
-	engine->site = *site;
+	_set_site(engine, site);
 	engine->foreseen_at = NAN;
-	HT_MAP_EACH(&engine->jobs, entry)
-		_reconfigure_job(engine, old_cluster, ht_map_value(entry));
-	HT_MAP_EACH(&engine->groups, entry)
-		_reconfigure_job(engine, old_cluster, ht_map_value(entry));
+	for (job_t *job; (job = graph_next(engine, &cursor));)
+		_reconfigure_job(engine, old_cluster, job);
 	load_configure(engine, old_cluster, now);
 }
 

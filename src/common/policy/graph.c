@@ -8,14 +8,14 @@
 /* A job remembers no more of its parents than this. */
 #define MAX_INPUTS 1024
 
-static ht_map_t *_map_of(ht_engine_t *engine, role_t role)
+static ht_id_map_t *_map_of(ht_engine_t *engine, role_t role)
 {
 	return (role == ROLE_GROUP) ? &engine->groups : &engine->jobs;
 }
 
 job_t *graph_node(ht_engine_t *engine, uint32_t id, role_t role)
 {
-	job_t *job = ht_map_get(_map_of(engine, role), HT_KEY(id));
+	job_t *job = ht_id_map_get(_map_of(engine, role), id);
 
 	if (job)
 		return job;
@@ -27,8 +27,23 @@ job_t *graph_node(ht_engine_t *engine, uint32_t id, role_t role)
 	job->slowest_node = job->advice.await_node = job->advice.near_node =
 		HT_NO_NODE;
 	job->advice.accept = HT_ALL_CLASSES;
-	ht_map_put(_map_of(engine, role), HT_KEY(id), job);
+	ht_id_map_add(_map_of(engine, role), id, job);
 	return job;
+}
+
+job_t *graph_next(const ht_engine_t *engine, size_t *cursor)
+{
+	size_t jobs = engine->jobs.capacity;
+
+	while (*cursor < jobs + engine->groups.capacity) {
+		size_t at = (*cursor)++;
+		job_t *job = (at < jobs) ? engine->jobs.values[at]
+					 : engine->groups.values[at - jobs];
+
+		if (job)
+			return job;
+	}
+	return NULL;
 }
 
 void graph_free_node(void *node)
@@ -41,9 +56,10 @@ void graph_free_node(void *node)
 	free(job->children);
 	free(job->inputs);
 	free(job->shares);
-	free(job->speed);
+	free(job->own_speed);
+	if (job->kind != job->name)
+		free(job->kind);
 	free(job->name);
-	free(job->kind);
 	free(job->variants);
 	free(job);
 }
@@ -87,8 +103,8 @@ static void _drop_parents(ht_engine_t *engine, job_t *job)
 		_disconnect(job->parents[i]);
 		/* Nothing else refers to a node that only stood for a name. */
 		if (!parent->child_count && !parent->name) {
-			ht_map_remove(_map_of(engine, parent->role),
-				      HT_KEY(parent->facts.id));
+			ht_id_map_remove(_map_of(engine, parent->role),
+					 parent->facts.id);
 			graph_free_node(parent);
 		}
 	}
@@ -152,8 +168,7 @@ void graph_set_links(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 		_link(engine, job,
 		      (link->state == HT_LINK_OPEN)
 			      ? graph_node(engine, link->id, role)
-			      : ht_map_get(_map_of(engine, role),
-					   HT_KEY(link->id)),
+			      : ht_id_map_get(_map_of(engine, role), link->id),
 		      link);
 	}
 	_link_singleton(engine, job);
@@ -261,7 +276,7 @@ static void _remove_node(ht_engine_t *engine, job_t *job, double now)
 	_resolve_children(engine, job, now);
 	_drop_parents(engine, job);
 	workflow_leave(engine, job, now);
-	ht_map_remove(_map_of(engine, job->role), HT_KEY(job->facts.id));
+	ht_id_map_remove(_map_of(engine, job->role), job->facts.id);
 	graph_free_node(job);
 }
 

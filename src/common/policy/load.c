@@ -132,6 +132,7 @@ void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,
 {
 	const ht_cluster_t *cluster = engine->site.cluster;
 	load_t *old_loads = engine->loads;
+	size_t cursor = 0;
 
 	engine->loads = ht_alloc(cluster->node_count, sizeof(*engine->loads));
 	engine->lightest_first = ht_realloc(
@@ -155,10 +156,8 @@ void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,
 		}
 	}
 	load_free(old_loads, old_cluster->node_count);
-	HT_MAP_EACH(&engine->jobs, entry)
-		_renumber_job(engine, old_cluster, ht_map_value(entry), now);
-	HT_MAP_EACH(&engine->groups, entry)
-		_renumber_job(engine, old_cluster, ht_map_value(entry), now);
+	for (job_t *job; (job = graph_next(engine, &cursor));)
+		_renumber_job(engine, old_cluster, job, now);
 }
 
 void ht_engine_set_node(ht_engine_t *engine, size_t node, ht_node_state_t state)

@@ -2,6 +2,7 @@
 /* The engine's records, shared by the files of this folder and no others. */
 #pragma once
 
+#include "src/common/base/id_map.h"
 #include "src/common/policy/engine.h"
 
 typedef struct job job_t;
@@ -61,7 +62,7 @@ typedef enum {
 struct job {
 	ht_facts_t facts;
 	char *name;
-	char *kind;
+	char *kind; /* may be the name itself */
 	float hint;
 	float output;
 	uint8_t role;
@@ -75,7 +76,8 @@ struct job {
 	uint8_t source;
 	float spread;
 	double work;
-	float *speed; /* by class */
+	const float *speed; /* by class: its own, or the engine's CPU factors */
+	float *own_speed;
 	uint32_t samples;
 	ht_class_set_t overruns;
 	uint32_t lessons; /* engine->lessons when it was made */
@@ -161,8 +163,8 @@ struct ht_engine {
 	ht_listener_t listener;
 	uint32_t lessons; /* how many jobs the history has learned from */
 
-	ht_map_t jobs;
-	ht_map_t groups;
+	ht_id_map_t jobs;
+	ht_id_map_t groups;
 	ht_map_t workflows; /* by id */
 	ht_map_t latest_namesakes; /* by user and name */
 	ht_map_t gpu_names;
@@ -177,6 +179,7 @@ struct ht_engine {
 			 */
 	size_t window_count;
 
+	float cpu_factors[HT_MAX_CLASSES];
 	load_t *loads;
 	uint32_t
 		*lightest_first; /* node indices, by class and then by Weight */
@@ -188,7 +191,7 @@ struct ht_engine {
 
 static inline job_t *find_job(const ht_engine_t *engine, uint32_t id)
 {
-	return ht_map_get(&engine->jobs, HT_KEY(id));
+	return ht_id_map_get(&engine->jobs, id);
 }
 
 static inline bool job_is_pending(const job_t *job)
@@ -214,6 +217,8 @@ void changes_count(const ht_engine_t *engine, const char *decision);
 
 /* graph.c */
 job_t *graph_node(ht_engine_t *engine, uint32_t id, role_t role);
+/* Every job and group in turn, from a cursor of 0; then NULL. */
+job_t *graph_next(const ht_engine_t *engine, size_t *cursor);
 void graph_enter(ht_engine_t *engine, job_t *job, const ht_view_t *view);
 void graph_set_links(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 		     double now);

@@ -54,9 +54,13 @@ static void _read_wishes(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 	job->hint = (float) fmin(hint.estimate, 1e30);
 	job->output = (float) fmin(hint.output, 1e30);
 	ht_kind_of_job(kind, &hint, view->name, view->comment);
-	free(job->kind);
-	job->kind = variant ? ht_format("%.38s.%s", kind, variant->name)
-			    : ht_strdup(kind);
+	if (job->kind != job->name)
+		free(job->kind);
+	if (variant)
+		job->kind = ht_format("%.38s.%s", kind, variant->name);
+	else
+		job->kind =
+			strcmp(kind, job->name) ? ht_strdup(kind) : job->name;
 	cost_estimate(engine, job);
 	if (job->work != work)
 		workflow_touch(engine, job->workflow);

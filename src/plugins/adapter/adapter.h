@@ -11,6 +11,7 @@
 
 #include "src/plugins/hooks.h"
 
+#include "src/common/base/id_map.h"
 #include "src/common/policy/engine.h"
 
 typedef struct {
@@ -71,7 +72,7 @@ typedef struct event {
 
 typedef struct {
 	site_t *site;
-	ht_map_t records;
+	ht_id_map_t records;
 	ids_t record_ids;
 	event_t *first_event;
 	event_t *last_event;

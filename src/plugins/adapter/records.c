@@ -8,7 +8,7 @@ shared_t shared;
 
 record_t *record_find(uint32_t id)
 {
-	return ht_map_get(&shared.records, HT_KEY(id));
+	return ht_id_map_get(&shared.records, id);
 }
 
 static record_t *_add(job_record_t *job)
@@ -21,7 +21,7 @@ static record_t *_add(job_record_t *job)
 					.await_node = HT_NO_NODE,
 					.near_node = HT_NO_NODE };
 	ids_add(&shared.record_ids, record->id);
-	ht_map_put(&shared.records, HT_KEY(record->id), record);
+	ht_id_map_add(&shared.records, record->id, record);
 	priority_adopt(job, record);
 	/* A task that is split from its array gets a copy of the array's pin.
 	 */
@@ -38,7 +38,7 @@ static void _remove(record_t *record)
 
 	all->ids[record->slot] = moved;
 	record_find(moved)->slot = record->slot;
-	free(ht_map_remove(&shared.records, HT_KEY(record->id)));
+	free(ht_id_map_remove(&shared.records, record->id));
 }
 
 static event_t *_queue_event(double time)
@@ -177,7 +177,7 @@ void records_free(void)
 	}
 	for (size_t i = 0; i < HT_COUNT(lists); i++)
 		free(lists[i]->ids);
-	ht_map_clear(&shared.records, free);
+	ht_id_map_clear(&shared.records, free);
 	FREE_NULL_BITMAP(shared.full_nodes);
 	site_destroy(shared.site);
 	memset(&shared, 0, sizeof(shared));
