@@ -17,7 +17,7 @@ static const char help[] =
 	"      --first-seed N   default: 1001; the policy was tuned on seeds "
 	"below 100\n"
 	"      --seeds N        default: 10\n"
-	"      --workflows N    in each run (default: 30)\n"
+	"      --workflows N    in each run (default: 60)\n"
 	"      --only H         just this one of 1.25, 2, 4 and 10\n"
 	"      --cells          also print every cell\n";
 
@@ -206,7 +206,7 @@ int main(int argc, char **argv)
 			  .stream = { .files = files,
 				      .file_count = HT_COUNT(names),
 				      .scale = 1,
-				      .workflows = 30,
+				      .workflows = 60,
 				      .users = USERS,
 				      .single_users = SINGLE_USERS } };
 
