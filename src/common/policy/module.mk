@@ -1,4 +1,5 @@
 libcommon_a_SOURCES += \
+	%D%/census.c \
 	%D%/changes.c %D%/cost.c %D%/ending.c %D%/engine.c %D%/engine.h \
 	%D%/explain.c %D%/graph.c %D%/load.c %D%/namesakes.c %D%/order.c \
 	%D%/pass.c %D%/pass.h %D%/rank.c %D%/ready.c %D%/room.c %D%/room.h \

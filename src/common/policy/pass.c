@@ -202,7 +202,9 @@ static size_t _walk_uncontested(pass_t *pass, verdict_t *verdicts, size_t depth)
 
 ht_outlook_t pass_run(ht_engine_t *engine, double now)
 {
+	census_t census = { 0 };
 	pass_t pass = { .engine = engine,
+			.census = &census,
 			.now = now,
 			.several_users = _has_several_users(engine),
 			.contested = HT_NO_NODE };
@@ -224,5 +226,6 @@ ht_outlook_t pass_run(ht_engine_t *engine, double now)
 					    engine->site.settings->max_wait);
 	}
 	free(verdicts);
+	census_free(&census);
 	return (ht_outlook_t){ pass.startable, pass.waiters, next };
 }

@@ -18,8 +18,22 @@ typedef struct {
 	int node;
 } booking_t;
 
+/* In nodes, by class. All zero is a census that has yet to be taken. */
+typedef struct {
+	bool taken;
+	ht_map_t users; /* uid to an array of double */
+	double everyone[HT_MAX_CLASSES];
+} census_t;
+
+/* Both from 0 to 1. */
+typedef struct {
+	double own; /* the share of a class that a job's user holds */
+	double others; /* other users' share of all that the job can use */
+} holding_t;
+
 typedef struct {
 	ht_engine_t *engine;
+	census_t *census;
 	room_t *room;
 	double now;
 	bool several_users; /* have jobs ready */
@@ -30,6 +44,11 @@ typedef struct {
 	/* A booked node whose free part a later job wants, or HT_NO_NODE. */
 	int contested;
 } pass_t;
+
+/* census.c: the first question takes the census. */
+holding_t census_holding(census_t *census, const ht_engine_t *engine,
+			 const job_t *job, int class);
+void census_free(census_t *census);
 
 /* pass.c: plans the job onto a free node. */
 void pass_start(pass_t *pass, const job_t *job, const spot_t *spot);

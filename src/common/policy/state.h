@@ -279,7 +279,7 @@ void load_free(load_t *loads, size_t count);
 ht_outlook_t pass_run(ht_engine_t *engine, double now);
 
 /* variants.c: gives the variant that the job now asks for, or NULL. */
-const ht_variant_t *variants_read(ht_engine_t *engine, job_t *job,
+const ht_variant_t *variants_take(ht_engine_t *engine, job_t *job,
 				  const char *comment);
 
 /* ending.c */

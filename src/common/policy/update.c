@@ -41,7 +41,7 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 static void _read_wishes(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 {
 	ht_hint_t hint = ht_hint_parse(view->comment);
-	const ht_variant_t *variant = variants_read(engine, job, view->comment);
+	const ht_variant_t *variant = variants_take(engine, job, view->comment);
 	char kind[HT_KIND_SIZE];
 	double work = job->work;
 

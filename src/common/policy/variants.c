@@ -37,7 +37,7 @@ static bool _is_current(const ht_engine_t *engine, const job_t *job,
 			   facts->demand.gpu ? facts->demand.gpu : "");
 }
 
-const ht_variant_t *variants_read(ht_engine_t *engine, job_t *job,
+const ht_variant_t *variants_take(ht_engine_t *engine, job_t *job,
 				  const char *comment)
 {
 	ht_variant_t variants[HT_MAX_VARIANTS];

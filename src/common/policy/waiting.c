@@ -7,6 +7,8 @@
 
 /* How much an estimate's spread, up to 1, adds to hetero_wait_gain. */
 #define CAUTION 0.1
+/* How much a user's hold on a class adds to it, on a cluster full of others. */
+#define CROWDING 6.0
 /* A job yields if a slow node costs it less than this ratio of run time... */
 #define YIELD_LOSS 1.25
 /* ...and a later job of its user would lose more than this one. */
@@ -49,19 +51,44 @@ static size_t _capacity(const ht_class_t *class, const ht_demand_t *demand)
 	return demand->gpus ? HT_MIN(capacity, gpus / demand->gpus) : capacity;
 }
 
+static size_t _own_bookings(const pass_t *pass, const job_t *job, int class)
+{
+	size_t own = 0;
+
+	for (size_t i = 0; i < pass->booking_count; i++)
+		own += (pass->bookings[i].class == class) &&
+		       (pass->bookings[i].uid == job->facts.uid);
+	return own;
+}
+
 static bool _class_takes_waiter(const pass_t *pass, const job_t *job, int class)
 {
 	size_t capacity = _capacity(&pass->engine->site.cluster->classes[class],
 				    &job->facts.demand),
-	       all = 0, own = 0;
+	       all = 0;
 
-	for (size_t i = 0; i < pass->booking_count; i++) {
+	for (size_t i = 0; i < pass->booking_count; i++)
 		all += (pass->bookings[i].class == class);
-		own += (pass->bookings[i].class == class) &&
-		       (pass->bookings[i].uid == job->facts.uid);
-	}
 	return (all < capacity) &&
-	       (!pass->several_users || (own + 1 < capacity));
+	       (!pass->several_users ||
+		(_own_bookings(pass, job, class) + 1 < capacity));
+}
+
+/*
+ * Waiters keep fast nodes full, and so cost other users the chance of finding
+ * one free. The more of a class a user has already, and the more others there
+ * are to lose, the more a further wait has to gain. Alone, it is 1.
+ */
+static double _crowding(const pass_t *pass, const job_t *job, int class)
+{
+	const ht_engine_t *engine = pass->engine;
+	holding_t holding = census_holding(pass->census, engine, job, class);
+	size_t capacity = _capacity(&engine->site.cluster->classes[class],
+				    &job->facts.demand);
+	double booked = (double) _own_bookings(pass, job, class) /
+			(double) HT_MAX(capacity, 1);
+
+	return 1 + (CROWDING * (holding.own + booked) * holding.others);
 }
 
 static bool _frees_in_time(const pass_t *pass, const job_t *job,
@@ -104,25 +131,34 @@ static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
 	ht_class_set_t usable =
 		cost_usable_classes(engine, job) & ~job->overruns;
 	bool must_wait = job->overruns & HT_CLASS_BIT(free->class);
+	double least = must_wait ? INFINITY : free->cost;
 	spot_t best = NO_SPOT;
 
 	HT_EACH_CLASS(usable, c) {
 		spot_t busy;
+		double price;
 
 		if (!must_wait &&
 		    ((gain * cost_of(engine, job, c, 0) >= free->cost) ||
 		     !_class_takes_waiter(pass, job, c)))
 			continue;
 		busy = room_best_busy(pass->room, job, c, ceiling);
-		if (_frees_in_time(pass, job, &busy) && (busy.cost < best.cost))
+		price = gain * busy.cost;
+		if (!_frees_in_time(pass, job, &busy) || (price >= least))
+			continue;
+		if (!must_wait)
+			price *= _crowding(pass, job, c);
+		if (price < least) {
+			least = price;
 			best = busy;
+		}
 	}
 	if (must_wait || (best.node == HT_NO_NODE))
 		return best;
 	if (job->facts.array_id && (_relation_score(pass, job, &best) >=
 				    _relation_score(pass, job, free)))
 		return NO_SPOT;
-	return (gain * best.cost < free->cost) ? best : NO_SPOT;
+	return best;
 }
 
 static bool _later_job_gains(const pass_t *pass, const job_t *job,
