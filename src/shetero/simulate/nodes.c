@@ -154,15 +154,19 @@ static size_t _list_fitting(world_t *world, const trace_job_t *job,
 typedef struct {
 	const ht_node_t *nodes;
 	const ht_advice_t *advice;
+	int pace; /* the worst tier that the job has to use, once that is known
+		   */
 } taste_t;
 
 static int _liking(const taste_t *taste, uint32_t node)
 {
+	int tier = taste->advice->tier[taste->nodes[node].class_index];
+
 	if ((int32_t) node == taste->advice->await_node)
 		return -2;
 	if ((int32_t) node == taste->advice->near_node)
 		return -1;
-	return taste->advice->tier[taste->nodes[node].class_index];
+	return (tier <= taste->pace) ? (taste->pace - tier) : tier;
 }
 
 static int _advised_first(const void *left, const void *right, void *context)
@@ -177,11 +181,28 @@ static int _advised_first(const void *left, const void *right, void *context)
 	return order ? order : HT_COMPARE(a, b);
 }
 
+/* The slowest node sets the pace, so faster ones than it needs are left out. */
+static void _sort_for_pace(const trace_job_t *job, ht_share_t *shares,
+			   size_t count, taste_t *taste)
+{
+	int64_t missing = job->nodes ? job->nodes : job->cpus;
+	int pace = 0;
+
+	qsort_r(shares, count, sizeof(*shares), _advised_first, taste);
+	for (size_t i = 0; missing > 0; i++) {
+		pace = HT_MAX(pace, _liking(taste, shares[i].node));
+		missing -= job->nodes ? 1 : shares[i].cpus;
+	}
+	taste->pace = pace;
+	if (pace)
+		qsort_r(shares, count, sizeof(*shares), _advised_first, taste);
+}
+
 choice_t nodes_choose(world_t *world, uint32_t index, size_t *count)
 {
 	const trace_job_t *job = &world->jobs[index];
 	taste_t taste = { world->cluster->nodes,
-			  ht_engine_advice(world->engine, index + 1) };
+			  ht_engine_advice(world->engine, index + 1), 0 };
 	ht_share_t *choice = world->choice;
 	ceiling_t ceiling = { 0 };
 	size_t fitting = 0;
@@ -195,8 +216,7 @@ choice_t nodes_choose(world_t *world, uint32_t index, size_t *count)
 			if (_advised_first(&choice[i], choice, &taste) < 0)
 				choice[0] = choice[i];
 	} else if (world->settings.place != HT_PLACE_STOCK) {
-		qsort_r(choice, fitting, sizeof(*choice), _advised_first,
-			&taste);
+		_sort_for_pace(job, choice, fitting, &taste);
 	}
 	*count = _needed(job, choice, fitting);
 	return (((int32_t) choice->node == taste.advice->await_node) ||
