@@ -88,6 +88,13 @@ static bool _is_ranked(const step_t *step)
 	       step->job->has_note;
 }
 
+/* The note's figure is not rewritten for every job that joins the chain. */
+static double _chain(const step_t *step)
+{
+	return (step->duration > 0) ? (step->duration + step->tail)
+				    : step->job->note.path;
+}
+
 /* Wraps the text beside its label, and frees it. */
 static void _paragraph(const char *label, char *text)
 {
@@ -115,7 +122,7 @@ static void _print_rank(const step_t *step)
 				     "its workflow. The longest chain from its "
 				     "start takes %s on the fastest nodes.",
 				     note->rank, position, among,
-				     ht_duration_text(note->path).text));
+				     ht_duration_text(_chain(step)).text));
 	else
 		_paragraph("Rank:", ht_format("%.4g. Ranks order the jobs of a "
 					      "workflow, and it is in none.",
@@ -199,7 +206,7 @@ static void _add_note_json(json_object *json, const outlook_t *outlook,
 	ht_json_set_integer(part, "samples", note->samples);
 	ht_json_set_bool(json, "observed", note->observed);
 	ht_json_set_number(json, "rank", note->rank);
-	ht_json_set_number(json, "path_seconds", note->path);
+	ht_json_set_number(json, "path_seconds", _chain(step));
 	ht_json_set_text(json, "node", *note->node ? note->node : NULL);
 	ht_json_set_number(json, "gain_seconds", note->gain);
 	ht_json_set_number(json, "decided", (note->at > 0) ? note->at : NAN);

@@ -202,6 +202,15 @@ static int _by_id(const void *left, const void *right)
 			  ((const queued_job_t *) right)->id);
 }
 
+/* Under ASan, strstr() measures all the rest of the text at each call. */
+static char *_find(char *text, const char *separator)
+{
+	while ((text = strchr(text, *separator)) &&
+	       (strncmp(text, separator, strlen(separator)) != 0))
+		text++;
+	return text;
+}
+
 int jobs_parse(job_list_t *list, char *text, const char *separator,
 	       ht_error_t *error)
 {
@@ -211,7 +220,7 @@ int jobs_parse(job_list_t *list, char *text, const char *separator,
 		for (int i = 0; i < FIELDS; i++) {
 			size_t skip =
 				(i == NAME) ? strnlen(text, JOB_NAME_WIDTH) : 0;
-			char *end = strstr(text + skip, separator);
+			char *end = _find(text + skip, separator);
 
 			if (!end)
 				return HT_FAIL(error,
