@@ -38,7 +38,7 @@ why() {
 	await queue_shows '.left_seconds > 3000 and .left_seconds <= 3100'
 	equal "$(shetero queue -nP -j "$short" -o state,jobs,done,running,criticalpath)" \
 		"RUNNING|5|1|1|$root>$long>$last"
-	equal "$(shetero queue -n -u nobody)" ""
+	equal "$(shetero queue -n -u daemon)" ""
 	await why_shows "$long" '.critical and .decision == "blocked" and
 		.estimate.source == "hint" and [.classes[].run_seconds] == [2000, 8000]'
 	[[ $(why "$long") == *"depends on job $root"*"number 1 of the 3 pending"* ]]
