@@ -28,7 +28,7 @@ check_PROGRAMS = $(unit_tests)
 TESTS = $(unit_tests)
 endif
 
-EXTRA_DIST = README.md contribs doc etc tests
+EXTRA_DIST = README.md
 
 include src/common/base/module.mk
 include src/common/model/module.mk

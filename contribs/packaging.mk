@@ -1,0 +1,44 @@
+# What is installed besides the programs, the tarball, and the packages.
+
+dist_doc_DATA = README.md
+
+EXTRA_DIST += hetero.spec.in
+CLEANFILES += hetero.spec
+
+AM_DISTCHECK_CONFIGURE_FLAGS = --disable-plugins
+if PLUGINS
+AM_DISTCHECK_CONFIGURE_FLAGS += --enable-plugins \
+	--with-slurm-source='$(SLURM_SOURCE)' SLURM_VERSION=$(SLURM_RELEASE)
+endif
+
+hetero.spec: hetero.spec.in Makefile
+	$(AM_V_GEN)sed 's/[@]VERSION[@]/$(VERSION)/' $(srcdir)/hetero.spec.in >$@
+
+# In EXTRA_DIST, these would bring along what was built in their namesakes.
+whole_directories = contribs debian doc etc tests
+
+dist-hook: hetero.spec
+	grep -q '^slurm-hetero ($(VERSION)) ' $(srcdir)/debian/changelog
+	cp hetero.spec $(distdir)
+	chmod -R u+w $(distdir)
+	tar -cf - -C $(srcdir) --exclude=.deps --exclude=.dirstamp \
+		--exclude='*.o' --exclude='*.log' --exclude='*.trs' \
+		$(whole_directories) | tar -xf - -C $(distdir)
+	cd $(distdir) && rm -f $(unit_tests) $(benchmarks)
+
+if PLUGINS
+.PHONY: deb rpm
+deb: dist
+	rm -rf packages/deb && mkdir -p packages/deb
+	tar -xzf $(distdir).tar.gz -C packages/deb
+	cd packages/deb/$(distdir) && MAKEFLAGS= \
+		HETERO_SLURM_SOURCE='$(SLURM_SOURCE)' dpkg-buildpackage -b -us -uc
+
+rpm: dist
+	MAKEFLAGS= rpmbuild -tb $(RPMBUILD_FLAGS) \
+		--define '_topdir $(abs_builddir)/packages/rpm' \
+		--define 'slurm_source $(SLURM_SOURCE)' $(distdir).tar.gz
+endif
+
+clean-local:
+	rm -rf packages
