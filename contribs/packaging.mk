@@ -1,6 +1,9 @@
 # What is installed besides the programs, the tarball, and the packages.
 
 dist_doc_DATA = README.md
+dist_man_MANS = doc/man/shetero.1 doc/man/hetero.8
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = contribs/completion/shetero
 
 EXTRA_DIST += hetero.spec.in
 CLEANFILES += hetero.spec
