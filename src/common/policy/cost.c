@@ -12,6 +12,9 @@
 #define RELUCTANCE 0.15
 /* Costs within this ratio are equal, and stock packing decides between them. */
 #define SAME_COST 1.0001
+/* A kind with so many samples and this spread is a mix of different jobs. */
+#define MIXED_SAMPLES 8
+#define MIXED_SPREAD 0.7
 
 ht_subject_t cost_subject(const job_t *job)
 {
@@ -211,6 +214,25 @@ void cost_set_tiers(ht_engine_t *engine, job_t *job, double time_allowed)
 	}
 }
 
+/*
+ * The mean of a kind whose run times are all over the place says less of one
+ * job than its own limit does. It must not force short jobs to wait.
+ */
+static void _trust_limit(const ht_engine_t *engine, const job_t *job,
+			 ht_estimate_t *estimate)
+{
+	if ((estimate->source != HT_SOURCE_LEARNED) ||
+	    (estimate->samples < MIXED_SAMPLES) ||
+	    (estimate->spread < MIXED_SPREAD) || (job->facts.limit <= 0))
+		return;
+	estimate->overruns = 0;
+	for (int c = 0; c < engine->site.cluster->class_count; c++)
+		if (estimate->speed[c] > 0)
+			estimate->work =
+				fmin(estimate->work,
+				     job->facts.limit * estimate->speed[c]);
+}
+
 void cost_estimate(ht_engine_t *engine, job_t *job)
 {
 	size_t bytes = engine->site.cluster->class_count * sizeof(*job->speed);
@@ -219,6 +241,7 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 
 	ht_history_estimate(engine->history, engine->site.cluster, &subject,
 			    &estimate);
+	_trust_limit(engine, job, &estimate);
 	job->speed = engine->cpu_factors;
 	if (memcmp((const char *) estimate.speed, (const char *) job->speed,
 		   bytes) != 0) {
