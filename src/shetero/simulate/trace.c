@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
+#include "src/shetero/simulate/sheet.h"
 
 /* A title may come before sacct's header, but no more than this. */
 #define HEAD_BYTES 16384
@@ -23,11 +24,21 @@ static void _remark(trace_t *trace, trace_remark_t remark)
 void trace_skip(trace_t *trace, unsigned line, const char *reason)
 {
 	_remark(trace, (trace_remark_t){ reason, true, 1, line });
+	trace->adjustment_count = 0;
 }
 
 void trace_adjust(trace_t *trace, unsigned line, const char *reason)
 {
-	_remark(trace, (trace_remark_t){ reason, false, 1, line });
+	if (trace->adjustment_count < TRACE_MAX_ADJUSTMENTS)
+		trace->adjustments[trace->adjustment_count++] =
+			(trace_remark_t){ reason, false, 1, line };
+}
+
+static void _count_adjustments(trace_t *trace)
+{
+	for (size_t i = 0; i < trace->adjustment_count; i++)
+		_remark(trace, trace->adjustments[i]);
+	trace->adjustment_count = 0;
 }
 
 uint32_t trace_user(trace_t *trace, const char *name)
@@ -159,6 +170,7 @@ void trace_add(trace_t *trace, trace_job_t job, const uint32_t *parent_ids,
 		trace_skip(trace, job.line, reason);
 		return;
 	}
+	_count_adjustments(trace);
 	job.first_parent = trace->parent_count;
 	job.parent_count = parent_count;
 	for (size_t i = 0; i < parent_count; i++)
@@ -193,6 +205,7 @@ static void _resolve_parents(trace_t *trace, trace_job_t *job,
 		trace_adjust(trace, job->line,
 			     "a parent is not among the earlier jobs, so that "
 			     "dependency is left out");
+	_count_adjustments(trace);
 	job->parent_count = kept;
 }
 
@@ -274,7 +287,7 @@ static parser_t *_parser_of(const char *text)
 		}
 		if ((*line == '<') || ht_after_prefix(line, "tasks:"))
 			break;
-		if (trace_sacct_separator(line))
+		if (sheet_separator(line))
 			parser = trace_parse_sacct;
 		else if ((*line == ';') || (strspn(line, "0123456789 \t.-") >
 					    strlen("1 0 0 1 1 -1 -1 1")))

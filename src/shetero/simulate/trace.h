@@ -11,6 +11,7 @@
 /* Longer times are mistakes, and would cost the clock its precision. */
 #define TRACE_MAX_SECONDS 1e11
 #define TRACE_MAX_COUNT 100000000
+#define TRACE_MAX_ADJUSTMENTS 8
 
 typedef struct {
 	double submit;
@@ -60,6 +61,9 @@ typedef struct {
 	size_t user_count;
 	trace_remark_t *remarks;
 	size_t remark_count;
+	/* Of the row being read. They count only if its job is added. */
+	trace_remark_t adjustments[TRACE_MAX_ADJUSTMENTS];
+	size_t adjustment_count;
 	ht_map_t user_numbers;
 	ht_map_t texts;
 } trace_t;
@@ -107,5 +111,3 @@ int trace_parse_journal(trace_t *trace, const char *path, char *text,
 
 /* Cuts off the next line that is not blank, and counts lines. NULL ends. */
 char *trace_next_line(char **text, unsigned *number);
-/* The separator, if this line is a header of sacct's; else 0. */
-char trace_sacct_separator(const char *line);
