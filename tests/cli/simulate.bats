@@ -6,13 +6,13 @@ load ../live/helpers
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	printf '%s\n' "NodeName=slow[1-4] Features=perf:1,watts:100" \
+	printf '%s\n' "NodeName=base[1-4] Features=perf:1,watts:100" \
 		"NodeName=fast[1-2] Features=perf:4,watts:1600" \
 		"PartitionName=main Nodes=ALL Default=YES" >slurm.conf
 	printf '%s\n' "JobID|User|Submit|Start|End|NodeList|State" \
 		"1|ann|2024-01-01T00:00:00|2024-01-01T00:10:00|2024-01-01T01:10:00|fast1|COMPLETED" \
 		"1.batch||2024-01-01T00:10:00|2024-01-01T00:10:00|2024-01-01T01:10:00|fast1|COMPLETED" \
-		"2|<b>ob|2024-01-01T00:00:00|2024-01-01T00:00:00|2024-01-01T04:00:00|slow1|FAILED" >sacct.txt
+		"2|<b>ob|2024-01-01T00:00:00|2024-01-01T00:00:00|2024-01-01T04:00:00|base1|FAILED" >sacct.txt
 	printf '%s\n' "tasks:" "  a: {estimate: 40}" "  b: {estimate: 40}" \
 		"  c: {estimate: 400}" "  d: {estimate: 40, parents: [a, b, c]}" >flow.yaml
 }
@@ -33,7 +33,7 @@ ask() {
 }
 
 @test "rows that cannot be used are counted and explained" {
-	echo "3|ann|soon|later|never|slow1|COMPLETED" >>sacct.txt
+	echo "3|ann|soon|later|never|base1|COMPLETED" >>sacct.txt
 	run --separate-stderr -0 shetero simulate --conf slurm.conf sacct.txt
 	[[ $stderr == *"1 row skipped (line 3): it is a job step"* ]]
 	[[ $stderr == *"1 row skipped (line 5): its id or one of its times"* ]]
@@ -122,7 +122,7 @@ ask() {
 	local stream=(flow.yaml --stream 60 --load 0.1 --objective energy)
 	equal "$(ask tune "$filter" "${stream[@]}" --max-harm 10)" '[true,true]'
 	# With the fast nodes first, stock uses them, and leaving them harms everyone.
-	sed -i '1{h;d};2G' slurm.conf
+	sed -i s/base/slow/ slurm.conf
 	equal "$(ask tune '.tuning.best.harm <= 1.1' "${stream[@]}")" true
 	equal "$(ask tune '.tuning.best.harm > 2' "${stream[@]}" --max-harm 10)" true
 }

@@ -7,7 +7,7 @@
 
 #define HEADER "User|Submit|Elapsed|TimelimitRaw|NNodes|NCPUS|Comment|ReqTRES\n"
 #define FAST_AND_SLOW \
-	"NodeName=slow[1-4] Features=perf:1\n" \
+	"NodeName=base[1-4] Features=perf:1\n" \
 	"NodeName=fast[1-2] Features=perf:4\n"
 
 typedef struct {
