@@ -35,6 +35,14 @@ printed() {
 	grep -q '^fast took 8000000 ' pi.out
 	grep -q '^pi = 3.14159' pi.out
 
+	blocker=$(occupy fast 20)
+	waiter=$(submit --comment hetero:est=400 true)
+	decided "$waiter" wait
+	scontrol update "JobId=$waiter" Comment=hetero:off
+	ran_on "$waiter" base
+	finish "$blocker"
+	await queue_is_empty
+
 	# shellcheck source=contribs/completion/shetero
 	. "$HETERO_ROOT/contribs/completion/shetero"
 	held=$(submit --hold true)
