@@ -120,6 +120,34 @@ TEST(a_gres_type_outranks_its_name)
 	assert_true(ht_settings_is_accelerator(&settings, "gpu"));
 }
 
+TEST(typed_gpus_take_the_last_factor_of_their_name)
+{
+	ht_settings_t settings =
+		_parse_cleanly("hetero_gres=gpu:2,hetero_gres=gpu:3");
+
+	assert_near(ht_settings_gres_factor(&settings, "gpu:a100"), 3, 0);
+	assert_near(ht_settings_gres_factor(&settings, "gpu"), 3, 0);
+	ht_settings_free(&settings);
+}
+
+TEST(the_lesser_depth_holds_in_either_order)
+{
+	const char *lists[] = {
+		"partition_job_depth=200,default_queue_depth=500",
+		"default_queue_depth=500,partition_job_depth=200",
+		"partition_job_depth=500,default_queue_depth=200",
+		"default_queue_depth=200,partition_job_depth=500",
+		"default_queue_depth=200,partition_job_depth=0",
+	};
+
+	for (size_t i = 0; i < HT_COUNT(lists); i++) {
+		ht_settings_t settings = _parse_cleanly(lists[i]);
+
+		assert_int_equal(settings.queue_depth, 200);
+		ht_settings_free(&settings);
+	}
+}
+
 TEST(a_pilot_covers_only_its_partitions)
 {
 	ht_settings_t settings = _parse_cleanly("hetero_partitions=a:gpu");
@@ -155,6 +183,8 @@ int main(void)
 		cmocka_unit_test(a_mistake_is_named_once_and_takes_the_default),
 		cmocka_unit_test(a_mistake_spares_the_other_keys),
 		cmocka_unit_test(a_gres_type_outranks_its_name),
+		cmocka_unit_test(typed_gpus_take_the_last_factor_of_their_name),
+		cmocka_unit_test(the_lesser_depth_holds_in_either_order),
 		cmocka_unit_test(a_pilot_covers_only_its_partitions),
 		cmocka_unit_test(slurms_throttles_are_noticed),
 	};

@@ -210,7 +210,8 @@ static void _parse_own(ht_settings_t *settings, const char *item,
 	free(copy);
 }
 
-static void _parse_slurms(ht_settings_t *settings, const char *item)
+static void _parse_slurms(ht_settings_t *settings, const char *item,
+			  unsigned *partition_depth)
 {
 	const char *value;
 
@@ -220,29 +221,29 @@ static void _parse_slurms(ht_settings_t *settings, const char *item)
 	if ((value = ht_after_prefix(item, "max_rpc_cnt=")) ||
 	    (value = ht_after_prefix(item, "max_rpc_count=")))
 		settings->max_rpc_count = strtoul(value, NULL, 10);
-	if ((value = ht_after_prefix(item, "default_queue_depth=")) ||
-	    (value = ht_after_prefix(item, "partition_job_depth="))) {
-		unsigned depth = strtoul(value, NULL, 10);
-
-		if (depth && (ht_after_prefix(item, "default") ||
-			      (depth < settings->queue_depth)))
-			settings->queue_depth = depth;
-	}
+	if ((value = ht_after_prefix(item, "default_queue_depth=")) &&
+	    strtoul(value, NULL, 10))
+		settings->queue_depth = strtoul(value, NULL, 10);
+	if ((value = ht_after_prefix(item, "partition_job_depth=")))
+		*partition_depth = strtoul(value, NULL, 10);
 }
 
 void ht_settings_parse(ht_settings_t *settings, const char *parameters,
 		       const ht_problems_t *problems)
 {
 	char *copy = ht_strdup(parameters), *rest = copy, *item;
+	unsigned partition_depth = 0;
 
 	*settings = defaults;
 	while ((item = strsep(&rest, ","))) {
 		item = ht_trim(item);
-		_parse_slurms(settings, item);
+		_parse_slurms(settings, item, &partition_depth);
 		/* No key of Slurm's starts this way, but many slips do. */
 		if (ht_after_prefix(item, "het"))
 			_parse_own(settings, item, problems);
 	}
+	if (partition_depth && (partition_depth < settings->queue_depth))
+		settings->queue_depth = partition_depth;
 	free(copy);
 }
 
@@ -260,19 +261,19 @@ void ht_settings_free(ht_settings_t *settings)
 
 double ht_settings_gres_factor(const ht_settings_t *settings, const char *type)
 {
-	double of_name = 1;
+	double of_type = 0, of_name = 1;
 
-	/* Backwards, because the last mention wins. */
-	for (size_t i = settings->gres_count; i--;) {
+	/* Of each, the last mention wins. */
+	for (size_t i = 0; i < settings->gres_count; i++) {
 		const char *rest =
 			ht_after_prefix(type, settings->gres[i].type);
 
 		if (rest && !*rest)
-			return settings->gres[i].factor;
+			of_type = settings->gres[i].factor;
 		if (rest && (*rest == ':'))
 			of_name = settings->gres[i].factor;
 	}
-	return of_name;
+	return (of_type > 0) ? of_type : of_name;
 }
 
 bool ht_settings_is_accelerator(const ht_settings_t *settings,
