@@ -110,9 +110,10 @@ static void _add_to_workflow(ht_engine_t *engine, job_t *job,
 			 record->predicted);
 	workflow->longest_path = fmax(workflow->longest_path, job->path_before);
 	if (!job->facts.demand.gpu)
-		workflow->cpu_work += record->run_time * record->factor *
-				      job->facts.demand.cpus *
-				      record->node_count;
+		workflow->cpu_work +=
+			record->run_time * record->factor *
+			fmin(record->cpus, (double) job->facts.demand.cpus *
+						   job->facts.demand.nodes);
 }
 
 void ending_report_job(ht_engine_t *engine, job_t *job, double now)
