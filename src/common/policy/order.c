@@ -157,15 +157,20 @@ static void _permute(const ht_engine_t *engine, job_t **queue, size_t count)
  * breaking ties. Gives the last place that cannot be lifted so, or "count".
  */
 static size_t _find_priorities(job_t *const *stock, job_t *const *queue,
-			       size_t count, uint32_t *priorities)
+			       size_t count, size_t total, uint32_t *priorities)
 {
 	turn_t behind = { 0 };
 
+	/* The jobs from "count" to "total" stay put, and must stay behind. */
+	if (count < total) {
+		behind = ready_own_turn(stock[count]);
+		behind.priority = stock[count]->turn.priority;
+	}
 	for (size_t i = count; i--;) {
 		turn_t turn = ready_own_turn(queue[i]);
 
 		turn.priority = stock[i]->turn.priority;
-		if ((i + 1 < count) &&
+		if ((i + 1 < total) &&
 		    (queue[i]->facts.level == queue[i + 1]->facts.level)) {
 			turn.priority = HT_MAX(turn.priority, behind.priority);
 			turn.priority +=
@@ -215,7 +220,8 @@ void order_window(ht_engine_t *engine)
 
 		memcpy(queue, stock, count * sizeof(*queue));
 		_permute(engine, queue, ordered);
-		stuck = _find_priorities(stock, queue, ordered, priorities);
+		stuck = _find_priorities(stock, queue, ordered, count,
+					 priorities);
 		if (stuck == ordered)
 			break;
 		ordered = (attempt < MAX_ATTEMPTS) ? stuck : 0;
