@@ -202,7 +202,10 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 		row[c] += tail[c];
 	job->rank = _mean(ranking, row);
 	job->path = (float) path;
-	if (!is_group && (top >= job->rank) && (job->rank > 0)) {
+	if (is_group) {
+		/* Its members have to outrank its children. */
+		job->rank = fmax(job->rank, top);
+	} else if ((top >= job->rank) && (job->rank > 0)) {
 		double scale = site->settings->alpha * top / job->rank;
 
 		for (int c = 0; c < ranking->classes; c++)
