@@ -265,8 +265,12 @@ static void _leave_namesakes(ht_engine_t *engine, job_t *job)
 	job_t *later = job->later_namesake;
 
 	namesakes_remove(engine, job);
-	if (later)
-		_link_singleton(engine, later);
+	if (!later)
+		return;
+	_link_singleton(engine, later);
+	for (uint32_t i = 0;
+	     (later->role == ROLE_GROUP) && (i < later->parent_count); i++)
+		_link_singleton(engine, later->parents[i]->parent);
 }
 
 static void _remove_node(ht_engine_t *engine, job_t *job, double now)

@@ -225,7 +225,7 @@ void graph_set_links(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 void graph_state_changed(ht_engine_t *engine, job_t *job, ht_state_t old_state,
 			 double now);
 void graph_remove(ht_engine_t *engine, job_t *job, double now);
-void graph_free_node(void *job);
+void graph_free_node(void *node);
 bool graph_links_met(const job_t *job);
 
 /* namesakes.c */
