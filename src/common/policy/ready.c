@@ -72,7 +72,7 @@ void ready_leave(ht_engine_t *engine, job_t *job, bool started)
 	job->turn = ready_own_turn(job);
 	job->advice.priority = job->facts.priority;
 	job->advice.accept = HT_ALL_CLASSES;
-	job->advice.await_node = HT_NO_NODE;
+	job->advice.await_node = job->advice.near_node = HT_NO_NODE;
 }
 
 void ready_refresh(ht_engine_t *engine, job_t *job, double now)
@@ -189,7 +189,7 @@ double ready_fill_window(ht_engine_t *engine, double now)
 			continue;
 		job->advice.priority = job->turn.priority;
 		job->advice.accept = HT_ALL_CLASSES;
-		job->advice.await_node = HT_NO_NODE;
+		job->advice.await_node = job->advice.near_node = HT_NO_NODE;
 		job->decision = HT_DECISION_QUEUED;
 		changes_mark(engine, job, true);
 	}
