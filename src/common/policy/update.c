@@ -25,10 +25,12 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 {
 	ht_facts_t *facts = &job->facts;
 	double submit = facts->submit, not_before = facts->not_before;
-	bool known = (job->role == ROLE_JOB);
+	bool requeued =
+		!job_is_pending(job) && (view->facts.state == HT_PENDING);
 
 	*facts = view->facts;
-	if (known)
+	/* Slurm breaks ties by the new submit time of a requeued job. */
+	if ((job->role == ROLE_JOB) && !requeued)
 		facts->submit = fmin(submit, facts->submit);
 	if (facts->not_before <= 0)
 		facts->not_before = fmin(not_before, now);
@@ -44,6 +46,7 @@ static void _read_wishes(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 	const ht_variant_t *variant = variants_take(engine, job, view->comment);
 	char kind[HT_KIND_SIZE];
 	double work = job->work;
+	float output = job->output;
 
 	job->opted_out = hint.off;
 	job->dearer = hint.dearer;
@@ -62,7 +65,7 @@ static void _read_wishes(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 		job->kind =
 			strcmp(kind, job->name) ? ht_strdup(kind) : job->name;
 	cost_estimate(engine, job);
-	if (job->work != work)
+	if ((job->work != work) || (job->output != output))
 		workflow_touch(engine, job->workflow);
 }
 
@@ -199,6 +202,7 @@ static void _requeue(ht_engine_t *engine, job_t *job, double now)
 	job->slowest_node = HT_NO_NODE;
 	job->start = job->eligible = job->waiting_since = job->balance = NAN;
 	job->turn = ready_own_turn(job);
+	job->advice.priority = job->facts.priority;
 	workflow_touch(engine, job->workflow);
 }
 
@@ -220,16 +224,28 @@ static void _update_pending(ht_engine_t *engine, job_t *job,
 {
 	if (old->state != HT_PENDING)
 		_requeue(engine, job, now);
-	if (old->tasks != job->facts.tasks)
+	else
+		_follow_priority(engine, job, old);
+	if ((old->tasks != job->facts.tasks) ||
+	    (old->throttle != job->facts.throttle))
 		workflow_touch(engine, job->workflow);
 	_read_wishes(engine, job, view);
-	_follow_priority(engine, job, old);
 	graph_set_links(engine, job, view, now);
+}
+
+/* An id that comes back with another owner is another job. */
+static job_t *_job_of(ht_engine_t *engine, const ht_facts_t *facts, double now)
+{
+	const job_t *known = find_job(engine, facts->id);
+
+	if (known && (known->facts.uid != facts->uid))
+		ht_engine_forget(engine, facts->id, now);
+	return graph_node(engine, facts->id, ROLE_PLACEHOLDER);
 }
 
 void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now)
 {
-	job_t *job = graph_node(engine, view->facts.id, ROLE_PLACEHOLDER);
+	job_t *job = _job_of(engine, &view->facts, now);
 	ht_state_t state = view->facts.state;
 	bool is_new = (job->role != ROLE_JOB);
 	ht_facts_t old = job->facts;
