@@ -205,7 +205,8 @@ static inline uint32_t *compat_priorities(job_record_t *job, int *count)
 	if (job->qos_list)
 		*count = MAX(*count, 1) * list_count(job->qos_list);
 #endif
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 7)
+#if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 7)) && \
+	(SLURM_VERSION_NUMBER != SLURM_VERSION_NUM(25, 5, 0))
 	return (*count && job->prio_mult) ? job->prio_mult->priority_array
 					  : NULL;
 #elif SINCE(24, 5)
