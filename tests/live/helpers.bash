@@ -87,6 +87,11 @@ as_user() {
 	setpriv --reuid "$1" --regid "$(id -g "$1")" --clear-groups "${@:2}"
 }
 
+# slurm_since RELEASE: whether the installed Slurm is that one or later.
+slurm_since() {
+	printf '%s\n' "$1" "$(slurm_version)" | sort -CV
+}
+
 need_root() {
 	[ "$(id -u)" = 0 ] || skip "acting as other users needs root"
 }

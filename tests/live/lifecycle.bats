@@ -39,7 +39,8 @@ restart_with() {
 @test "each bad value is logged once, by name, and takes its default" {
 	cluster_up --node 'a Features=perf:0' --node 'b Features=perf:fast' \
 		--node 'c Features=perf:2' --param hetero_mdoe=off,hetero_alpha=big
-	scontrol reconfigure
+	# From 23.11 on, a reconfigure starts a new process, which logs anew.
+	slurm_since 23.11 || scontrol reconfigure
 	ran_on "$(submit true)" c
 	for word in 'node a: feature perf:0' 'node b: feature perf:fast' \
 		hetero_mdoe=off hetero_alpha=big; do

@@ -172,8 +172,11 @@ has_counted_a_job() {
 @test "there is no hand-off while max_rpc_cnt is reached, or when it is turned off" {
 	handoffs_with max_rpc_cnt=100
 	equal "$handoffs" 1
-	handoffs_with max_rpc_cnt=1
-	equal "$handoffs" 0
+	# Later releases count no thread for the listener, so 1 is not reached.
+	if ! slurm_since 24.11; then
+		handoffs_with max_rpc_cnt=1
+		equal "$handoffs" 0
+	fi
 	handoffs_with hetero_handoff=no
 	equal "$handoffs" 0
 }

@@ -173,6 +173,7 @@ start_prometheus() {
 }
 
 @test "a real Prometheus answers every query of the dashboard" {
+	command -v prometheus >/dev/null || skip "Prometheus is not installed"
 	start
 	start_prometheus
 	await answered slurm_hetero_info
@@ -202,7 +203,7 @@ start_prometheus() {
 
 	equal "$(wc -l <"$STATS/jobs.jsonl")" 3
 	equal "$(record job "$parent" | jq -r .name)" $'<script>"\\\'|??[31m?} 1'
-	promtool check metrics <"$STATS/hetero.prom"
+	! command -v promtool || promtool check metrics <"$STATS/hetero.prom"
 	shetero stats --html page.html
 	shetero stats --long --by user,class >table
 	grep -qF '&#60;script&#62;&#34;\&#39;|??[31m' page.html
