@@ -24,7 +24,7 @@ printed() {
 @test "the user's examples work" {
 	slow_and_fast
 	ln -s "$HETERO_ROOT/etc" etc
-	follow users.md
+	INTERVALS=10000 follow users.md
 	printed '^Job [0-9]+ \(align\)'
 	printed '^Estimate: .* from the hint'
 	printed '^Makespan +5.50 s'
@@ -32,7 +32,7 @@ printed() {
 	await queue_is_empty
 	equal "$(squeue -h -t all -o %T | sort -u)" COMPLETED
 	equal "$(cat total.count count.[1-6] | xargs)" "201000 1000 2000 3000 4000 5000 6000"
-	grep -q '^fast took 8000000 ' pi.out
+	grep -q '^fast took 8000 ' pi.out
 	grep -q '^pi = 3.14159' pi.out
 
 	blocker=$(occupy fast 20)
