@@ -51,7 +51,7 @@ ask() {
 	run -0 shetero simulate --conf slurm.conf sacct.txt --html page.html
 	[[ $output =~ Billed\ hours\ +8.00\ +2.00\ +2.00\ +-75.0% ]]
 	grep -q 'tuned stock' page.html
-	grep -q '&lt;b&gt;ob' page.html
+	grep -q '&#60;b&#62;ob' page.html
 	run -1 grep '<b>ob' page.html
 }
 
@@ -123,6 +123,7 @@ ask() {
 	equal "$(ask tune "$filter" "${stream[@]}" --max-harm 10)" '[true,true]'
 	# With the fast nodes first, stock uses them, and leaving them harms everyone.
 	sed -i s/base/slow/ slurm.conf
+	sed -i '/ [ab]: /d; s/a, b, c/c/' flow.yaml
 	equal "$(ask tune '.tuning.best.harm <= 1.1' "${stream[@]}")" true
 	equal "$(ask tune '.tuning.best.harm > 2' "${stream[@]}" --max-harm 10)" true
 }

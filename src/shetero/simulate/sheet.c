@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/simulate/sheet.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
@@ -28,7 +29,7 @@ static int _split(sheet_t *sheet, char *line)
 	int count = 0;
 
 	for (char *field; line; count++) {
-		bool quoted = (*line == '"') && (sheet->separator != '|');
+		bool quoted = (*line == '"') && sheet->quotes;
 		char *close = quoted ? strchr(line + 1, '"') : line;
 
 		field = line;
@@ -50,15 +51,26 @@ bool sheet_has(const sheet_t *sheet, column_t column)
 	return sheet->places[column] >= 0;
 }
 
+/* "Job ID" and "job_id" are JobID. */
+static bool _is_name(const char *text, const char *name)
+{
+	for (; *text; text++)
+		if (!strchr(" _-", *text) &&
+		    (tolower((unsigned char) *text) != tolower(*name++)))
+			return false;
+	return !*name;
+}
+
 int sheet_read_header(sheet_t *sheet, char *line)
 {
 	int known = 0;
 
+	sheet->quotes = (sheet->separator != '|') || (*line == '"');
 	sheet->width = _split(sheet, line);
 	for (int column = 0; column < COLUMN_COUNT; column++) {
 		sheet->places[column] = -1;
 		for (int i = HT_MIN(sheet->width, MAX_FIELDS); i--;)
-			if (!strcasecmp(sheet->fields[i], column_names[column]))
+			if (_is_name(sheet->fields[i], column_names[column]))
 				sheet->places[column] = i;
 		known += sheet_has(sheet, column);
 	}
@@ -101,7 +113,7 @@ const char *sheet_first_cell(const sheet_t *sheet, column_t first,
 double sheet_time(const char *text)
 {
 	static const char *const formats[] = { "%Y-%m-%dT%T", "%Y-%m-%d %T" };
-	double seconds;
+	uint64_t seconds;
 
 	for (size_t i = 0; i < HT_COUNT(formats); i++) {
 		struct tm parts = { 0 };
@@ -110,7 +122,7 @@ double sheet_time(const char *text)
 		if (rest && (!*rest || strchr(".Z", *rest)))
 			return (double) timegm(&parts);
 	}
-	return ht_parse_number(text, &seconds) ? seconds : NAN;
+	return ht_parse_unsigned(text, &seconds) ? (double) seconds : NAN;
 }
 
 static bool _is_time(const sheet_t *sheet, column_t column)
@@ -125,6 +137,9 @@ double sheet_duration(const char *text, double unit)
 {
 	double seconds;
 
+	/* sacct's bare numbers are whole, so "3.600" is not 3.6. */
+	if (strchr(text, '.') && !strchr(text, ':'))
+		return NAN;
 	return request_parse_duration(text, unit, &seconds) ? seconds : NAN;
 }
 

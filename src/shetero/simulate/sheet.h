@@ -41,6 +41,7 @@ typedef enum {
 
 typedef struct {
 	char separator;
+	bool quotes; /* sacct writes none, but a spreadsheet may */
 	int places[COLUMN_COUNT]; /* -1 for a column that is not there */
 	int width;
 	char *fields[MAX_FIELDS]; /* of the row */
