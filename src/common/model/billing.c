@@ -8,12 +8,19 @@
 #include "src/common/base/text.h"
 
 #define MEBIBYTE (1024.0 * 1024.0)
+#define MAX_WEIGHT 1e15
+
+/* Bounded, since an infinite weight times no units would be no number. */
+static double _weight(const char *text, char **end)
+{
+	return fmax(-MAX_WEIGHT, fmin(strtod(text, end), MAX_WEIGHT));
+}
 
 /* "0.25G" is a weight for each gibibyte; a bare number, for each mebibyte. */
 static double _memory_weight(const char *text)
 {
 	char *unit, one_unit[8];
-	double weight = strtod(text, &unit), bytes;
+	double weight = _weight(text, &unit), bytes;
 
 	snprintf(one_unit, sizeof(one_unit), "1%.1s", *unit ? unit : "M");
 	return ht_parse_bytes(one_unit, &bytes) ? (weight * MEBIBYTE / bytes)
@@ -33,16 +40,16 @@ ht_billing_t ht_billing_parse(const char *weights, bool largest_only)
 		if (!value)
 			continue;
 		if (!strcasecmp(key, "cpu")) {
-			billing.cpu = strtod(value, NULL);
+			billing.cpu = _weight(value, NULL);
 		} else if (!strcasecmp(key, "mem")) {
 			billing.memory_mb = _memory_weight(value);
 		} else if (!strcasecmp(key, "node")) {
-			billing.node = strtod(value, NULL);
+			billing.node = _weight(value, NULL);
 		} else if (type && (billing.gpu_types < HT_MAX_BILLED_GPUS)) {
 			snprintf(billing.gpus[billing.gpu_types].type,
 				 HT_GPU_TYPE_SIZE, "%s", type);
 			billing.gpus[billing.gpu_types++].weight =
-				strtod(value, NULL);
+				_weight(value, NULL);
 		}
 	}
 	free(copy);
