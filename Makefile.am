@@ -45,6 +45,7 @@ include src/shetero/submit/module.mk
 include src/plugins/module.mk
 include contribs/packaging.mk
 include tests/unit/module.mk
+include tests/fuzz/module.mk
 
 .PHONY: benchmarks print-cppflags
 benchmarks: $(benchmarks)
