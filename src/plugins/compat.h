@@ -7,6 +7,7 @@
 #include "slurm/slurm.h"
 #include "slurm/slurm_errno.h"
 
+#include "src/common/assoc_mgr.h"
 #include "src/common/bitstring.h"
 #include "src/common/job_resources.h"
 #include "src/common/list.h"
@@ -185,6 +186,29 @@ static inline void compat_name_job(job_desc_msg_t *request, uint32_t id)
 #else
 	request->job_id = id;
 #endif
+}
+
+/*
+ * Whether the job may move to the named partition. Slurm's update does not
+ * always ask, and would leave the job pending there for good.
+ */
+static inline bool compat_may_enter(job_record_t *job, const char *name)
+{
+	assoc_mgr_lock_t qos_lock = { .qos = READ_LOCK };
+	part_record_t *partition = find_part_record((char *) name);
+	int rc;
+
+	if (!partition || !validate_group(partition, job->user_id) ||
+	    part_policy_valid_acct(partition, job->account, NULL))
+		return false;
+	assoc_mgr_lock(&qos_lock);
+#if SINCE(23, 2)
+	rc = part_policy_valid_qos(partition, job->qos_ptr, job->user_id, NULL);
+#else
+	rc = part_policy_valid_qos(partition, job->qos_ptr, NULL);
+#endif
+	assoc_mgr_unlock(&qos_lock);
+	return rc == SLURM_SUCCESS;
 }
 
 /* Whether a limit of its QOS or association keeps the job pending. */

@@ -68,9 +68,12 @@ static job_desc_msg_t *_request_as_it_is(const job_record_t *job)
 
 static bool _switch(job_record_t *job, const ht_variant_t *variant)
 {
-	job_desc_msg_t *request = _request(job),
-		       *before = _request_as_it_is(job);
+	job_desc_msg_t *request, *before;
 
+	if (*variant->partition && !compat_may_enter(job, variant->partition))
+		return false;
+	request = _request(job);
+	before = _request_as_it_is(job);
 	_set_cpus(request, variant->cpus);
 	request->tres_per_node =
 		variant->gpus ? xstrdup_printf(GRES_PREFIX "%s:%u",
