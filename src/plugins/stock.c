@@ -53,6 +53,30 @@ void *stock_open(const char *file_name)
 	return NULL;
 }
 
+uint32_t stock_running_version(const char *file_name)
+{
+	const char *slash, *rest;
+	char directory[PATH_MAX];
+	const uint32_t *version;
+	uint32_t running = 0;
+	Dl_info library;
+	void *plugin;
+
+	/* Slurm installs its private library beside its plugins. */
+	if (!dladdr(dlsym(RTLD_DEFAULT, "slurm_api_version"), &library) ||
+	    !(slash = strrchr(library.dli_fname, '/')))
+		return 0;
+	snprintf(directory, sizeof(directory), "%.*s",
+		 (int) (slash - library.dli_fname), library.dli_fname);
+	rest = directory;
+	if (!(plugin = _open_next(&rest, file_name, 0)))
+		return 0;
+	if ((version = dlsym(plugin, "plugin_version")))
+		running = *version;
+	dlclose(plugin);
+	return running;
+}
+
 void stock_close(void *stock)
 {
 	void (*stock_fini)(void) = stock ? dlsym(stock, "fini") : NULL;

@@ -6,6 +6,7 @@
 #include "src/plugins/hooks.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 
 #include "src/plugins/stock.h"
@@ -14,7 +15,7 @@ EXPORTED const char plugin_name[] =
 	"Trackable RESources (TRES) Selection plugin, wrapped by hetero";
 EXPORTED const char plugin_type[] = "select/cons_tres";
 EXPORTED const uint32_t plugin_id = SELECT_PLUGIN_CONS_TRES;
-EXPORTED const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+EXPORTED uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 /* clang-format off */
 #define HOOKED(X) \
@@ -48,14 +49,31 @@ EXPORTED attach_t hetero_attach_1;
 /* clang-format on */
 
 static void *stock;
+static bool outdated;
 static const hooks_t *hooks;
 static pthread_rwlock_t hooks_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+/*
+ * Slurm skips a plugin of another release, but tells every user of sbatch so.
+ * Outside slurmctld, pass its check and decline in init(), which is silent.
+ */
+__attribute__((constructor)) static void _check_release(void)
+{
+	uint32_t running;
+
+	if (!strcmp(program_invocation_short_name, "slurmctld"))
+		return;
+	running = stock_running_version("select_cons_tres.so");
+	outdated = running && (running != plugin_version);
+	if (outdated)
+		plugin_version = running;
+}
 
 int init(void)
 {
 	bool complete = true;
 
-	if (!(stock = stock_open("select_cons_tres.so")))
+	if (outdated || !(stock = stock_open("select_cons_tres.so")))
 		return SLURM_ERROR;
 	HOOKED(RESOLVE)
 	FORWARDED(RESOLVE)
