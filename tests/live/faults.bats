@@ -32,8 +32,13 @@ crash_and_start() {
 	set_scene
 	crash_and_start 's|^PluginDir=[^:]*:|PluginDir=|'
 	waiter_ran_on base
-	# Nothing is left that could give the priorities back.
-	all_ends_well "long short join"
+
+	# The swap stays until the plugin is loaded once more, even turned off.
+	goes_before "$long" "$short"
+	crash_and_start "s|^PluginDir=|&$HETERO_CLUSTER/plugins:|
+		s/^SchedulerParameters=/&hetero_mode=off,/"
+	await has_stock_priorities
+	all_ends_well "short long join"
 }
 
 @test "a storm of reconfigures loses no job and no priority" {
