@@ -201,7 +201,7 @@ int main(int argc, char **argv)
 {
 	workflow_t files[HT_COUNT(names)];
 	bench_t bench = { .parameters = "",
-			  .first_seed = 2001,
+			  .first_seed = 3001,
 			  .seeds = 10,
 			  .stream = { .files = files,
 				      .file_count = HT_COUNT(names),

@@ -144,7 +144,7 @@ TEST(a_user_who_fills_the_fast_nodes_waits_for_them_only_when_alone)
 	for (size_t i = 0; i < HT_COUNT(users); i++) {
 		char *jobs = ht_format(HEADER "me|0|84||1|1|hetero:est=84|\n"
 					      "me|0|84||1|1|hetero:est=84|\n"
-					      "%s|0.5|900||3|3||\n"
+					      "%s|1|900||3|3||\n"
 					      "%s|1|400||1|1|hetero:est=400|\n",
 				       users[i][0], users[i][1]);
 

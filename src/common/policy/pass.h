@@ -18,17 +18,23 @@ typedef struct {
 	int node;
 } booking_t;
 
-/* In nodes, by class. All zero is a census that has yet to be taken. */
+typedef struct {
+	double held[HT_MAX_CLASSES]; /* nodes, by running jobs */
+	double wanted; /* CPUs, by ready jobs */
+} stake_t;
+
+/* All zero is a census that has yet to be taken. */
 typedef struct {
 	bool taken;
-	ht_map_t users; /* uid to an array of double */
-	double everyone[HT_MAX_CLASSES];
+	ht_map_t users; /* uid to stake_t */
+	stake_t everyone;
 } census_t;
 
-/* Both from 0 to 1. */
 typedef struct {
 	double own; /* the share of a class that a job's user holds */
-	double others; /* other users' share of all that the job can use */
+	/* Of all that the job can use, the share that other users hold, plus
+	 * the share that they are ready to take. Each is at most 1. */
+	double others;
 } holding_t;
 
 typedef struct {
