@@ -171,6 +171,8 @@ static int _choose(choice_t *choice, record_t *record)
 	bool picky = record && (advice->accept != HT_ALL_CLASSES) &&
 		     (awaits || (record->refusals < MAX_REFUSALS));
 
+	if ((test->mode != SELECT_MODE_RUN_NOW) && !awaits)
+		return trials_leave_to_stock(&choice->trials);
 	/* With its pin, stock would offer to preempt the job that it waits for.
 	 */
 	if ((record && record->pinned) || (test->mode != SELECT_MODE_RUN_NOW)) {
