@@ -9,6 +9,8 @@
 #define LEAST_HINTS 3
 /* They are wrong if most miss by more than a factor of 1.65. */
 #define WRONG_HINT 0.5
+/* A busy node or a prolog can add this many seconds to the shortest job. */
+#define SLOW_LAUNCH 2.0
 /* A user's other jobs say little about a new kind. */
 #define HABIT_DOUBT 1.0
 #define LEAST_HABIT_SPREAD 0.5F
@@ -79,6 +81,8 @@ static void _score_hint(ht_user_t *user, const ht_profile_t *profile,
 	double run = fmin(seconds, fmax(expected, seconds - HT_LAUNCH_SECONDS));
 	double miss = log(run / expected);
 
+	if ((miss > WRONG_HINT) && (seconds < expected + SLOW_LAUNCH))
+		return;
 	/* Nor is a kind that ignores the factor, until that is known. */
 	if (!profile->speedup_count && (fabs(miss) > WRONG_HINT) &&
 	    (fabs(seconds - hint) < (HINT_SPREAD * hint) + HT_LAUNCH_SECONDS))
