@@ -27,7 +27,8 @@ static uint32_t _submit(char *dependency, long index, bool batch)
 	job_desc_msg_t job;
 	uint32_t id = 0;
 
-	snprintf(comment, sizeof(comment), "hetero:est=%ld", 100 + (index * 7919 % 3000));
+	snprintf(comment, sizeof(comment), "hetero:est=%ld",
+		 100 + (index * 7919 % 3000));
 	slurm_init_job_desc_msg(&job);
 	job.name = "flood";
 	job.comment = comment;
@@ -61,11 +62,14 @@ int main(int argc, char **argv)
 	if (argc < 4)
 		return 2;
 	fans = !strcmp(argv[1], "fans");
-	period = fans ? FAN_WIDTH : strcmp(argv[1], "chains") ? 1 : CHAIN_LENGTH;
+	period = fans			     ? FAN_WIDTH
+		 : strcmp(argv[1], "chains") ? 1
+					     : CHAIN_LENGTH;
 	count = strtol(argv[2], NULL, 10);
 	seconds = strtod(argv[3], NULL);
 	slurm_init(NULL);
-	for (size_t length = 0; (done < count) && (ht_monotonic() - began < seconds); done++) {
+	for (size_t length = 0;
+	     (done < count) && (ht_monotonic() - began < seconds); done++) {
 		long place = done % period;
 		bool depends = fans ? (place == period - 1) : (place > 0);
 		uint32_t id = _submit(depends ? parents : NULL, done, argc > 4);
@@ -76,7 +80,8 @@ int main(int argc, char **argv)
 		}
 		if (!fans || !place)
 			length = snprintf(parents, sizeof(parents), "afterok");
-		length += snprintf(parents + length, sizeof(parents) - length, ":%u", id);
+		length += snprintf(parents + length, sizeof(parents) - length,
+				   ":%u", id);
 	}
 	printf("%.1f\n", (double) done / (ht_monotonic() - began));
 	return 0;

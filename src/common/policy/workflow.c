@@ -128,5 +128,6 @@ void workflow_leave(ht_engine_t *engine, job_t *job, double now)
 	if (workflow->job_count)
 		return;
 	ending_report_workflow(engine, workflow, job, now);
-	workflow_destroy(ht_map_remove(&engine->workflows, HT_KEY(workflow->id)));
+	workflow_destroy(
+		ht_map_remove(&engine->workflows, HT_KEY(workflow->id)));
 }

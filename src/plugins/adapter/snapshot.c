@@ -64,8 +64,7 @@ static bool _is_stalled(job_record_t *job)
 		open |= (partition->state_up & PARTITION_SCHED) != 0;
 	/* The engine counts reserved nodes as gone, so it cannot plan their
 	 * jobs. */
-	return !open || job->resv_name ||
-	       compat_is_over_limit(job) ||
+	return !open || job->resv_name || compat_is_over_limit(job) ||
 	       (job->state_reason == WAIT_LICENSES) ||
 	       (job->state_reason == WAIT_PART_TIME_LIMIT) ||
 	       (job->state_reason == WAIT_PART_NODE_LIMIT) ||
