@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Waiting for a faster busy node, and what it must never cost.
+# shellcheck disable=SC2030,SC2031 # each test sets its own variables
 
 load helpers
 load scenes

@@ -87,11 +87,18 @@ static double _closed_for(const room_t *room, int node)
 		       : 0;
 }
 
-static void _add(ht_share_t *sum, const ht_share_t *share, int sign)
+static void _add(ht_share_t *sum, const ht_share_t *share)
 {
-	sum->cpus += sign * share->cpus;
-	sum->gpus += sign * share->gpus;
-	sum->memory_mb += sign * share->memory_mb;
+	sum->cpus += share->cpus;
+	sum->gpus += share->gpus;
+	sum->memory_mb += share->memory_mb;
+}
+
+static void _subtract(ht_share_t *sum, const ht_share_t *share)
+{
+	sum->cpus -= share->cpus;
+	sum->gpus -= share->gpus;
+	sum->memory_mb -= share->memory_mb;
 }
 
 static ht_share_t _share_of(const ht_node_t *node, const ht_demand_t *demand)
@@ -137,7 +144,7 @@ bool room_fits_now(const room_t *room, const job_t *job, int node)
 {
 	ht_share_t used = room->engine->loads[node].used;
 
-	_add(&used, &room->slots[node].started, 1);
+	_add(&used, &room->slots[node].started);
 	return _fits_beside(&room->nodes[node], &job->facts.demand, &used) &&
 	       (_closed_for(room, node) <= 0) &&
 	       (_partition_rank(room, job, node) >= 0);
@@ -342,7 +349,7 @@ static double _wait_on(room_t *room, const ht_demand_t *demand, int node)
 					    room->now),
 			     i);
 	for (uint32_t i = 0; i < slot->claim_count; i++) {
-		_add(&used, &slot->claims[i].share, 1);
+		_add(&used, &slot->claims[i].share);
 		wait = fmax(wait, slot->claims[i].from);
 		ht_heap_push(releases, slot->claims[i].until,
 			     load->tenant_count + i);
@@ -354,12 +361,11 @@ static double _wait_on(room_t *room, const ht_demand_t *demand, int node)
 			return INFINITY;
 		next = ht_heap_pop(releases);
 		wait = fmax(wait, next.key);
-		_add(&used,
-		     (next.id < load->tenant_count)
-			     ? load->tenants[next.id].share
-			     : &slot->claims[next.id - load->tenant_count]
-					.share,
-		     -1);
+		_subtract(&used,
+			  (next.id < load->tenant_count)
+				  ? load->tenants[next.id].share
+				  : &slot->claims[next.id - load->tenant_count]
+					     .share);
 	}
 	return wait;
 }
@@ -439,7 +445,7 @@ static const ht_share_t *_claim(room_t *room, const job_t *job,
 
 void room_start(room_t *room, const job_t *job, const spot_t *spot)
 {
-	_add(&room->slots[spot->node].started, _claim(room, job, spot), 1);
+	_add(&room->slots[spot->node].started, _claim(room, job, spot));
 }
 
 void room_book(room_t *room, const job_t *job, const spot_t *spot)
