@@ -26,7 +26,8 @@ static const char help[] =
 "      --time-limit S   the most seconds for a search (default 10)\n\n"
 "      --deadline TIME  least energy (modelled, not metered) within TIME:\n"
 "                       seconds, 90m, 1:30:00, or 1.5x the shortest plan\n"
-"      --risk SHARE     the accepted chance of missing it (default 0.1)\n"
+"      --risk SHARE     the accepted chance of missing it (default: up to\n"
+"                       0.25, and a third of no margin's failure overhead)\n"
 "      --spread SIGMA   lognormal error of the estimates (default 0.2)\n"
 "      --margin SHARE   leave at least this much of it unplanned (default 0)\n\n"
 "      --json           print the whole plan as JSON\n"
@@ -88,14 +89,16 @@ static bool _goal_option(options_t *options, int option)
 {
 	ht_goal_t *goal = &options->goal;
 
-	if (option == OPTION_RISK)
+	if (option == OPTION_RISK) {
 		goal->risk = cli_number("--risk", optarg, 0, 1);
-	else if (option == OPTION_SPREAD)
+		goal->overhead = 0;
+	} else if (option == OPTION_SPREAD) {
 		goal->spread = cli_number("--spread", optarg, 0, 3);
-	else if (option == OPTION_MARGIN)
+	} else if (option == OPTION_MARGIN) {
 		goal->margin = cli_number("--margin", optarg, 0, 1);
-	else
+	} else {
 		return false;
+	}
 	return true;
 }
 

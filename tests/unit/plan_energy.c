@@ -63,6 +63,8 @@ TEST(the_risk_is_the_lognormal_tail)
 
 	/* At 0.7, 0.8 and 0.9 of full speed: 40%, 18% and 6.7%. */
 	_one_task(&fixture, 100);
+	goal.overhead = 0;
+	goal.risk = 0.1;
 	energy = _save(&fixture, &goal);
 	assert_near(fixture.plan.slots[0].speed, 0.9, 1e-12);
 	assert_near(energy.risk, erfc(log(1.35) / 0.2 / M_SQRT2) / 2, 0.015);
@@ -71,6 +73,35 @@ TEST(the_risk_is_the_lognormal_tail)
 		    0.03);
 	goal.risk = 1;
 	assert_near(_save(&fixture, &goal).risk, 0.404, 0.025);
+	fixture_free(&fixture);
+}
+
+TEST(the_margin_cuts_the_failure_overhead_to_its_share)
+{
+	/* At 0.8 and 0.9 of full speed, the overhead is 0.64 and 0.33 of 0.7's.
+	 */
+	static const double speeds[][2] = { { 0.8, 0.8 },
+					    { 0.5, 0.9 },
+					    { 0.2, 1 } };
+	fixture_t fixture = { 0 };
+	ht_goal_t goal = _goal(150, 0.2);
+	double reckless;
+
+	_one_task(&fixture, 100);
+	goal.risk = 1;
+	goal.overhead = 0;
+	reckless = _save(&fixture, &goal).failure_joules;
+	for (size_t i = 0; i < HT_COUNT(speeds); i++) {
+		goal.overhead = speeds[i][0];
+		assert_true(_save(&fixture, &goal).failure_joules <=
+			    goal.overhead * reckless);
+		assert_near(fixture.plan.slots[0].speed, speeds[i][1], 1e-12);
+	}
+	/* The stricter limit holds. */
+	goal.overhead = 0.8;
+	goal.risk = 0.1;
+	_save(&fixture, &goal);
+	assert_near(fixture.plan.slots[0].speed, 0.9, 1e-12);
 	fixture_free(&fixture);
 }
 
@@ -167,6 +198,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_task_slows_to_the_deadline_less_the_margin),
 		cmocka_unit_test(the_risk_is_the_lognormal_tail),
+		cmocka_unit_test(
+			the_margin_cuts_the_failure_overhead_to_its_share),
 		cmocka_unit_test(high_idle_power_makes_it_race_to_idle),
 		cmocka_unit_test(a_task_with_slack_moves_to_a_thriftier_node),
 		cmocka_unit_test(the_steps_are_near_the_best_of_all),

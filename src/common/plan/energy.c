@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/common/base/clock.h"
 #include "src/common/base/heap.h"
 #include "src/common/plan/lister.h"
 #include "src/common/plan/ranks.h"
@@ -209,10 +210,10 @@ static void _polish(ht_saver_t *saver)
 	ht_plan_free(&plan);
 }
 
-bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
-			 const ht_planning_t *planning)
+static bool _search(ht_plan_t *plan, const ht_goal_t *goal,
+		    const ht_planning_t *planning, const ht_energy_t *reckless)
 {
-	ht_saver_t saver = ht_saver_create(plan, goal, planning);
+	ht_saver_t saver = ht_saver_create(plan, goal, planning, reckless);
 
 	_try_placement(&saver, plan);
 	_try_moves(&saver, plan);
@@ -221,4 +222,28 @@ bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
 	ht_slots_copy(plan->slots, saver.best.slots, ht_plan_tasks(plan));
 	ht_saver_free(&saver);
 	return saver.cut_short;
+}
+
+bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
+			 const ht_planning_t *planning)
+{
+	double began = ht_monotonic();
+	ht_planning_t part = *planning;
+	ht_goal_t no_margin = *goal;
+	ht_energy_t reckless;
+	ht_plan_t trial;
+	bool cut_short;
+
+	if ((goal->overhead <= 0) || (goal->spread <= 0))
+		return _search(plan, goal, planning, NULL);
+	no_margin.margin = 0;
+	no_margin.risk = 1;
+	part.time_limit /= 2;
+	trial = ht_plan_clone(plan);
+	cut_short = _search(&trial, &no_margin, &part, NULL);
+	reckless = ht_plan_energy(&trial, goal, planning->seed);
+	ht_plan_free(&trial);
+	part.time_limit = fmax(part.time_limit,
+			       planning->time_limit - (ht_monotonic() - began));
+	return _search(plan, goal, &part, &reckless) || cut_short;
 }

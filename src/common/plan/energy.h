@@ -12,13 +12,19 @@ typedef struct {
 	double deadline; /* seconds */
 	double margin; /* the share of the deadline to leave unplanned */
 	double risk; /* the greatest accepted chance of missing the deadline */
+	/*
+	 * The greatest failure overhead, as a share of that of the plan with no
+	 * margin; 0 for no limit.
+	 */
+	double overhead;
 	double spread; /* run times are off by a factor exp(spread x normal) */
 	/* The last step is full speed. With none, tasks are only moved. */
 	ht_steps_t cpu_steps;
 	ht_steps_t gpu_steps;
 } ht_goal_t;
 
-#define HT_GOAL_DEFAULTS ((ht_goal_t){ .risk = 0.1, .spread = 0.2 })
+#define HT_GOAL_DEFAULTS \
+	((ht_goal_t){ .risk = 0.25, .overhead = 1.0 / 3, .spread = 0.2 })
 
 typedef struct {
 	double joules; /* if the estimates hold */
@@ -29,8 +35,8 @@ typedef struct {
 
 /*
  * Slows and moves the tasks of the fastest plan. The result never takes more
- * energy than that plan, and breaks the margin or the risk only as far as that
- * plan does. Gives whether the time limit cut the search short.
+ * energy than that plan, and breaks the goal's limits only as far as that plan
+ * does. Gives whether the time limit cut the search short.
  */
 bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
 			 const ht_planning_t *planning);

@@ -1,6 +1,7 @@
 libcommon_a_SOURCES += \
 	%D%/best.c %D%/calendar.c %D%/calendar.h %D%/dag.c %D%/dag.h \
 	%D%/energy.c %D%/energy.h %D%/evolve.c %D%/generate.c %D%/generate.h \
+	%D%/judge.c %D%/judge.h \
 	%D%/lister.c %D%/lister.h %D%/machine.c %D%/machine.h \
 	%D%/measures.c %D%/measures.h %D%/methods.c %D%/methods.h \
 	%D%/pacing.c %D%/pacing.h %D%/plan.c %D%/plan.h %D%/planner.h \

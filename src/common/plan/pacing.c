@@ -6,15 +6,14 @@
 
 #include "src/common/base/random.h"
 
+#define MOST_RUNS 16000
+#define LEAST_RUNS 96
 /* (tasks + edges) x runs. Long sums vary little, so few runs do for them. */
-#define NOISE_EFFORT 2000.0
-#define LEAST_RUNS_SHARE 0.02
-#define REPORTED_RUNS 4000
+#define NOISE_EFFORT 8e6
 
-ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
-			   uint64_t seed)
+ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed)
 {
-	double share =
+	double runs =
 		NOISE_EFFORT / ((double) dag->task_count + dag->edge_count);
 	ht_noise_t noise = { 0 };
 	ht_random_t random = { seed };
@@ -22,8 +21,7 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
 
 	if (spread > 0)
 		noise.batches = (uint32_t) ceil(
-			most * fmin(1, fmax(LEAST_RUNS_SHARE, share)) /
-			HT_LANES);
+			fmin(MOST_RUNS, fmax(LEAST_RUNS, runs)) / HT_LANES);
 	count = (size_t) noise.batches * dag->task_count;
 	noise.factors = ht_alloc(count, sizeof(*noise.factors));
 	/* Mirrored pairs of runs give steadier means. */
@@ -143,11 +141,28 @@ static const float *_factors(const ht_pacing_t *pacing, const ht_noise_t *noise,
 		.lane;
 }
 
+/* Unrolled, these loops keep a batch in registers. */
+static void _clear(ht_lanes_t *times)
+{
+#pragma GCC unroll 32
+	for (int i = 0; i < HT_LANES; i++)
+		times->lane[i] = 0;
+}
+
 static void _delay(float *restrict times, const float *restrict until,
 		   float lag)
 {
+#pragma GCC unroll 8
 	for (int i = 0; i < HT_LANES; i++)
 		times[i] = HT_MAX(until[i] + lag, times[i]);
+}
+
+static void _add_scaled(float *restrict sums, const float *restrict factors,
+			float amount)
+{
+#pragma GCC unroll 8
+	for (int i = 0; i < HT_LANES; i++)
+		sums[i] += amount * factors[i];
 }
 
 ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
@@ -159,30 +174,49 @@ ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
 		const float *factors = _factors(pacing, noise, batch, at);
 		float seconds =
 			(float) (pacing->full_seconds[at] / pacing->speeds[at]);
-		ht_lanes_t times = { 0 };
+		ht_lanes_t times;
 
+		_clear(&times);
 		for (HT_EACH_WAIT(&pacing->replay, at, wait))
 			_delay(times.lane, pacing->lanes[wait->earlier].lane,
 			       (float) wait->lag);
-		for (int i = 0; i < HT_LANES; i++)
-			times.lane[i] += seconds * factors[i];
+		_add_scaled(times.lane, factors, seconds);
 		_delay(makespans.lane, times.lane, 0);
 		pacing->lanes[at] = times;
 	}
 	return makespans;
 }
 
-uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
-			  uint32_t enough)
+ht_lanes_t ht_pacing_joules(const ht_pacing_t *pacing, const ht_noise_t *noise,
+			    uint32_t batch, const ht_lanes_t *makespans)
 {
-	uint32_t misses = 0;
+	ht_lanes_t joules = { 0 };
 
-	for (uint32_t batch = 0; (batch < noise->batches) && (misses <= enough);
+	_add_scaled(joules.lane, makespans->lane, (float) pacing->idle_watts);
+	for (uint32_t at = 0; at < pacing->replay.count; at++)
+		_add_scaled(joules.lane, _factors(pacing, noise, batch, at),
+			    (float) _task_joules(pacing, at));
+	return joules;
+}
+
+ht_misses_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
+			     ht_misses_t most)
+{
+	ht_misses_t misses = { 0 };
+
+	for (uint32_t batch = 0;
+	     (batch < noise->batches) && ht_misses_within(misses, most);
 	     batch++) {
 		ht_lanes_t makespans = ht_pacing_sample(pacing, noise, batch);
+		ht_lanes_t joules =
+			ht_pacing_joules(pacing, noise, batch, &makespans);
 
-		for (int i = 0; i < HT_LANES; i++)
-			misses += (makespans.lane[i] > pacing->goal->deadline);
+		for (int i = 0; i < HT_LANES; i++) {
+			if (makespans.lane[i] <= pacing->goal->deadline)
+				continue;
+			misses.runs++;
+			misses.joules += joules.lane[i];
+		}
 	}
 	return misses;
 }
@@ -204,29 +238,14 @@ void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots)
 ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 			   uint64_t seed)
 {
-	ht_noise_t noise =
-		ht_noise_create(plan->dag, goal->spread, REPORTED_RUNS, ~seed);
+	ht_noise_t noise = ht_noise_create(plan->dag, goal->spread, ~seed);
 	ht_pacing_t pacing = ht_pacing_create(plan, goal);
-	ht_energy_t energy = { 0 };
+	ht_misses_t misses = ht_pacing_misses(&pacing, &noise, HT_ANY_MISSES);
+	double runs = fmax(1, noise.batches * HT_LANES);
+	ht_energy_t energy = { .risk = misses.runs / runs,
+			       .failure_joules = misses.joules / runs };
 
 	ht_pacing_run(&pacing, &energy.joules);
-	for (uint32_t batch = 0; batch < noise.batches; batch++) {
-		ht_lanes_t makespans = ht_pacing_sample(&pacing, &noise, batch);
-
-		for (int i = 0; i < HT_LANES; i++) {
-			if (makespans.lane[i] <= goal->deadline)
-				continue;
-			energy.risk++;
-			energy.failure_joules +=
-				pacing.idle_watts * makespans.lane[i];
-			for (uint32_t at = 0; at < pacing.replay.count; at++)
-				energy.failure_joules +=
-					_task_joules(&pacing, at) *
-					_factors(&pacing, &noise, batch, at)[i];
-		}
-	}
-	energy.risk /= fmax(1, noise.batches * HT_LANES);
-	energy.failure_joules /= fmax(1, noise.batches * HT_LANES);
 	ht_pacing_free(&pacing);
 	free(noise.factors);
 	return energy;

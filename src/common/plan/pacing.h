@@ -2,6 +2,8 @@
 /* One placement of the tasks, while their frequencies are being chosen. */
 #pragma once
 
+#include <math.h>
+
 #include "src/common/plan/energy.h"
 #include "src/common/plan/replay.h"
 
@@ -18,6 +20,14 @@ typedef struct {
 	uint32_t batches; /* 0 if run times are exact */
 } ht_noise_t;
 
+/* The random runs that end late, and all the energy that they take. */
+typedef struct {
+	uint32_t runs;
+	double joules;
+} ht_misses_t;
+
+#define HT_ANY_MISSES ((ht_misses_t){ UINT32_MAX, INFINITY })
+
 /* The arrays go by the replay's positions. */
 typedef struct {
 	const ht_plan_t *plan;
@@ -33,9 +43,8 @@ typedef struct {
 	ht_lanes_t *lanes; /* scratch */
 } ht_pacing_t;
 
-/* As many runs as "most", or fewer for a large dag. Free the factors. */
-ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint32_t most,
-			   uint64_t seed);
+/* Large dags get fewer runs. Free the factors. */
+ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed);
 
 /* Starts at the plan's own speeds. */
 ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal);
@@ -48,9 +57,18 @@ double ht_pacing_run(ht_pacing_t *pacing, double *joules);
 ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
 			    uint32_t batch);
 
-/* The runs that miss the deadline; it stops counting above "enough". */
-uint32_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
-			  uint32_t enough);
+/* The energy of the runs that gave these makespans. */
+ht_lanes_t ht_pacing_joules(const ht_pacing_t *pacing, const ht_noise_t *noise,
+			    uint32_t batch, const ht_lanes_t *makespans);
+
+static inline bool ht_misses_within(ht_misses_t misses, ht_misses_t most)
+{
+	return (misses.runs <= most.runs) && (misses.joules <= most.joules);
+}
+
+/* It stops counting once they are not within "most". */
+ht_misses_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
+			     ht_misses_t most);
 
 /* A step as a share of full speed; 1 if there are no steps. */
 double ht_step_speed(const ht_steps_t *steps, size_t index);

@@ -6,18 +6,36 @@
 
 #include "src/common/base/clock.h"
 
-#define FITTED_RUNS 4000
+/* Two standard errors less, as the search fits itself to these runs. */
+static double _cautious_share(double risk, double runs)
+{
+	return (risk * runs > 0)
+		       ? fmax(0, 1 - (2 * sqrt((1 - risk) / (risk * runs))))
+		       : 0;
+}
 
-static void _set_limits(ht_saver_t *saver, const ht_plan_t *fastest)
+static void _set_limits(ht_saver_t *saver, const ht_plan_t *fastest,
+			const ht_energy_t *reckless)
 {
 	const ht_goal_t *goal = saver->goal;
 	ht_pacing_t pacing = ht_pacing_create(fastest, goal);
-	double late = goal->risk * saver->noise.batches * HT_LANES;
+	ht_misses_t least =
+		ht_pacing_misses(&pacing, &saver->noise, HT_ANY_MISSES);
+	double runs = saver->noise.batches * HT_LANES;
 
-	/* Two standard errors less, as the search fits itself to these runs. */
-	late -= 2 * sqrt(late * (1 - goal->risk));
-	saver->misses = (uint32_t) fmax(
-		late, ht_pacing_misses(&pacing, &saver->noise, UINT32_MAX));
+	saver->allowed.runs = (uint32_t) fmax(
+		least.runs,
+		runs * goal->risk * _cautious_share(goal->risk, runs));
+	saver->allowed.joules = INFINITY;
+	if (reckless) {
+		/* A plan with a margin takes more energy, so is late less. */
+		double risk = goal->overhead * reckless->risk / 2;
+
+		saver->allowed.joules =
+			fmax(least.joules, runs * goal->overhead *
+						   reckless->failure_joules *
+						   _cautious_share(risk, runs));
+	}
 	saver->longest = fmax(goal->deadline * (1 - goal->margin),
 			      ht_pacing_run(&pacing, &saver->best_joules));
 	ht_pacing_write(&pacing, saver->best.slots);
@@ -25,18 +43,19 @@ static void _set_limits(ht_saver_t *saver, const ht_plan_t *fastest)
 }
 
 ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
-			   const ht_planning_t *planning)
+			   const ht_planning_t *planning,
+			   const ht_energy_t *reckless)
 {
+	double spread = (reckless || (goal->risk < 1)) ? goal->spread : 0;
 	ht_saver_t saver = {
 		.goal = goal,
 		.planning = planning,
 		.began = ht_monotonic(),
-		.noise = ht_noise_create(fastest->dag, goal->spread,
-					 FITTED_RUNS, planning->seed),
+		.noise = ht_noise_create(fastest->dag, spread, planning->seed),
 		.best = ht_plan_clone(fastest),
 	};
 
-	_set_limits(&saver, fastest);
+	_set_limits(&saver, fastest, reckless);
 	return saver;
 }
 
@@ -58,9 +77,9 @@ bool ht_saver_continues(ht_saver_t *saver)
 bool ht_saver_accepts(const ht_saver_t *saver, ht_pacing_t *pacing)
 {
 	return (ht_pacing_run(pacing, NULL) <= saver->longest) &&
-	       ((saver->misses >= saver->noise.batches * HT_LANES) ||
-		(ht_pacing_misses(pacing, &saver->noise, saver->misses) <=
-		 saver->misses));
+	       ht_misses_within(
+		       ht_pacing_misses(pacing, &saver->noise, saver->allowed),
+		       saver->allowed);
 }
 
 bool ht_saver_offer(ht_saver_t *saver, ht_pacing_t *pacing)

@@ -7,9 +7,9 @@
 typedef struct {
 	const ht_goal_t *goal;
 	const ht_planning_t *planning;
-	ht_noise_t noise;
+	ht_noise_t noise; /* no runs if any risk will do */
 	double longest; /* the makespan allowed */
-	uint32_t misses; /* the late runs allowed */
+	ht_misses_t allowed;
 	double began;
 	double done; /* progress, from 0 to 1 */
 	bool cut_short;
@@ -17,9 +17,13 @@ typedef struct {
 	double best_joules;
 } ht_saver_t;
 
-/* The limits are the goal's, loosened to what the fastest plan achieves. */
+/*
+ * The limits are the goal's, loosened to what the fastest plan achieves.
+ * "reckless" is the plan with no margin, or NULL to leave the overhead free.
+ */
 ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
-			   const ht_planning_t *planning);
+			   const ht_planning_t *planning,
+			   const ht_energy_t *reckless);
 void ht_saver_free(ht_saver_t *saver);
 
 /* Reports progress; false once the time is up. */
