@@ -82,7 +82,7 @@ static void _score_hint(ht_user_t *user, const ht_profile_t *profile,
 	double miss = log(run / expected);
 
 	if ((miss > WRONG_HINT) && (seconds < expected + SLOW_LAUNCH))
-		return;
+		miss = 0;
 	/* Nor is a kind that ignores the factor, until that is known. */
 	if (!profile->speedup_count && (fabs(miss) > WRONG_HINT) &&
 	    (fabs(seconds - hint) < (HINT_SPREAD * hint) + HT_LAUNCH_SECONDS))
