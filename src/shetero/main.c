@@ -7,18 +7,6 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/commands.h"
 
-#pragma weak command_check
-#pragma weak command_queue
-#pragma weak command_why
-#pragma weak command_stats
-#pragma weak command_calibrate
-#pragma weak command_run
-#pragma weak command_split
-#pragma weak command_plan
-#pragma weak command_submit
-#pragma weak command_simulate
-#pragma weak command_tune
-
 static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
@@ -45,9 +33,8 @@ static void _print_help(FILE *out)
 {
 	fputs("Usage: shetero COMMAND [OPTION]...\n\n", out);
 	for (size_t i = 0; i < HT_COUNT(commands); i++)
-		if (commands[i].run)
-			fprintf(out, "  %-10s %s\n", commands[i].name,
-				commands[i].summary);
+		fprintf(out, "  %-10s %s\n", commands[i].name,
+			commands[i].summary);
 	fputs("\n\"shetero COMMAND --help\" lists a command's options.\n", out);
 }
 
@@ -65,7 +52,7 @@ static int _run(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	for (size_t i = 0; i < HT_COUNT(commands); i++)
-		if (commands[i].run && !strcmp(name, commands[i].name))
+		if (!strcmp(name, commands[i].name))
 			return commands[i].run(argc, argv);
 	cli_usage_error("unknown command \"%s\"", name);
 }
