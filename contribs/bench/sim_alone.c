@@ -51,7 +51,8 @@ static double _makespan(const site_t *site, const workflow_t *file,
 
 int main(int argc, char **argv)
 {
-	double logarithms[HT_COUNT(columns)] = { 0 }, count = HT_COUNT(names);
+	double logarithms[HT_COUNT(columns)] = { 0 };
+	const size_t count = HT_COUNT(names);
 	site_t site;
 
 	cli_option(argc, argv, "", (struct option[]){ { 0 } }, help);
@@ -82,7 +83,7 @@ int main(int argc, char **argv)
 	}
 	printf("| geometric mean | |");
 	for (size_t c = 0; c < HT_COUNT(columns); c++)
-		printf(" %.3f |", exp(logarithms[c] / count));
+		printf(" %.3f |", exp(logarithms[c] / (double) count));
 	putchar('\n');
 	site_free(&site);
 	return EXIT_SUCCESS;
