@@ -68,6 +68,7 @@ ask() {
 			$id '"submit":100,"start":100,"end":110,"run_time":10,"factor":4,"cpus":1' "$parents"
 		parents=$id
 	done >jobs.jsonl
+	sed -i '1s/"submit":100/&.5/' jobs.jsonl # seen after its child
 	echo '{"version":1,"ty' >>jobs.jsonl
 	equal "$(ask simulate '[.trace.skipped, .policies[].workflow_makespan_seconds.mean]' jobs.jsonl)" \
 		'[1,80,20,20]'

@@ -3,6 +3,7 @@
 #include "src/common/stats/journal.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "src/shetero/simulate/trace.h"
 
@@ -67,6 +68,26 @@ static void _add_job(void *context, const ht_job_record_t *record)
 	trace_add(trace, job, record->parents, record->parent_count);
 }
 
+static int _by_second_then_id(const void *left, const void *right)
+{
+	const trace_job_t *a = left, *b = right;
+	int order = HT_COMPARE(floor(a->submit), floor(b->submit));
+
+	return order ? order : HT_COMPARE(a->id, b->id);
+}
+
+/* Within a second, the plugin may have seen a child before its parent. */
+static void _follow_ids(trace_t *trace)
+{
+	trace_job_t *jobs = trace->jobs;
+
+	if (trace->job_count)
+		qsort(jobs, trace->job_count, sizeof(*jobs),
+		      _by_second_then_id);
+	for (size_t i = 1; i < trace->job_count; i++)
+		jobs[i].submit = fmax(jobs[i].submit, jobs[i - 1].submit);
+}
+
 static void _count_damage(void *context, const char *message)
 {
 	(void) message;
@@ -86,5 +107,6 @@ int trace_parse_journal(trace_t *trace, const char *path, char *text,
 	trace->format = "jobs.jsonl";
 	status = ht_journal_read(file, path, &visitor, &damage, error);
 	fclose(file);
+	_follow_ids(trace);
 	return status;
 }
