@@ -180,3 +180,15 @@ has_counted_a_job() {
 	handoffs_with hetero_handoff=no
 	equal "$handoffs" 0
 }
+
+@test "a job outside the pilot keeps its turn when all priorities are equal" {
+	cluster_up --node a "${MULTIFACTOR[@]}" --param hetero_partitions=pilot \
+		--conf 'PartitionName=main Nodes=ALL Default=YES' \
+		--conf 'PartitionName=pilot Nodes=ALL'
+	blocker=$(occupy a 100)
+	logged other
+	two_branches -p pilot
+	await goes_before "$long" "$short"
+	finish "$blocker"
+	ran_in_order other long short join
+}

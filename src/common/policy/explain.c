@@ -65,7 +65,13 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 	const job_t *job = find_job(engine, id);
 	const workflow_t *workflow;
 
-	if (!job || (job->role != ROLE_JOB) || job->facts.excluded)
+	if (!job || (job->role != ROLE_JOB))
+		return false;
+	/* Outside the pilot, a job has a note only to keep a lifted priority.
+	 */
+	if (job->facts.excluded &&
+	    (!job_is_pending(job) ||
+	     (job->advice.priority == job->facts.priority)))
 		return false;
 	*note = (ht_note_t){
 		.decision = job->decision,
@@ -76,7 +82,8 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 		.source = job->source,
 		.samples = job->samples,
 	};
-	if (job->opted_out && (job->decision == HT_DECISION_QUEUED))
+	if ((job->opted_out || job->facts.excluded) &&
+	    (job->decision == HT_DECISION_QUEUED))
 		note->decision = HT_DECISION_STOCK;
 	if ((workflow = job->workflow) && workflow->linked)
 		note->memory = (ht_memory_t){ workflow->id, workflow->done,
