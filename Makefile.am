@@ -47,7 +47,7 @@ include contribs/packaging.mk
 include tests/unit/module.mk
 include tests/fuzz/module.mk
 
-.PHONY: benchmarks print-cppflags
+.PHONY: benchmarks deb rpm print-cppflags
 benchmarks: $(benchmarks)
 
 print-cppflags:

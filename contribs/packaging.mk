@@ -1,6 +1,10 @@
 # What is installed besides the programs, the tarball, and the packages.
 
-dist_doc_DATA = README.md
+nobase_dist_doc_DATA = README.md CONTRIBUTING.md \
+	doc/admin.md doc/architecture.md doc/balancing.md doc/benchmarks.md \
+	doc/explaining.md doc/learning.md doc/methods.md doc/planning.md \
+	doc/reference.md doc/releases.md doc/simulation.md doc/statistics.md \
+	doc/testing.md doc/users.md doc/workflows.md doc/images/statistics.png
 dist_man_MANS = doc/man/shetero.1 doc/man/hetero.8
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = contribs/completion/shetero
@@ -30,7 +34,6 @@ dist-hook: hetero.spec
 	cd $(distdir) && rm -f $(unit_tests) $(benchmarks)
 
 if PLUGINS
-.PHONY: deb rpm
 deb: dist
 	rm -rf packages/deb && mkdir -p packages/deb
 	tar -xzf $(distdir).tar.gz -C packages/deb

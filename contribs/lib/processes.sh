@@ -92,7 +92,7 @@ claim_ports() {
 	for _ in {1..200}; do
 		base=$((10000 + RANDOM % (22000 / count) * count))
 		claim=${TMPDIR:-/tmp}/hetero-ports.$base
-		[ -e "$claim" ] || rm -f "$claim" 2>/dev/null
+		[ ! -L "$claim" ] || [ -e "$claim" ] || rm -f "$claim" 2>/dev/null
 		echo "$claim" >"$dir/run/ports"
 		ln -sT "$dir" "$claim" 2>/dev/null || continue
 		if cat /proc/net/tcp /proc/net/tcp6 2>/dev/null |

@@ -34,7 +34,11 @@ printed() {
 	equal "$(cat total.count count.[1-6] | xargs)" "201000 1000 2000 3000 4000 5000 6000"
 	grep -q '^fast took 8000 ' pi.out
 	grep -q '^pi = 3.14159' pi.out
+}
 
+# Apart from the examples, whose estimates are far from their run times.
+@test "a waiter can opt out, and the completion asks the cluster" {
+	slow_and_fast
 	blocker=$(occupy fast 20)
 	waiter=$(submit --comment hetero:est=400 true)
 	decided "$waiter" wait

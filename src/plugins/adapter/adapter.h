@@ -49,6 +49,7 @@ typedef struct {
 
 	uint32_t stock_priority;
 	uint32_t priority; /* as hetero wants it */
+	uint32_t priority_inputs; /* a hash of what an update can change */
 	/* What backfill, in the given cycle, read and may write back. */
 	uint32_t backfill_priority;
 	uint32_t backfill_cycle;

@@ -5,6 +5,8 @@
  */
 #include "src/plugins/adapter/adapter.h"
 
+#include "src/plugins/adapter/fingerprint.h"
+
 /* priority/basic shifts every job at start-up, by this much or not at all. */
 #define LEAST_START_UP_SHIFT 1000000
 
@@ -32,6 +34,17 @@ static void _set(job_record_t *job, uint32_t priority)
 	last_job_update = time(NULL);
 }
 
+static bool _is_basic(void)
+{
+	return !xstrcmp(slurm_conf.priority_type, "priority/basic");
+}
+
+static uint32_t _inputs(const job_record_t *job)
+{
+	return mix(mix(mix(FINGERPRINT_START, job->site_factor), job->qos_id),
+		   job->details ? job->details->nice : 0);
+}
+
 /* Without the note, Slurm's value could not be found again after a crash. */
 bool priority_is_writable(const job_record_t *job)
 {
@@ -52,14 +65,14 @@ void priority_adopt(job_record_t *job, record_t *record)
 	    ht_note_parse(job->system_comment, &note) && note.stock_priority) {
 		if (current == note.written_priority)
 			_set(job, note.stock_priority);
-		else if (!xstrcmp(slurm_conf.priority_type, "priority/basic") &&
-			 (current > note.written_priority) &&
+		else if (_is_basic() && (current > note.written_priority) &&
 			 (current - note.written_priority >=
 			  LEAST_START_UP_SHIFT))
 			_set(job, note.stock_priority +
 					  (current - note.written_priority));
 	}
 	record->priority = record->stock_priority = _current(job);
+	record->priority_inputs = _inputs(job);
 }
 
 void priority_follow(job_record_t *job, record_t *record)
@@ -71,9 +84,15 @@ void priority_follow(job_record_t *job, record_t *record)
 				  record->backfill_cycle <=
 			  1));
 
-	if (current == record->priority)
+	/* Slurm's new value can happen to be the one that hetero wrote. */
+	bool recomputed =
+		(record->priority_inputs != _inputs(job)) && !_is_basic();
+
+	record->priority_inputs = _inputs(job);
+	if ((current == record->priority) && !recomputed)
 		return;
-	if (put_back && record->priority && priority_is_writable(job))
+	if (put_back && !recomputed && record->priority &&
+	    priority_is_writable(job))
 		_set(job, record->priority);
 	else
 		record->priority = record->stock_priority = current;
