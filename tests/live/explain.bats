@@ -97,10 +97,9 @@ why() {
 	scontrol release "$first"
 	await queue_shows '.jobs.done == 2 and .jobs.running == 1'
 	second_is_purged() {
-		scontrol reconfigure
 		! squeue -h -t all -o %i | grep -qx "$second"
 	}
-	POLL_INTERVAL=3 AWAIT_SECONDS=120 await second_is_purged
+	POLL_INTERVAL=1 AWAIT_SECONDS=120 await second_is_purged
 	equal "$(shetero queue -nP -o workflow,jobs,done)" "$first|3|2"
 }
 

@@ -27,6 +27,16 @@ new_waiter() {
 	still_waits
 }
 
+# A resumed node takes no job, and so no waiter, until it has answered a ping.
+resume_fast() {
+	scontrol update NodeName=fast State=RESUME
+	await fast_responds
+}
+
+fast_responds() {
+	[[ $(sinfo -h -n fast -p main -o %T) =~ ^(idle|allocated|mixed)$ ]]
+}
+
 waiter_ran_on() {
 	await grep -qsx "${waiters[-1]}" order
 	[[ $(field "$waiter" nodelist) =~ ^($1)$ ]]

@@ -63,13 +63,13 @@ crash_and_start() {
 	scontrol update NodeName=fast State=DRAIN Reason=test
 	waiter_ran_on base
 
-	scontrol update NodeName=fast State=RESUME
+	resume_fast
 	new_waiter down
 	scontrol update NodeName=fast State=DOWN Reason=test
 	waiter_ran_on base
 	await_state "$blocker" NODE_FAIL
 
-	scontrol update NodeName=fast State=RESUME
+	resume_fast
 	blocker=$(occupy fast 1000)
 	new_waiter removed
 	cluster stop slurmctld

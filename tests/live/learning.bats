@@ -91,7 +91,8 @@ expect_estimate() {
 		await saved_is "early:$round"
 		# Slurm too must know that it ended, or it would end again.
 		await grep -q "JobId=$round .*done" "$HETERO_CLUSTER/log/slurmctld.log"
-		sleep 3
+		# It saves its own state within 5 s.
+		sleep 7
 		# What a save that was cut short leaves behind.
 		cluster kill slurmctld
 		echo '{"format":"hetero-hi' >"$HISTORY.new"
