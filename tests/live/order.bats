@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The order inside a workflow, and between users.
-# shellcheck disable=SC2154 # two_branches sets the jobs' ids
+# shellcheck disable=SC2030,SC2031,SC2154 # two_branches sets the ids in each test
 
 load helpers
 load scenes
