@@ -13,7 +13,8 @@ teardown() {
 
 # source_tree MAJOR MINOR MICRO: as much of Slurm's source as configure reads.
 source_tree() {
-	mkdir -p slurm/src/slurmctld
+	mkdir -p slurm/src/slurmctld slurm/slurm
+	echo '#undef SLURM_VERSION_NUMBER' >slurm/slurm/slurm_version.h.in
 	touch slurm/src/slurmctld/slurmctld.h
 	printf '  Major:\t%s\n  Minor:\t%s\n  Micro:\t%s\n' "$@" >slurm/META
 }

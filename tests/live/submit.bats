@@ -152,11 +152,12 @@ variant_tasks() {
 		tasks: {one: , two: , away: , a100: , v100: , none: }
 	END
 	shetero submit -P --choose ready flow.yaml >ids
-	scontrol update job="$(job_of two)" cpuspertask=2 numcpus=2 mincpusnode=2
-	scontrol update job="$(job_of away)" partition=other
-	scontrol update job="$(job_of a100)" gres=gpu:a100:1
-	scontrol update job="$(job_of v100)" gres=gpu:v100:1
-	scontrol update job="$(job_of none)" cpuspertask=3 numcpus=3 mincpusnode=3
+	# Slurm 24.11 can ask to try an update again.
+	await scontrol update job="$(job_of two)" cpuspertask=2 numcpus=2 mincpusnode=2
+	await scontrol update job="$(job_of away)" partition=other
+	await scontrol update job="$(job_of a100)" gres=gpu:a100:1
+	await scontrol update job="$(job_of v100)" gres=gpu:v100:1
+	await scontrol update job="$(job_of none)" cpuspertask=3 numcpus=3 mincpusnode=3
 	scontrol release "$(cut -d ' ' -f 2 ids | paste -sd ,)"
 	await queue_is_empty
 	equal "$(cat {one,two,away,a100,v100}.ran | xargs)" \
