@@ -71,14 +71,6 @@ has_stock_priorities() {
 	[ "$(priorities)" = "$stock_priorities" ]
 }
 
-# Slurm saves its jobs every few seconds; a crash loses what came later.
-await_saved_state() {
-	local name=marker$RANDOM marker
-	marker=$(submit -H -J "$name" true)
-	await grep -qa "$name" "$HETERO_CLUSTER/state/job_state"
-	markers+=("$marker")
-}
-
 # all_ends_well [ORDER]: lets everything end. Each job must have run just once.
 all_ends_well() {
 	local job

@@ -71,6 +71,14 @@ queue_is_empty() {
 	[ -z "$(squeue -h)" ]
 }
 
+# Slurm saves its jobs every few seconds; a crash loses what came later.
+await_saved_state() {
+	local name=marker$RANDOM marker
+	marker=$(submit -H -J "$name" true)
+	await grep -qa "$name" "$HETERO_CLUSTER/state/job_state"
+	markers+=("$marker")
+}
+
 # equal ACTUAL EXPECTED
 equal() {
 	[ "$1" = "$2" ] || { echo "got \"$1\", expected \"$2\""; return 1; }

@@ -93,6 +93,7 @@ own_start() {
 	cluster start slurmctld
 	await_state "$(submit false)" FAILED
 	await_stats '.jobs == 2'
+	await_saved_state
 	cluster kill slurmctld
 	# As if it had been killed in the middle of each write.
 	printf '{"version":1,"ty' | tee -a "$STATS/jobs.jsonl" "$STATS/stats.json.new" \
