@@ -27,9 +27,10 @@ static const char help[] =
 "      --deadline TIME  least energy (modelled, not metered) within TIME:\n"
 "                       seconds, 90m, 1:30:00, or 1.5x the shortest plan\n"
 "      --risk SHARE     the accepted chance of missing it (default: up to\n"
-"                       0.25, and a third of no margin's failure overhead)\n"
+"                       0.1, and a third of no margin's failure overhead)\n"
 "      --spread SIGMA   lognormal error of the estimates (default 0.2)\n"
-"      --margin SHARE   leave at least this much of it unplanned (default 0)\n\n"
+"      --margin SHARE   leave at least this much of it unplanned (default 0)\n"
+"      --no-catch-up    a task keeps its frequency even if it starts late\n\n"
 "      --json           print the whole plan as JSON\n"
 "      --svg FILE       draw the Gantt chart; - is standard output\n"
 "      --dot FILE       write the graph for Graphviz; - is standard output\n"
@@ -45,6 +46,7 @@ enum {
 	OPTION_RISK,
 	OPTION_SPREAD,
 	OPTION_MARGIN,
+	OPTION_NO_CATCH_UP,
 	OPTION_JSON,
 	OPTION_SVG,
 	OPTION_DOT,
@@ -62,6 +64,7 @@ static const struct option long_options[] = {
 	{ "risk", required_argument, NULL, OPTION_RISK },
 	{ "spread", required_argument, NULL, OPTION_SPREAD },
 	{ "margin", required_argument, NULL, OPTION_MARGIN },
+	{ "no-catch-up", no_argument, NULL, OPTION_NO_CATCH_UP },
 	{ "json", no_argument, NULL, OPTION_JSON },
 	{ "svg", required_argument, NULL, OPTION_SVG },
 	{ "dot", required_argument, NULL, OPTION_DOT },
@@ -96,6 +99,8 @@ static bool _goal_option(options_t *options, int option)
 		goal->spread = cli_number("--spread", optarg, 0, 3);
 	} else if (option == OPTION_MARGIN) {
 		goal->margin = cli_number("--margin", optarg, 0, 1);
+	} else if (option == OPTION_NO_CATCH_UP) {
+		goal->catch_up = false;
 	} else {
 		return false;
 	}
@@ -178,8 +183,8 @@ static options_t _read_options(int argc, char **argv)
 	if (optind == argc)
 		cli_usage_error("name a workflow file");
 	if (options.tunes_goal && !options.goal.deadline)
-		cli_usage_error(
-			"--risk, --spread and --margin need --deadline");
+		cli_usage_error("--risk, --spread, --margin and --no-catch-up "
+				"need --deadline");
 	if (options.json + options.tasks + _is_stdout(options.svg) +
 		    _is_stdout(options.dot) >
 	    1)

@@ -136,6 +136,13 @@ ask() {
 	[[ $(plan flow.yaml --deadline 60) == *"(modelled, not metered)"* ]]
 }
 
+@test "a slowed task says when it would catch up" {
+	conf SchedulerParameters=hetero_cpu_steps=1000:2000 "NodeName=cpu Features=watts:100"
+	flow "a: {estimate: 10}"
+	equal "$(ask '.tasks[0] | [.cpu_mhz, (.catch_up[] | .mhz, (.after | round))]' --deadline 100)" "[1000,2000,53]"
+	equal "$(ask '.tasks[0] | [.cpu_mhz, .catch_up]' --deadline 100 --no-catch-up)" "[1000,null]"
+}
+
 @test "a deadline that is too close is refused, and gaps in the model are told" {
 	run -1 plan flow.yaml --deadline 29
 	[[ $output == *"the shortest plan found takes 30 s"* ]]

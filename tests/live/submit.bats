@@ -189,6 +189,18 @@ variant_tasks() {
 	equal "$(squeue -h -t all -o '%x %N' | sort -u)" "costly fast"
 }
 
+@test "under a deadline, a task that starts late runs faster" {
+	cluster_up --stock --node 'n1 Features=watts:100' --param hetero_cpu_steps=1000:2000
+	echo 'tasks: {t: {estimate: 1, command: echo "$SLURM_CPU_FREQ_REQ" >khz}}' >flow.yaml
+	shetero submit -P --deadline 1h flow.yaml >ids
+	await_state "$(job_of t)" COMPLETED
+	equal "$(cat khz)" 1000000
+	shetero submit --dry-run --deadline 4 flow.yaml | grep 'srun .* --cpu-freq=1000000 '
+	shetero submit -P --deadline 4 flow.yaml -- --begin=now+4 >ids
+	await_state "$(job_of t)" COMPLETED
+	equal "$(cat khz)" 2000000
+}
+
 @test "a deadline sets a GPU's frequency" {
 	cluster_up --stock --node 'g1 Gres=gpu:a100:1 Features=watts:300' \
 		--param hetero_gpu_steps=600:1200

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tests/unit/plan_fixture.h"
 
+#include <stdlib.h>
+
 #include "src/common/plan/pacing.h"
 
 #define STEP_COUNT 7
@@ -131,6 +133,89 @@ TEST(a_task_with_slack_moves_to_a_thriftier_node)
 	fixture_free(&fixture);
 }
 
+TEST(a_ladder_climbs_to_the_step_that_ends_the_plan_on_time)
+{
+	const ht_steps_t few = { steps, STEP_COUNT };
+	double fine[100];
+	ht_ladder_t ladder = ht_ladder(&few, 0.8, 100, 150);
+
+	/* With 80 s of work left at full speed, 0.85 and 0.95 are the borders.
+	 */
+	assert_int_equal(ladder.count, 2);
+	assert_near(ladder.rungs[0].speed, 0.9, 1e-12);
+	assert_near(ladder.rungs[0].after, 150 - (80 / 0.85), 0.2);
+	assert_near(ladder.rungs[1].speed, 1, 1e-12);
+	assert_near(ladder.rungs[1].after, 150 - (80 / 0.95), 0.2);
+	assert_int_equal(ht_ladder(&few, 1, 100, 150).count, 0);
+	assert_int_equal(ht_ladder(&(ht_steps_t){ 0 }, 1, 100, 150).count, 0);
+
+	for (size_t i = 0; i < HT_COUNT(fine); i++)
+		fine[i] = (double) i + 1;
+	ladder =
+		ht_ladder(&(ht_steps_t){ fine, HT_COUNT(fine) }, 0.4, 100, 150);
+	assert_int_equal(ladder.count, HT_MAX_RUNGS);
+	assert_near(ladder.rungs[0].speed, 0.5, 1e-12);
+	assert_near(ladder.rungs[HT_MAX_RUNGS - 1].speed, 1, 1e-12);
+}
+
+/* Runs a chain of 100 s tasks at 200 W by the ladders, as its jobs would. */
+static ht_energy_t _follow_ladders(const ht_plan_t *plan, const ht_goal_t *goal)
+{
+	const int runs = 20000;
+	ht_ladder_t *ladders = ht_plan_ladders(plan, goal);
+	ht_random_t random = { 7 };
+	ht_energy_t energy = { 0 };
+
+	for (int run = 0; run < runs; run++) {
+		double now = 0;
+
+		for (uint32_t task = 0; task < plan->dag->task_count; task++) {
+			double speed = plan->slots[task].speed;
+			double work = 100 * exp(goal->spread *
+						ht_random_normal(&random));
+
+			for (uint32_t i = 0; i < ladders[task].count; i++)
+				if (now > ladders[task].rungs[i].after)
+					speed = ladders[task].rungs[i].speed;
+			now += work / speed;
+			energy.mean_joules += 200 * work * speed * speed / runs;
+		}
+		energy.risk += (double) (now > goal->deadline) / runs;
+	}
+	free(ladders);
+	return energy;
+}
+
+TEST(catching_up_saves_energy_at_the_same_risk)
+{
+	fixture_t fixture = { 0 };
+	ht_goal_t goal = _goal(900, 0.2);
+	ht_energy_t fixed, caught_up, followed;
+
+	ht_generate_machine(&fixture.machine, (double[]){ 1 }, 1, 1);
+	fixture.machine.groups[0].watts = 200;
+	for (uint32_t task = 0; task < 6; task++) {
+		ht_dag_add_task(&fixture.dag, (ht_way_t){ .work = 100 });
+		if (task)
+			ht_dag_add_parent(&fixture.dag, task - 1, 0);
+	}
+	ht_dag_end_graph(&fixture.dag);
+	fixture_finish(&fixture, true);
+	goal.overhead = 0;
+	goal.risk = 0.02;
+	goal.catch_up = false;
+	fixed = _save(&fixture, &goal);
+	goal.catch_up = true;
+	caught_up = _save(&fixture, &goal);
+	assert_true(caught_up.risk <= goal.risk);
+	assert_true(caught_up.mean_joules < 0.95 * fixed.mean_joules);
+
+	followed = _follow_ladders(&fixture.plan, &goal);
+	assert_near(followed.risk, caught_up.risk, 0.005);
+	assert_near(followed.mean_joules / caught_up.mean_joules, 1, 0.01);
+	fixture_free(&fixture);
+}
+
 /* Every choice of steps, with the plan's nodes and order. */
 static double _least_joules(const ht_plan_t *plan, const ht_goal_t *goal)
 {
@@ -202,6 +287,9 @@ int main(void)
 			the_margin_cuts_the_failure_overhead_to_its_share),
 		cmocka_unit_test(high_idle_power_makes_it_race_to_idle),
 		cmocka_unit_test(a_task_with_slack_moves_to_a_thriftier_node),
+		cmocka_unit_test(
+			a_ladder_climbs_to_the_step_that_ends_the_plan_on_time),
+		cmocka_unit_test(catching_up_saves_energy_at_the_same_risk),
 		cmocka_unit_test(the_steps_are_near_the_best_of_all),
 		cmocka_unit_test(shared_nodes_stay_valid_and_never_take_more),
 	};

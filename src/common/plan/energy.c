@@ -21,6 +21,8 @@
 #define OVERSHOOT 0.2
 /* The last stage's size: waits x runs x tries. */
 #define POLISH_EFFORT 4e8
+/* A failure overhead that comes from so few runs is not worth cutting. */
+#define TRIFLING_RISK 0.01
 
 /* Seconds that a task would give up to save a second's worth of energy. */
 static const double thrifts[] = { 0, 1, 4, 32, 1024 };
@@ -237,13 +239,16 @@ bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
 	if ((goal->overhead <= 0) || (goal->spread <= 0))
 		return _search(plan, goal, planning, NULL);
 	no_margin.margin = 0;
+	no_margin.overhead = 0;
 	no_margin.risk = 1;
 	part.time_limit /= 2;
 	trial = ht_plan_clone(plan);
 	cut_short = _search(&trial, &no_margin, &part, NULL);
-	reckless = ht_plan_energy(&trial, goal, planning->seed);
+	reckless = ht_plan_energy(&trial, &no_margin, planning->seed);
 	ht_plan_free(&trial);
 	part.time_limit = fmax(part.time_limit,
 			       planning->time_limit - (ht_monotonic() - began));
-	return _search(plan, goal, &part, &reckless) || cut_short;
+	return _search(plan, goal, &part,
+		       (reckless.risk > TRIFLING_RISK) ? &reckless : NULL) ||
+	       cut_short;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "src/common/plan/methods.h"
+#include "src/common/plan/steps.h"
 
 typedef struct {
 	double deadline; /* seconds */
@@ -18,16 +19,21 @@ typedef struct {
 	 */
 	double overhead;
 	double spread; /* run times are off by a factor exp(spread x normal) */
+	bool catch_up; /* a task that starts late may run faster */
 	/* The last step is full speed. With none, tasks are only moved. */
 	ht_steps_t cpu_steps;
 	ht_steps_t gpu_steps;
 } ht_goal_t;
 
 #define HT_GOAL_DEFAULTS \
-	((ht_goal_t){ .risk = 0.25, .overhead = 1.0 / 3, .spread = 0.2 })
+	((ht_goal_t){ .risk = 0.1, \
+		      .overhead = 1.0 / 3, \
+		      .spread = 0.2, \
+		      .catch_up = true })
 
 typedef struct {
 	double joules; /* if the estimates hold */
+	double mean_joules; /* of the random runs */
 	double risk;
 	/* The mean energy of a run, counting only the runs that end late. */
 	double failure_joules;
@@ -44,6 +50,15 @@ bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
 /* The risk comes from random runs other than those that shaped the plan. */
 ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 			   uint64_t seed);
+
+/* By task: the speeds that it takes if it starts late. Free the array. */
+ht_ladder_t *ht_plan_ladders(const ht_plan_t *plan, const ht_goal_t *goal);
+
+/* Whether late runs count against a plan at all. */
+static inline bool ht_goal_limits_misses(const ht_goal_t *goal)
+{
+	return (goal->spread > 0) && ((goal->risk < 1) || (goal->overhead > 0));
+}
 
 /* The steps that govern a task: the GPUs' if it has any, else the CPUs'. */
 const ht_steps_t *ht_slot_steps(const ht_plan_t *plan, const ht_slot_t *slot,

@@ -48,8 +48,7 @@ static double _cost(const ht_judge_t *judge, double joules, double lateness)
 	return log(joules) + (judge->stiffness * excess * excess);
 }
 
-static ht_lanes_t _sample(ht_judge_t *judge, ht_pacing_t *pacing,
-			  uint32_t batch)
+static ht_runs_t _sample(ht_judge_t *judge, ht_pacing_t *pacing, uint32_t batch)
 {
 	const ht_noise_t *noise = &judge->saver->noise;
 
@@ -70,20 +69,20 @@ static void _calibrate(ht_judge_t *judge, ht_pacing_t *pacing)
 	const ht_saver_t *saver = judge->saver;
 	uint32_t count = saver->noise.batches * HT_LANES, late = 0;
 	run_t *runs = ht_alloc(count, sizeof(*runs)), *run = runs;
-	double wasted = 0, deviation;
+	double wasted = 0, joules = 0, deviation;
 	sums_t all = { 0 };
 
 	for (uint32_t batch = 0; batch < saver->noise.batches; batch++) {
-		ht_lanes_t ends =
-			ht_pacing_sample(pacing, &saver->noise, batch);
-		ht_lanes_t joules =
-			ht_pacing_joules(pacing, &saver->noise, batch, &ends);
+		ht_runs_t some = ht_pacing_sample(pacing, &saver->noise, batch);
 
-		for (int i = 0; i < HT_LANES; i++) {
-			*run++ = (run_t){ ends.lane[i], joules.lane[i] };
-			_add(&all, ends.lane[i]);
+		for (int i = 0; i < HT_LANES; i++, run++) {
+			*run = (run_t){ some.makespans.lane[i],
+					some.joules.lane[i] };
+			_add(&all, run->makespan);
+			joules += run->joules;
 		}
 	}
+	judge->current.joules = joules / count;
 	qsort(runs, count, sizeof(*runs), _longest_first);
 	for (; late < HT_MIN(count - 1, saver->allowed.runs); late++) {
 		wasted += runs[late].joules;
@@ -103,16 +102,20 @@ void ht_judge_begin(ht_judge_t *judge, ht_pacing_t *pacing, double left)
 {
 	ht_saver_t *saver = judge->saver;
 	ht_verdict_t *current = &judge->current;
-	double ratio = ht_pacing_run(pacing, &current->joules) / saver->longest;
+	double ratio;
 
 	ht_saver_offer(saver, pacing);
+	ratio = ht_pacing_run(pacing, &current->planned_joules) /
+		saver->longest;
+	ht_pacing_prepare(pacing);
+	current->joules = current->planned_joules;
 	judge->refused = 0;
 	judge->first_batch += judge->batches;
 	judge->batches =
 		(uint32_t) fmin(saver->noise.batches,
 				judge->last_batches / pow(BATCH_GROWTH, left));
 	for (uint32_t batch = 0; batch < judge->batches; batch++)
-		current->makespans[batch] = _sample(judge, pacing, batch);
+		current->runs[batch] = _sample(judge, pacing, batch);
 	if (judge->batches) {
 		_calibrate(judge, pacing);
 		ratio = fmax(ratio, judge->bad_case / saver->goal->deadline);
@@ -131,18 +134,27 @@ static bool _race(ht_judge_t *judge, ht_pacing_t *pacing, double most)
 	ht_verdict_t *trial = &judge->trial;
 	sums_t before = { 0 }, after = { 0 }, change = { 0 };
 	double bad_case = 0, deadline = judge->saver->goal->deadline;
+	double joules_before = 0, joules_after = 0;
 
+	ht_pacing_prepare(pacing);
 	for (uint32_t batch = 0; batch < judge->batches; batch++) {
-		const float *old = judge->current.makespans[batch].lane;
-		const float *new = trial->makespans[batch].lane;
+		const ht_runs_t *old = &judge->current.runs[batch];
+		const ht_runs_t *new = &trial->runs[batch];
 		double runs = (batch + 1) * HT_LANES, error;
 
-		trial->makespans[batch] = _sample(judge, pacing, batch);
+		trial->runs[batch] = _sample(judge, pacing, batch);
 		for (int i = 0; i < HT_LANES; i++) {
-			_add(&before, old[i]);
-			_add(&after, new[i]);
-			_add(&change, new[i] - old[i]);
+			float was = old->makespans.lane[i],
+			      is = new->makespans.lane[i];
+
+			_add(&before, was);
+			_add(&after, is);
+			_add(&change, is - was);
+			joules_before += old->joules.lane[i];
+			joules_after += new->joules.lane[i];
 		}
+		trial->joules =
+			judge->current.joules * joules_after / joules_before;
 		bad_case = judge->bad_case * _stand_in(judge, after, runs) /
 			   _stand_in(judge, before, runs);
 		/* Against the outcome of all the batches, so 0 at the last. */
@@ -154,8 +166,8 @@ static bool _race(ht_judge_t *judge, ht_pacing_t *pacing, double most)
 	}
 	judge->bad_case = bad_case;
 	trial->lateness = fmax(trial->lateness, log(bad_case / deadline));
-	memcpy(judge->current.makespans, trial->makespans,
-	       judge->batches * sizeof(ht_lanes_t));
+	memcpy(judge->current.runs, trial->runs,
+	       judge->batches * sizeof(ht_runs_t));
 	return true;
 }
 
@@ -167,11 +179,15 @@ bool ht_judge_admits(ht_judge_t *judge, ht_pacing_t *pacing, double allowance)
 		_cost(judge, current->joules, current->lateness) + allowance;
 
 	judge->effort++;
-	trial->lateness =
-		log(ht_pacing_run(pacing, &trial->joules) / saver->longest);
+	trial->lateness = log(ht_pacing_run(pacing, &trial->planned_joules) /
+			      saver->longest);
+	/* A guess, until the race: catching up costs what it did before. */
+	trial->joules = trial->planned_joules +
+			(current->joules - current->planned_joules);
 	if ((_cost(judge, trial->joules, trial->lateness) > most) ||
 	    (judge->batches && !_race(judge, pacing, most)))
 		return false;
+	current->planned_joules = trial->planned_joules;
 	current->joules = trial->joules;
 	current->lateness = trial->lateness;
 	if ((current->lateness < judge->refused) &&

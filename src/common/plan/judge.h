@@ -12,9 +12,10 @@
 #define HT_JUDGE_BATCHES 48
 
 typedef struct {
-	double joules;
+	double planned_joules; /* if the estimates hold */
+	double joules; /* the mean of the random runs */
 	double lateness; /* a logarithm; positive if a limit is broken */
-	ht_lanes_t makespans[HT_JUDGE_BATCHES];
+	ht_runs_t runs[HT_JUDGE_BATCHES];
 } ht_verdict_t;
 
 typedef struct {

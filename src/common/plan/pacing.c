@@ -10,6 +10,7 @@
 #define LEAST_RUNS 96
 /* (tasks + edges) x runs. Long sums vary little, so few runs do for them. */
 #define NOISE_EFFORT 8e6
+#define SAFE_DEVIATIONS 2
 
 ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed)
 {
@@ -37,23 +38,6 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed)
 	return noise;
 }
 
-double ht_step_speed(const ht_steps_t *steps, size_t index)
-{
-	return steps->count ? (steps->mhz[index] / steps->mhz[steps->count - 1])
-			    : 1;
-}
-
-double ht_step_near(const ht_steps_t *steps, double speed, int offset)
-{
-	int index = 0, last = (int) steps->count - 1;
-
-	while ((index < last) &&
-	       (speed * speed >
-		ht_step_speed(steps, index) * ht_step_speed(steps, index + 1)))
-		index++;
-	return ht_step_speed(steps, HT_MAX(0, HT_MIN(last, index + offset)));
-}
-
 const ht_steps_t *ht_slot_steps(const ht_plan_t *plan, const ht_slot_t *slot,
 				const ht_goal_t *goal)
 {
@@ -76,6 +60,8 @@ ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
 		.speeds = ht_alloc(count, sizeof(double)),
 		.seconds = ht_alloc(count, sizeof(double)),
 		.ends = ht_alloc(count, sizeof(double)),
+		.ladders = ht_alloc(count, sizeof(ht_ladder_t)),
+		.paths = ht_alloc(count, sizeof(double)),
 		.lanes = ht_alloc(count, sizeof(ht_lanes_t)),
 	};
 
@@ -107,6 +93,8 @@ void ht_pacing_free(ht_pacing_t *pacing)
 	free(pacing->speeds);
 	free(pacing->seconds);
 	free(pacing->ends);
+	free(pacing->ladders);
+	free(pacing->paths);
 	free(pacing->lanes);
 }
 
@@ -119,17 +107,35 @@ static double _task_joules(const ht_pacing_t *pacing, uint32_t at)
 double ht_pacing_run(ht_pacing_t *pacing, double *joules)
 {
 	const ht_replay_t *replay = &pacing->replay;
-	double makespan, busy_joules = 0;
+	double busy_joules = 0;
 
 	for (uint32_t at = 0; at < replay->count; at++) {
 		pacing->seconds[at] =
 			pacing->full_seconds[at] / pacing->speeds[at];
 		busy_joules += _task_joules(pacing, at);
 	}
-	makespan = ht_replay_run(replay, pacing->seconds, pacing->ends);
+	pacing->makespan = ht_replay_run(replay, pacing->seconds, pacing->ends);
 	if (joules)
-		*joules = busy_joules + (pacing->idle_watts * makespan);
-	return makespan;
+		*joules = busy_joules + (pacing->idle_watts * pacing->makespan);
+	return pacing->makespan;
+}
+
+void ht_pacing_prepare(ht_pacing_t *pacing)
+{
+	const ht_goal_t *goal = pacing->goal;
+	double end;
+
+	if (!goal->catch_up || !ht_goal_limits_misses(goal))
+		return;
+	/* A plan that ends long before its deadline can afford to be late. */
+	end = fmax(pacing->makespan,
+		   goal->deadline * (1 - goal->margin) *
+			   exp(-SAFE_DEVIATIONS * goal->spread));
+	ht_replay_paths(&pacing->replay, pacing->seconds, pacing->paths);
+	for (uint32_t at = 0; at < pacing->replay.count; at++)
+		pacing->ladders[at] =
+			ht_ladder(pacing->steps[at], pacing->speeds[at],
+				  pacing->paths[at], end);
 }
 
 static const float *_factors(const ht_pacing_t *pacing, const ht_noise_t *noise,
@@ -142,11 +148,11 @@ static const float *_factors(const ht_pacing_t *pacing, const ht_noise_t *noise,
 }
 
 /* Unrolled, these loops keep a batch in registers. */
-static void _clear(ht_lanes_t *times)
+static void _fill(float *lanes, float value)
 {
-#pragma GCC unroll 32
+#pragma GCC unroll 8
 	for (int i = 0; i < HT_LANES; i++)
-		times->lane[i] = 0;
+		lanes[i] = value;
 }
 
 static void _delay(float *restrict times, const float *restrict until,
@@ -157,68 +163,89 @@ static void _delay(float *restrict times, const float *restrict until,
 		times[i] = HT_MAX(until[i] + lag, times[i]);
 }
 
-static void _add_scaled(float *restrict sums, const float *restrict factors,
-			float amount)
+/* Gives whether any run starts late enough for the rung. */
+static bool _climb(float *restrict speeds, const float *restrict starts,
+		   const ht_rung_t *rung)
 {
+	float after = (float) rung->after, speed = (float) rung->speed;
+	int any = 0;
+
 #pragma GCC unroll 8
-	for (int i = 0; i < HT_LANES; i++)
-		sums[i] += amount * factors[i];
+	for (int i = 0; i < HT_LANES; i++) {
+		float wanted = (starts[i] > after) ? speed : 0;
+
+		any |= (starts[i] > after);
+		speeds[i] = HT_MAX(wanted, speeds[i]);
+	}
+	return any;
 }
 
-ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
-			    uint32_t batch)
+static void _work(float *restrict times, float *restrict joules,
+		  const float *restrict speeds, const float *restrict factors,
+		  float full_seconds, float watts)
 {
-	ht_lanes_t makespans = { 0 };
+#pragma GCC unroll 8
+	for (int i = 0; i < HT_LANES; i++) {
+		float seconds = full_seconds * factors[i];
+
+		times[i] += seconds / speeds[i];
+		joules[i] += seconds * watts * speeds[i] * speeds[i];
+	}
+}
+
+ht_runs_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
+			   uint32_t batch)
+{
+	ht_runs_t runs = { 0 };
 
 	for (uint32_t at = 0; at < pacing->replay.count; at++) {
-		const float *factors = _factors(pacing, noise, batch, at);
-		float seconds =
-			(float) (pacing->full_seconds[at] / pacing->speeds[at]);
-		ht_lanes_t times;
+		const ht_ladder_t *ladder = &pacing->ladders[at];
+		ht_lanes_t times, speeds;
 
-		_clear(&times);
+		_fill(times.lane, 0);
 		for (HT_EACH_WAIT(&pacing->replay, at, wait))
 			_delay(times.lane, pacing->lanes[wait->earlier].lane,
 			       (float) wait->lag);
-		_add_scaled(times.lane, factors, seconds);
-		_delay(makespans.lane, times.lane, 0);
+		_fill(speeds.lane, (float) pacing->speeds[at]);
+		for (uint32_t i = 0; i < ladder->count; i++)
+			if (!_climb(speeds.lane, times.lane, &ladder->rungs[i]))
+				break;
+		_work(times.lane, runs.joules.lane, speeds.lane,
+		      _factors(pacing, noise, batch, at),
+		      (float) pacing->full_seconds[at],
+		      (float) pacing->watts[at]);
+		_delay(runs.makespans.lane, times.lane, 0);
 		pacing->lanes[at] = times;
 	}
-	return makespans;
+	for (int i = 0; i < HT_LANES; i++)
+		runs.joules.lane[i] +=
+			(float) pacing->idle_watts * runs.makespans.lane[i];
+	return runs;
 }
 
-ht_lanes_t ht_pacing_joules(const ht_pacing_t *pacing, const ht_noise_t *noise,
-			    uint32_t batch, const ht_lanes_t *makespans)
+ht_outcome_t ht_pacing_outcome(ht_pacing_t *pacing, const ht_noise_t *noise,
+			       ht_misses_t most)
 {
-	ht_lanes_t joules = { 0 };
+	ht_outcome_t outcome = { 0 };
+	uint32_t batch = 0;
+	double sum = 0;
 
-	_add_scaled(joules.lane, makespans->lane, (float) pacing->idle_watts);
-	for (uint32_t at = 0; at < pacing->replay.count; at++)
-		_add_scaled(joules.lane, _factors(pacing, noise, batch, at),
-			    (float) _task_joules(pacing, at));
-	return joules;
-}
-
-ht_misses_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
-			     ht_misses_t most)
-{
-	ht_misses_t misses = { 0 };
-
-	for (uint32_t batch = 0;
-	     (batch < noise->batches) && ht_misses_within(misses, most);
-	     batch++) {
-		ht_lanes_t makespans = ht_pacing_sample(pacing, noise, batch);
-		ht_lanes_t joules =
-			ht_pacing_joules(pacing, noise, batch, &makespans);
+	ht_pacing_run(pacing, &outcome.joules);
+	ht_pacing_prepare(pacing);
+	while ((batch < noise->batches) &&
+	       ht_misses_within(outcome.misses, most)) {
+		ht_runs_t runs = ht_pacing_sample(pacing, noise, batch++);
 
 		for (int i = 0; i < HT_LANES; i++) {
-			if (makespans.lane[i] <= pacing->goal->deadline)
+			sum += runs.joules.lane[i];
+			if (runs.makespans.lane[i] <= pacing->goal->deadline)
 				continue;
-			misses.runs++;
-			misses.joules += joules.lane[i];
+			outcome.misses.runs++;
+			outcome.misses.joules += runs.joules.lane[i];
 		}
 	}
-	return misses;
+	outcome.mean_joules = batch ? (sum / batch / HT_LANES) : outcome.joules;
+	return outcome;
 }
 
 void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots)
@@ -240,13 +267,27 @@ ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 {
 	ht_noise_t noise = ht_noise_create(plan->dag, goal->spread, ~seed);
 	ht_pacing_t pacing = ht_pacing_create(plan, goal);
-	ht_misses_t misses = ht_pacing_misses(&pacing, &noise, HT_ANY_MISSES);
+	ht_outcome_t outcome =
+		ht_pacing_outcome(&pacing, &noise, HT_ANY_MISSES);
 	double runs = fmax(1, noise.batches * HT_LANES);
-	ht_energy_t energy = { .risk = misses.runs / runs,
-			       .failure_joules = misses.joules / runs };
 
-	ht_pacing_run(&pacing, &energy.joules);
 	ht_pacing_free(&pacing);
 	free(noise.factors);
-	return energy;
+	return (ht_energy_t){ .joules = outcome.joules,
+			      .mean_joules = outcome.mean_joules,
+			      .risk = outcome.misses.runs / runs,
+			      .failure_joules = outcome.misses.joules / runs };
+}
+
+ht_ladder_t *ht_plan_ladders(const ht_plan_t *plan, const ht_goal_t *goal)
+{
+	ht_pacing_t pacing = ht_pacing_create(plan, goal);
+	ht_ladder_t *ladders = ht_alloc(pacing.replay.count, sizeof(*ladders));
+
+	ht_pacing_run(&pacing, NULL);
+	ht_pacing_prepare(&pacing);
+	for (uint32_t at = 0; at < pacing.replay.count; at++)
+		ladders[pacing.replay.tasks[at]] = pacing.ladders[at];
+	ht_pacing_free(&pacing);
+	return ladders;
 }

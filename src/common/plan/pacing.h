@@ -20,6 +20,12 @@ typedef struct {
 	uint32_t batches; /* 0 if run times are exact */
 } ht_noise_t;
 
+/* One batch of random runs. */
+typedef struct {
+	ht_lanes_t makespans;
+	ht_lanes_t joules;
+} ht_runs_t;
+
 /* The random runs that end late, and all the energy that they take. */
 typedef struct {
 	uint32_t runs;
@@ -27,6 +33,12 @@ typedef struct {
 } ht_misses_t;
 
 #define HT_ANY_MISSES ((ht_misses_t){ UINT32_MAX, INFINITY })
+
+typedef struct {
+	double joules; /* if the estimates hold */
+	double mean_joules; /* the same, if there are no random runs */
+	ht_misses_t misses;
+} ht_outcome_t;
 
 /* The arrays go by the replay's positions. */
 typedef struct {
@@ -38,8 +50,12 @@ typedef struct {
 	double *watts; /* above idle, at full speed */
 	const ht_steps_t **steps;
 	double *speeds; /* as shares of full speed */
-	double *seconds; /* scratch */
-	double *ends; /* set by ht_pacing_run() */
+	/* These three are set by ht_pacing_run(). */
+	double *seconds;
+	double *ends;
+	double makespan;
+	ht_ladder_t *ladders; /* set by ht_pacing_prepare() */
+	double *paths; /* scratch */
 	ht_lanes_t *lanes; /* scratch */
 } ht_pacing_t;
 
@@ -53,27 +69,19 @@ void ht_pacing_free(ht_pacing_t *pacing);
 /* Gives the makespan if the estimates hold. "joules" may be NULL. */
 double ht_pacing_run(ht_pacing_t *pacing, double *joules);
 
-/* The makespans of one batch of random runs. */
-ht_lanes_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
-			    uint32_t batch);
-
-/* The energy of the runs that gave these makespans. */
-ht_lanes_t ht_pacing_joules(const ht_pacing_t *pacing, const ht_noise_t *noise,
-			    uint32_t batch, const ht_lanes_t *makespans);
+/* After ht_pacing_run(), and before the first sample at these speeds. */
+void ht_pacing_prepare(ht_pacing_t *pacing);
+ht_runs_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
+			   uint32_t batch);
 
 static inline bool ht_misses_within(ht_misses_t misses, ht_misses_t most)
 {
 	return (misses.runs <= most.runs) && (misses.joules <= most.joules);
 }
 
-/* It stops counting once they are not within "most". */
-ht_misses_t ht_pacing_misses(ht_pacing_t *pacing, const ht_noise_t *noise,
-			     ht_misses_t most);
-
-/* A step as a share of full speed; 1 if there are no steps. */
-double ht_step_speed(const ht_steps_t *steps, size_t index);
-/* The step nearest to a speed, or "offset" steps from it if there is one. */
-double ht_step_near(const ht_steps_t *steps, double speed, int offset);
+/* Makes all the runs, but stops once the misses are not within "most". */
+ht_outcome_t ht_pacing_outcome(ht_pacing_t *pacing, const ht_noise_t *noise,
+			       ht_misses_t most);
 
 /* Writes the placement, with its speeds and the times that follow. */
 void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots);

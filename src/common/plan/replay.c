@@ -144,6 +144,18 @@ double ht_replay_run(const ht_replay_t *replay, const double *seconds,
 	return last;
 }
 
+void ht_replay_paths(const ht_replay_t *replay, const double *seconds,
+		     double *paths)
+{
+	memset(paths, 0, replay->count * sizeof(*paths));
+	for (uint32_t at = replay->count; at--;) {
+		paths[at] += seconds[at];
+		for (HT_EACH_WAIT(replay, at, wait))
+			paths[wait->earlier] = HT_MAX(paths[wait->earlier],
+						      paths[at] + wait->lag);
+	}
+}
+
 /* log(exp(a) + exp(b)) */
 static double _log_add(double a, double b)
 {

@@ -49,6 +49,10 @@ static inline double ht_replay_start(const ht_replay_t *replay, uint32_t at,
 double ht_replay_run(const ht_replay_t *replay, const double *seconds,
 		     double *ends);
 
+/* Sets the longest path from each task's start to the plan's end. */
+void ht_replay_paths(const ht_replay_t *replay, const double *seconds,
+		     double *paths);
+
 /*
  * Sets how critical each task is, as a logarithm: the share of the paths that
  * pass through it, where each "softness" seconds shorter counts e times less.

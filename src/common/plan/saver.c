@@ -19,8 +19,9 @@ static void _set_limits(ht_saver_t *saver, const ht_plan_t *fastest,
 {
 	const ht_goal_t *goal = saver->goal;
 	ht_pacing_t pacing = ht_pacing_create(fastest, goal);
-	ht_misses_t least =
-		ht_pacing_misses(&pacing, &saver->noise, HT_ANY_MISSES);
+	ht_outcome_t outcome =
+		ht_pacing_outcome(&pacing, &saver->noise, HT_ANY_MISSES);
+	ht_misses_t least = outcome.misses;
 	double runs = saver->noise.batches * HT_LANES;
 
 	saver->allowed.runs = (uint32_t) fmax(
@@ -36,8 +37,10 @@ static void _set_limits(ht_saver_t *saver, const ht_plan_t *fastest,
 						   reckless->failure_joules *
 						   _cautious_share(risk, runs));
 	}
-	saver->longest = fmax(goal->deadline * (1 - goal->margin),
-			      ht_pacing_run(&pacing, &saver->best_joules));
+	saver->longest =
+		fmax(goal->deadline * (1 - goal->margin), pacing.makespan);
+	saver->best_joules = outcome.mean_joules;
+	saver->most_joules = outcome.joules;
 	ht_pacing_write(&pacing, saver->best.slots);
 	ht_pacing_free(&pacing);
 }
@@ -46,7 +49,7 @@ ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
 			   const ht_planning_t *planning,
 			   const ht_energy_t *reckless)
 {
-	double spread = (reckless || (goal->risk < 1)) ? goal->spread : 0;
+	double spread = ht_goal_limits_misses(goal) ? goal->spread : 0;
 	ht_saver_t saver = {
 		.goal = goal,
 		.planning = planning,
@@ -74,21 +77,34 @@ bool ht_saver_continues(ht_saver_t *saver)
 	return !saver->cut_short;
 }
 
+/* Infinite if these speeds break a limit. */
+static double _mean_joules(const ht_saver_t *saver, ht_pacing_t *pacing)
+{
+	ht_outcome_t outcome;
+
+	if (ht_pacing_run(pacing, NULL) > saver->longest)
+		return INFINITY;
+	outcome = ht_pacing_outcome(pacing, &saver->noise, saver->allowed);
+	return ht_misses_within(outcome.misses, saver->allowed)
+		       ? outcome.mean_joules
+		       : INFINITY;
+}
+
 bool ht_saver_accepts(const ht_saver_t *saver, ht_pacing_t *pacing)
 {
-	return (ht_pacing_run(pacing, NULL) <= saver->longest) &&
-	       ht_misses_within(
-		       ht_pacing_misses(pacing, &saver->noise, saver->allowed),
-		       saver->allowed);
+	return isfinite(_mean_joules(saver, pacing));
 }
 
 bool ht_saver_offer(ht_saver_t *saver, ht_pacing_t *pacing)
 {
-	double joules;
+	double bar = saver->best_joules * (1 - HT_PLAN_ROUNDING), joules;
 
+	/* Random runs take no less on average, so this spares most of them. */
 	ht_pacing_run(pacing, &joules);
-	if ((joules >= saver->best_joules * (1 - HT_PLAN_ROUNDING)) ||
-	    !ht_saver_accepts(saver, pacing))
+	if (joules >= fmin(bar, saver->most_joules))
+		return false;
+	joules = _mean_joules(saver, pacing);
+	if (joules >= bar)
 		return false;
 	saver->best_joules = joules;
 	ht_pacing_write(pacing, saver->best.slots);

@@ -14,7 +14,8 @@ typedef struct {
 	double done; /* progress, from 0 to 1 */
 	bool cut_short;
 	ht_plan_t best;
-	double best_joules;
+	double best_joules; /* the mean of its random runs */
+	double most_joules; /* the fastest plan's, if the estimates hold */
 } ht_saver_t;
 
 /*

@@ -2,6 +2,7 @@
 #include "src/shetero/plan/deadline.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "src/shetero/plan/model.h"
 
@@ -68,15 +69,15 @@ int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
 double model_mhz(const ht_plan_t *plan, const ht_goal_t *goal, uint32_t task)
 {
 	const ht_slot_t *slot = &plan->slots[task];
-	const ht_steps_t *steps = ht_slot_steps(plan, slot, goal);
 
-	return steps->count ? round(slot->speed * steps->mhz[steps->count - 1])
-			    : 0;
+	return ht_step_mhz(ht_slot_steps(plan, slot, goal), slot->speed);
 }
 
 static void _export(deadline_plan_t *result, const model_t *model,
 		    const ht_plan_t *plan, const ht_goal_t *goal)
 {
+	ht_ladder_t *ladders = ht_plan_ladders(plan, goal);
+
 	result->makespan = ht_plan_makespan(plan);
 	result->tasks = ht_alloc(model->dag.task_count, sizeof(*result->tasks));
 	for (uint32_t task = 0; task < model->dag.task_count; task++) {
@@ -92,8 +93,10 @@ static void _export(deadline_plan_t *result, const model_t *model,
 			.end = slot->end,
 			.cpu_mhz = on_gpu ? 0 : mhz,
 			.gpu_mhz = on_gpu ? mhz : 0,
+			.ladder = ladders[task],
 		};
 	}
+	free(ladders);
 }
 
 static int _plan(deadline_plan_t *result, model_t *model, double seconds,
@@ -116,10 +119,11 @@ static int _plan(deadline_plan_t *result, model_t *model, double seconds,
 		ht_energy_t energy =
 			ht_plan_energy(&plan, &goal, planning.seed);
 
-		result->joules = energy.joules;
+		result->joules = energy.mean_joules;
 		result->risk = energy.risk;
 		result->fastest_joules =
-			ht_plan_energy(&fastest, &goal, planning.seed).joules;
+			ht_plan_energy(&fastest, &goal, planning.seed)
+				.mean_joules;
 		_export(result, model, &plan, &goal);
 	}
 	ht_plan_free(&fastest);

@@ -2,6 +2,7 @@
 /* The plan of least modelled energy that meets a deadline, for submitting. */
 #pragma once
 
+#include "src/common/plan/steps.h"
 #include "src/shetero/formats/workflow.h"
 #include "src/shetero/slurm/site.h"
 
@@ -14,12 +15,14 @@ typedef struct {
 	/* For --cpu-freq and --gpu-freq; 0 if there is nothing to set. */
 	double cpu_mhz;
 	double gpu_mhz;
+	ht_ladder_t ladder;
 } deadline_task_t;
 
 typedef struct {
 	deadline_task_t *tasks; /* by task index; release it with free() */
 	double makespan;
-	double joules; /* modelled, not metered */
+	/* Means of the random runs; modelled, not metered. */
+	double joules;
 	double fastest_joules;
 	double risk; /* of missing the deadline, from 0 to 1 */
 } deadline_plan_t;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A plan as JSON. */
+#include <stdlib.h>
+
 #include "src/common/base/json.h"
 #include "src/shetero/plan/report.h"
 
@@ -60,6 +62,7 @@ static void _add_workflows(json_object *array, const report_t *report)
 static void _add_energy(json_object *json, const ht_energy_t *energy)
 {
 	ht_json_set_number(json, "modelled_joules", energy->joules);
+	ht_json_set_number(json, "mean_modelled_joules", energy->mean_joules);
 	ht_json_set_number(json, "risk", energy->risk);
 	ht_json_set_number(json, "failure_overhead_joules",
 			   energy->failure_joules);
@@ -80,7 +83,21 @@ static void _add_deadline(json_object *json, const report_t *report)
 	_add_energy(fastest, &report->fastest_energy);
 }
 
-static json_object *_task_json(const report_t *report, uint32_t task)
+static void _add_ladder(json_object *array, const ht_ladder_t *ladder,
+			const ht_steps_t *steps)
+{
+	for (uint32_t i = 0; i < ladder->count; i++) {
+		json_object *json = json_object_new_object();
+
+		ht_json_set_number(json, "after", ladder->rungs[i].after);
+		ht_json_set_number(json, "mhz",
+				   ht_step_mhz(steps, ladder->rungs[i].speed));
+		json_object_array_add(array, json);
+	}
+}
+
+static json_object *_task_json(const report_t *report, uint32_t task,
+			       const ht_ladder_t *ladders)
 {
 	const model_t *model = report->model;
 	const ht_slot_t *slot = &report->plan->slots[task];
@@ -104,6 +121,9 @@ static json_object *_task_json(const report_t *report, uint32_t task)
 		ht_json_set_number(
 			json, ht_amounts_gpus(needs) ? "gpu_mhz" : "cpu_mhz",
 			mhz);
+	if (ladders && ladders[task].count)
+		_add_ladder(ht_json_add_array(json, "catch_up"), &ladders[task],
+			    ht_slot_steps(report->plan, slot, &report->goal));
 	return json;
 }
 
@@ -112,6 +132,7 @@ void report_json(const report_t *report)
 {
 	uint32_t count = report->model->dag.task_count;
 	json_object *json = json_object_new_object();
+	ht_ladder_t *ladders = NULL;
 	const char *head;
 
 	ht_json_set_integer(json, "version", FORMAT_VERSION);
@@ -119,8 +140,10 @@ void report_json(const report_t *report)
 	ht_json_set_bool(json, "prefetch", report->plan->prefetch);
 	ht_json_set_number(json, "makespan", report->measures.end);
 	_add_measures(json, report->model, &report->measures);
-	if (report->goal.deadline > 0)
+	if (report->goal.deadline > 0) {
 		_add_deadline(ht_json_add_object(json, "deadline"), report);
+		ladders = ht_plan_ladders(report->plan, &report->goal);
+	}
 	_add_workflows(ht_json_add_array(json, "workflows"), report);
 	head = ht_json_pretty(json);
 	fwrite(head, 1, strrchr(head, ']') + 1 - head, stdout);
@@ -128,10 +151,11 @@ void report_json(const report_t *report)
 
 	fputs(",\n  \"tasks\": [\n", stdout);
 	for (uint32_t task = 0; task < count; task++) {
-		json = _task_json(report, task);
+		json = _task_json(report, task, ladders);
 		printf("    %s%s\n", ht_json_line(json),
 		       (task + 1 < count) ? "," : "");
 		json_object_put(json);
 	}
 	fputs("  ]\n}\n", stdout);
+	free(ladders);
 }

@@ -79,22 +79,30 @@ static ht_short_text_t _joules_text(double joules)
 	return text;
 }
 
+static double _percent_saved(double joules, double fastest)
+{
+	return fastest ? (100 * fmax(0, 1 - (joules / fastest))) : 0;
+}
+
 static void _print_energy(const report_t *report)
 {
 	const ht_goal_t *goal = &report->goal;
-	double fastest = report->fastest_energy.joules;
+	const ht_energy_t *energy = &report->energy,
+			  *fastest = &report->fastest_energy;
 
 	printf(LABEL "%.2f s, with a margin of %.1f%%\n", "Deadline",
 	       goal->deadline,
 	       100 * fmax(0, 1 - (report->measures.end / goal->deadline)));
 	printf(LABEL "%s (modelled, not metered)\n", "Energy",
-	       _joules_text(report->energy.joules).text);
+	       _joules_text(energy->joules).text);
 	printf(LABEL "%.2f s and %s; this plan saves %.1f%%\n", "Fastest plan",
-	       report->fastest_makespan, _joules_text(fastest).text,
-	       fastest ? (100 * fmax(0, 1 - (report->energy.joules / fastest)))
-		       : 0);
+	       report->fastest_makespan, _joules_text(fastest->joules).text,
+	       _percent_saved(energy->joules, fastest->joules));
 	printf(LABEL "%.1f%%, if run times are off by a lognormal %g\n",
-	       "Risk of missing it", 100 * report->energy.risk, goal->spread);
+	       "Risk of missing it", 100 * energy->risk, goal->spread);
+	printf(LABEL "%s over such runs, which saves %.1f%%\n", "Mean energy",
+	       _joules_text(energy->mean_joules).text,
+	       _percent_saved(energy->mean_joules, fastest->mean_joules));
 	printf(LABEL "%s\n", "Failure overhead",
 	       _joules_text(report->energy.failure_joules).text);
 }

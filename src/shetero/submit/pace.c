@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
@@ -59,9 +60,40 @@ static bool _is_parallel(const workflow_words_t *options)
 	return false;
 }
 
-/* Gives srun's options, and stretches the estimate and the time limit. */
+static void _write_frequency(FILE *out, bool on_gpu, double mhz)
+{
+	/* --cpu-freq is in kHz, and --gpu-freq in MHz. */
+	fprintf(out, "--%s-freq=%.0f", on_gpu ? "gpu" : "cpu",
+		on_gpu ? mhz : (mhz * 1000));
+}
+
+/* A late job passes srun a second frequency, which overrides the first. */
+static char *_step(const deadline_task_t *planned, const ht_steps_t *steps,
+		   uint32_t cpus, time_t began)
+{
+	const ht_ladder_t *ladder = &planned->ladder;
+	bool on_gpu = planned->gpu_mhz;
+	draft_t draft;
+	FILE *out = draft_open(&draft);
+
+	for (uint32_t i = 0; i < ladder->count; i++) {
+		fprintf(out, "[ \"$(date +%%s)\" -le %.0f ] || set -- ",
+			(double) began + round(ladder->rungs[i].after));
+		_write_frequency(out, on_gpu,
+				 ht_step_mhz(steps, ladder->rungs[i].speed));
+		fputc('\n', out);
+	}
+	fprintf(out, "exec srun --overlap --ntasks=1 --cpus-per-task=%u ",
+		cpus);
+	_write_frequency(out, on_gpu,
+			 on_gpu ? planned->gpu_mhz : planned->cpu_mhz);
+	fputs(ladder->count ? " \"$@\"" : "", out);
+	return draft_close(&draft);
+}
+
+/* Gives the step, and stretches the estimate and the time limit. */
 static char *_slow_down(workflow_task_t *task, const site_t *site,
-			const deadline_task_t *planned)
+			const deadline_task_t *planned, time_t began)
 {
 	workflow_request_t *request = &task->request;
 	double mhz = planned->gpu_mhz ? planned->gpu_mhz : planned->cpu_mhz;
@@ -78,11 +110,7 @@ static char *_slow_down(workflow_task_t *task, const site_t *site,
 		task->variants->estimate = task->estimate;
 		task->variants->request = *request;
 	}
-	/* --cpu-freq is in kHz, and --gpu-freq in MHz. */
-	return ht_format(
-		"--overlap --ntasks=1 --cpus-per-task=%u --%s-freq=%.0f",
-		request->cpus, planned->gpu_mhz ? "gpu" : "cpu",
-		planned->gpu_mhz ? mhz : (mhz * 1000));
+	return _step(planned, steps, request->cpus, began);
 }
 
 static int _follow(submission_t *submission, const site_t *site,
@@ -90,6 +118,7 @@ static int _follow(submission_t *submission, const site_t *site,
 {
 	workflow_t *workflow = &submission->workflow;
 	const char *others[HT_MAX_CLASSES] = { NULL };
+	time_t began = time(NULL);
 
 	for (size_t i = 0; i < workflow->task_count; i++) {
 		const deadline_task_t *planned = &plan->tasks[i];
@@ -111,7 +140,7 @@ static int _follow(submission_t *submission, const site_t *site,
 			if (planned->cpu_mhz || planned->gpu_mhz)
 				submission->decisions[i].step = pool_take(
 					&workflow->pool,
-					_slow_down(task, site, planned));
+					_slow_down(task, site, planned, began));
 		}
 		free(options.items);
 	}

@@ -49,9 +49,7 @@ static FILE *_begin(draft_t *draft, const workflow_task_t *task)
 static void _run(FILE *out, const workflow_task_t *task, const char *step,
 		 const char *command)
 {
-	fputs("exec ", out);
-	if (step)
-		fprintf(out, "srun %s ", step);
+	fprintf(out, "%s ", step ? step : "exec");
 	shell_quote(out, task->shell ? task->shell : "/bin/sh");
 	fputs(" -ec ", out);
 	shell_quote(out, command);

@@ -10,8 +10,8 @@
 /* What submit decides about a task. */
 typedef struct {
 	uint8_t variant;
-	const char
-		*step; /* srun options for a step around the command, or NULL */
+	/* Shell text that runs the words after it in a job step, or NULL. */
+	const char *step;
 	const char *exclude; /* nodes to stay off, or NULL */
 } decision_t;
 
