@@ -35,6 +35,15 @@ poll() {
 	done
 }
 
+cluster() {
+	"$HETERO_ROOT/contribs/cluster" "$@"
+}
+
+queue_is_empty() {
+	local jobs
+	jobs=$(squeue -h -o %i) && [ -z "$jobs" ]
+}
+
 # Prints the installed release as MAJOR.MINOR.MICRO.
 slurm_version() {
 	slurmctld -V | awk '{ sub(/-.*/, "", $2); print $2 }'

@@ -57,7 +57,7 @@ race_clear() {
 		(
 			trap '' INT TERM HUP
 			[ ! -f "$lane/run/nodes" ] ||
-				"$HETERO_ROOT/contribs/cluster" down -d "$lane"
+				cluster down -d "$lane"
 			rm -rf "$lane"
 		) || true
 	done
@@ -101,7 +101,7 @@ lane_up() {
 	lane=$(mktemp -d "${TMPDIR:-/tmp}/hetero-race.XXXXXX")
 	race_lanes+=("$lane")
 	lane_title[$lane]=${RACE_TITLES[$1]}
-	"$HETERO_ROOT/contribs/cluster" up -d "$lane" --owner $$ "${options[@]}" \
+	cluster up -d "$lane" --owner $$ "${options[@]}" \
 		>/dev/null
 	mkdir "$lane/factors"
 	for index in "${!RACE_FACTORS[@]}"; do
@@ -124,7 +124,7 @@ in_lane() (
 )
 
 lane_is_empty() {
-	[ -z "$(in_lane "$1" squeue -h)" ]
+	in_lane "$1" queue_is_empty
 }
 
 # lane_load LANE COMMAND...: the command submits jobs, which wait for race_run.

@@ -5,10 +5,6 @@ bats_require_minimum_version 1.5.0
 # shellcheck source=contribs/lib/common.sh
 . "$BATS_TEST_DIRNAME/../../contribs/lib/common.sh"
 
-cluster() {
-	"$HETERO_ROOT/contribs/cluster" "$@"
-}
-
 # cluster_up [OPTION]...: see contribs/cluster. Jobs run in a scratch directory.
 cluster_up() {
 	HETERO_CLUSTER=$(mktemp -d "${TMPDIR:-/tmp}/hetero-test.XXXXXX")
@@ -65,10 +61,6 @@ await() {
 
 await_state() {
 	await field_is "$1" state "$2"
-}
-
-queue_is_empty() {
-	[ -z "$(squeue -h)" ]
 }
 
 # Slurm saves its jobs every few seconds; a crash loses what came later.

@@ -87,12 +87,11 @@ expect_estimate() {
 @test "kill -9 loses no job that ended a period earlier" {
 	learning_cluster
 	for round in 1 2; do
-		submit -J early true
+		job=$(submit -J early true)
 		await saved_is "early:$round"
 		# Slurm too must know that it ended, or it would end again.
-		await grep -q "JobId=$round .*done" "$HETERO_CLUSTER/log/slurmctld.log"
-		# It saves its own state within 5 s.
-		sleep 7
+		await grep -q "JobId=$job .*done" "$HETERO_CLUSTER/log/slurmctld.log"
+		await_saved_state
 		# What a save that was cut short leaves behind.
 		cluster kill slurmctld
 		echo '{"format":"hetero-hi' >"$HISTORY.new"
