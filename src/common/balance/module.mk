@@ -13,6 +13,8 @@ libshetero_a_SOURCES += \
 	src/shetero/run/journal.c src/shetero/run/journal.h \
 	src/shetero/run/lines.c src/shetero/run/lines.h \
 	src/shetero/run/links.c src/shetero/run/loop.c \
+	src/shetero/run/narrow.c src/shetero/run/sketch.c \
+	src/shetero/run/sketch.h src/shetero/run/wide.c \
 	src/shetero/run/outcome.c src/shetero/run/planner.c \
 	src/shetero/run/planner.h src/shetero/run/process.c \
 	src/shetero/run/process.h src/shetero/run/protocol.c \
