@@ -233,21 +233,29 @@ static void _trust_limit(const ht_engine_t *engine, const job_t *job,
 				     job->facts.limit * estimate->speed[c]);
 }
 
+static void _set_speeds(const ht_engine_t *engine, job_t *job,
+			const float *speeds)
+{
+	size_t bytes = engine->site.cluster->class_count * sizeof(*speeds);
+
+	if (job->owns_speed)
+		free((void *) job->speed);
+	job->owns_speed =
+		(memcmp((const char *) speeds,
+			(const char *) engine->cpu_factors, bytes) != 0);
+	job->speed = job->owns_speed ? memcpy(ht_alloc(1, bytes), speeds, bytes)
+				     : engine->cpu_factors;
+}
+
 void cost_estimate(ht_engine_t *engine, job_t *job)
 {
-	size_t bytes = engine->site.cluster->class_count * sizeof(*job->speed);
 	ht_subject_t subject = cost_subject(job);
 	ht_estimate_t estimate;
 
 	ht_history_estimate(engine->history, engine->site.cluster, &subject,
 			    &estimate);
 	_trust_limit(engine, job, &estimate);
-	job->speed = engine->cpu_factors;
-	if (memcmp((const char *) estimate.speed, (const char *) job->speed,
-		   bytes) != 0) {
-		job->own_speed = ht_realloc(job->own_speed, 1, bytes);
-		job->speed = memcpy(job->own_speed, estimate.speed, bytes);
-	}
+	_set_speeds(engine, job, estimate.speed);
 	job->lessons = engine->lessons;
 	/* A running job gets here when the classes change, and keeps its work.
 	 */

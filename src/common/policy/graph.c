@@ -50,16 +50,14 @@ void graph_free_node(void *node)
 {
 	job_t *job = node;
 
-	for (uint32_t i = 0; i < job->parent_count; i++)
-		free(job->parents[i]);
-	free(job->parents);
-	free(job->children);
+	edges_free(job);
 	free(job->inputs);
 	free(job->shares);
-	free(job->own_speed);
+	if (job->owns_speed)
+		free((void *) job->speed);
 	if (job->kind != job->name)
 		free(job->kind);
-	free(job->name);
+	namesakes_drop_name(job->name);
 	free(job->variants);
 	free(job);
 }
@@ -71,36 +69,12 @@ bool graph_links_met(const job_t *job)
 	return !job->parent_count && !job->some_link_failed;
 }
 
-static void _connect(job_t *parent, job_t *child, ht_link_type_t type,
-		     uint32_t delay)
-{
-	edge_t *edge = ht_alloc(1, sizeof(*edge));
-
-	*edge = (edge_t){
-		parent, child, parent->child_count, child->parent_count,
-		delay,	type
-	};
-	HT_PUSH(parent->children, parent->child_count, edge);
-	HT_PUSH(child->parents, child->parent_count, edge);
-}
-
-static void _disconnect(edge_t *edge)
-{
-	job_t *parent = edge->parent, *child = edge->child;
-	edge_t *moved = parent->children[--parent->child_count];
-
-	parent->children[moved->parent_slot = edge->parent_slot] = moved;
-	moved = child->parents[--child->parent_count];
-	child->parents[moved->child_slot = edge->child_slot] = moved;
-	free(edge);
-}
-
 static void _drop_parents(ht_engine_t *engine, job_t *job)
 {
 	for (uint32_t i = job->parent_count; i--;) {
-		job_t *parent = job->parents[i]->parent;
+		job_t *parent = parent_edge(job, i)->parent;
 
-		_disconnect(job->parents[i]);
+		edges_disconnect(parent_edge(job, i));
 		/* Nothing else refers to a node that only stood for a name. */
 		if (!parent->child_count && !parent->name) {
 			ht_id_map_remove(_map_of(engine, parent->role),
@@ -132,7 +106,7 @@ static void _link(ht_engine_t *engine, job_t *child, job_t *parent,
 	if (!parent || (parent == child))
 		return;
 	if (outcome == HT_LINK_OPEN)
-		_connect(parent, child, link->type, link->delay);
+		edges_connect(parent, child, link->type, link->delay);
 	workflow_join(engine, parent, child, true);
 }
 
@@ -179,7 +153,7 @@ void graph_set_links(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 static void _introduce(ht_engine_t *engine, job_t *job)
 {
 	for (uint32_t i = 0; i < job->child_count; i++)
-		workflow_join(engine, job, job->children[i]->child, true);
+		workflow_join(engine, job, child_edge(job, i)->child, true);
 }
 
 void graph_enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
@@ -197,14 +171,14 @@ void graph_enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 	}
 	group = job->group = graph_node(engine, group_id, ROLE_GROUP);
 	if (!group->name) {
-		group->name = ht_strdup(job->name);
+		group->name = namesakes_share_name(job->name);
 		group->facts.uid = job->facts.uid;
 		namesakes_add(engine, group);
 		_introduce(engine, group);
 	}
 	group->pending_members++;
 	group->facts.state = HT_PENDING;
-	_connect(job, group, HT_AFTER_OK, 0);
+	edges_connect(job, group, HT_AFTER_OK, 0);
 	workflow_join(engine, group, job, false);
 }
 
@@ -220,7 +194,7 @@ static void _remember(job_t *child, const job_t *parent)
 static void _resolve_children(ht_engine_t *engine, job_t *job, double now)
 {
 	for (uint32_t i = job->child_count; i--;) {
-		edge_t *edge = job->children[i];
+		edge_t *edge = child_edge(job, i);
 		job_t *child = edge->child;
 		ht_link_state_t outcome =
 			ht_link_outcome(edge->type, job->facts.state);
@@ -237,7 +211,7 @@ static void _resolve_children(ht_engine_t *engine, job_t *job, double now)
 		if ((outcome == HT_LINK_FAILED) ||
 		    (edge->type == HT_AFTER_NOT_OK) || child->facts.any_of)
 			workflow_touch(engine, child->workflow);
-		_disconnect(edge);
+		edges_disconnect(edge);
 		if (child->role == ROLE_JOB)
 			ready_refresh(engine, child, now);
 	}
@@ -270,7 +244,7 @@ static void _leave_namesakes(ht_engine_t *engine, job_t *job)
 	_link_singleton(engine, later);
 	for (uint32_t i = 0;
 	     (later->role == ROLE_GROUP) && (i < later->parent_count); i++)
-		_link_singleton(engine, later->parents[i]->parent);
+		_link_singleton(engine, parent_edge(later, i)->parent);
 }
 
 static void _remove_node(ht_engine_t *engine, job_t *job, double now)

@@ -40,7 +40,8 @@ static void _sort_parents_first(ranking_t *ranking)
 		job_t *job = workflow->jobs[i];
 
 		for (uint32_t p = 0; p < job->parent_count; p++)
-			open[i] += _is_inside(ranking, job->parents[p]->parent);
+			open[i] += _is_inside(ranking,
+					      parent_edge(job, p)->parent);
 		if (!open[i])
 			ranking->sorted[ranking->sorted_count++] = job;
 	}
@@ -48,7 +49,7 @@ static void _sort_parents_first(ranking_t *ranking)
 		const job_t *job = ranking->sorted[i];
 
 		for (uint32_t c = 0; c < job->child_count; c++) {
-			job_t *child = job->children[c]->child;
+			job_t *child = child_edge(job, c)->child;
 
 			if (_is_inside(ranking, child) &&
 			    !--open[child->workflow_slot])
@@ -66,7 +67,7 @@ static void _judge(ranking_t *ranking, job_t *job, double now)
 		 needed = job->facts.any_of ? job->parent_count : 1;
 
 	for (uint32_t p = 0; p < job->parent_count; p++) {
-		const edge_t *edge = job->parents[p];
+		const edge_t *edge = parent_edge(job, p);
 
 		dead += edge->parent->dead;
 		unlikely += (edge->type == HT_AFTER_NOT_OK) ||
@@ -104,7 +105,7 @@ static double _task_time(const job_t *job, int class)
 	for (uint32_t i = 0;
 	     job->facts.het_id && job->group && (i < job->group->parent_count);
 	     i++) {
-		const job_t *component = job->group->parents[i]->parent;
+		const job_t *component = parent_edge(job->group, i)->parent;
 
 		if (component->speed[class] > 0)
 			time = fmax(time, cost_run_time(component, class));
@@ -183,7 +184,7 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 	}
 	path = least = isfinite(least) ? least : job->work;
 	for (uint32_t i = 0; i < job->child_count; i++) {
-		const edge_t *edge = job->children[i];
+		const edge_t *edge = child_edge(job, i);
 		const job_t *child = edge->child;
 
 		/* A child on a cycle has no rank, and adds nothing. */

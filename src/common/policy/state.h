@@ -17,6 +17,12 @@ typedef struct {
 	ht_link_type_t type;
 } edge_t;
 
+/* Most jobs have one edge a side at most, which then needs no array. */
+typedef union {
+	edge_t *one;
+	edge_t **many;
+} edges_t;
+
 /* What is remembered of a parent once its edge has closed. */
 typedef struct {
 	uint32_t id;
@@ -59,25 +65,26 @@ typedef enum {
 		     */
 } role_t;
 
+/* There is one for each queued job, so its fields leave no holes. */
 struct job {
 	ht_facts_t facts;
-	char *name;
+	char *name; /* from namesakes_name() */
 	char *kind; /* may be the name itself */
+	ht_variant_t *variants;
 	float hint;
 	float output;
 	uint8_t role;
-	bool opted_out;
-	bool dearer;
-	bool variant_chosen;
 	uint8_t variant_count;
-	ht_variant_t *variants;
+	bool opted_out : 1;
+	bool dearer : 1;
+	bool variant_chosen : 1;
 
 	/* The estimate. It is frozen while the job runs. */
+	bool owns_speed : 1;
 	uint8_t source;
 	float spread;
 	double work;
 	const float *speed; /* by class: its own, or the engine's CPU factors */
-	float *own_speed;
 	uint32_t samples;
 	ht_class_set_t overruns;
 	uint32_t lessons; /* engine->lessons when it was made */
@@ -85,8 +92,8 @@ struct job {
 	/* The graph. */
 	uint32_t workflow_slot;
 	workflow_t *workflow;
-	edge_t **parents;
-	edge_t **children;
+	edges_t parents;
+	edges_t children;
 	input_t *inputs;
 	uint32_t parent_count;
 	uint32_t child_count;
@@ -95,12 +102,9 @@ struct job {
 	job_t *group;
 	job_t *earlier_namesake;
 	job_t *later_namesake;
-	float released; /* seconds after submission at which delayed links are
-			   met */
+	/* Seconds after submission at which delayed links are met. */
+	float released;
 	float path_before;
-	bool some_link_met;
-	bool some_link_failed;
-	bool dead;
 
 	/* Ranks, and their value when they were last published. */
 	double rank;
@@ -117,8 +121,11 @@ struct job {
 	ht_advice_t advice;
 	uint8_t decision;
 	uint8_t changed; /* a bit for each list of changes that holds it */
-	bool reordered;
-	bool timed; /* its start was seen, so its run time is exact */
+	bool some_link_met : 1;
+	bool some_link_failed : 1;
+	bool dead : 1;
+	bool reordered : 1;
+	bool timed : 1; /* its start was seen, so its run time is exact */
 	ht_class_set_t awaited; /* the classes that it last waited for */
 	float gain;
 	float awaited_finish;
@@ -194,6 +201,18 @@ static inline job_t *find_job(const ht_engine_t *engine, uint32_t id)
 	return ht_id_map_get(&engine->jobs, id);
 }
 
+static inline edge_t *parent_edge(const job_t *job, uint32_t index)
+{
+	return (job->parent_count > 1) ? job->parents.many[index]
+				       : job->parents.one;
+}
+
+static inline edge_t *child_edge(const job_t *job, uint32_t index)
+{
+	return (job->child_count > 1) ? job->children.many[index]
+				      : job->children.one;
+}
+
 static inline bool job_is_pending(const job_t *job)
 {
 	return job->facts.state == HT_PENDING;
@@ -215,6 +234,13 @@ static inline bool job_is_steered(const ht_engine_t *engine, const job_t *job)
 void changes_mark(ht_engine_t *engine, job_t *job, bool urgent);
 void changes_count(const ht_engine_t *engine, const char *decision);
 
+/* edges.c */
+void edges_connect(job_t *parent, job_t *child, ht_link_type_t type,
+		   uint32_t delay);
+void edges_disconnect(edge_t *edge);
+/* When the whole graph goes: it leaves the other ends as they are. */
+void edges_free(job_t *job);
+
 /* graph.c */
 job_t *graph_node(ht_engine_t *engine, uint32_t id, role_t role);
 /* Every job and group in turn, from a cursor of 0; then NULL. */
@@ -228,7 +254,10 @@ void graph_remove(ht_engine_t *engine, job_t *job, double now);
 void graph_free_node(void *node);
 bool graph_links_met(const job_t *job);
 
-/* namesakes.c */
+/* namesakes.c: the first two give a name that the third releases. */
+char *namesakes_name(const ht_engine_t *engine, uint32_t uid, const char *text);
+char *namesakes_share_name(char *text);
+void namesakes_drop_name(char *text);
 void namesakes_add(ht_engine_t *engine, job_t *job);
 void namesakes_remove(ht_engine_t *engine, job_t *job);
 

@@ -73,7 +73,8 @@ static void _enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 {
 	job->role = ROLE_JOB;
 	job->facts.state = HT_PENDING;
-	job->name = ht_strndup(view->name ? view->name : "", 255);
+	job->name = namesakes_name(engine, job->facts.uid,
+				   view->name ? view->name : "");
 	job->start = job->eligible = job->unblocked = job->waiting_since =
 		job->balance = NAN;
 	job->turn = ready_own_turn(job);
@@ -155,7 +156,7 @@ static void _measure_balance(const ht_engine_t *engine, job_t *job)
 
 	for (uint32_t i = 0; i < count; i++) {
 		const job_t *part =
-			(count > 1) ? job->group->parents[i]->parent : job;
+			(count > 1) ? parent_edge(job->group, i)->parent : job;
 
 		for (uint32_t s = 0; s < part->share_count; s++) {
 			int class = nodes[part->shares[s].node].class_index;
@@ -168,8 +169,8 @@ static void _measure_balance(const ht_engine_t *engine, job_t *job)
 	}
 	for (uint32_t i = 0;
 	     ((count > 1) || (job->share_count > 1)) && (i < count); i++)
-		((count > 1) ? job->group->parents[i]->parent : job)->balance =
-			(float) (useful / speed / longest);
+		((count > 1) ? parent_edge(job->group, i)->parent : job)
+			->balance = (float) (useful / speed / longest);
 }
 
 static void _start(ht_engine_t *engine, job_t *job, const ht_view_t *view,

@@ -49,7 +49,7 @@ static void _place_components(pass_t *pass, const job_t *group)
 	double pace = 0;
 
 	for (uint32_t i = 0; i < group->parent_count; i++)
-		components[i] = group->parents[i]->parent;
+		components[i] = parent_edge(group, i)->parent;
 	qsort(components, group->parent_count, sizeof(*components),
 	      _heaviest_first);
 	for (uint32_t i = 0; i < group->parent_count; i++) {

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Adds and removes an edge at both of its ends, in constant time. */
+#include <stdlib.h>
+
+#include "src/common/policy/state.h"
+
+static edge_t **_items(edges_t *edges, uint32_t count)
+{
+	return (count > 1) ? edges->many : &edges->one;
+}
+
+static void _add(edges_t *edges, uint32_t *count, edge_t *edge)
+{
+	if (*count == 1) {
+		edge_t *first = edges->one;
+
+		edges->many = ht_alloc(2, sizeof(edge_t *));
+		edges->many[0] = first;
+	} else if (*count > 1) {
+		edges->many = ht_grow(edges->many, *count, sizeof(edge_t *));
+	}
+	++*count;
+	_items(edges, *count)[*count - 1] = edge;
+}
+
+/* Gives the edge that takes the slot. */
+static edge_t *_remove(edges_t *edges, uint32_t *count, uint32_t slot)
+{
+	edge_t **items = _items(edges, *count);
+	edge_t *moved = items[slot] = items[--*count];
+
+	if (*count == 1) {
+		edges->one = items[0];
+		free(items);
+	}
+	return moved;
+}
+
+void edges_connect(job_t *parent, job_t *child, ht_link_type_t type,
+		   uint32_t delay)
+{
+	edge_t *edge = ht_alloc(1, sizeof(*edge));
+
+	*edge = (edge_t){ .parent = parent,
+			  .child = child,
+			  .parent_slot = parent->child_count,
+			  .child_slot = child->parent_count,
+			  .delay = delay,
+			  .type = type };
+	_add(&parent->children, &parent->child_count, edge);
+	_add(&child->parents, &child->parent_count, edge);
+}
+
+void edges_disconnect(edge_t *edge)
+{
+	job_t *parent = edge->parent, *child = edge->child;
+
+	_remove(&parent->children, &parent->child_count, edge->parent_slot)
+		->parent_slot = edge->parent_slot;
+	_remove(&child->parents, &child->parent_count, edge->child_slot)
+		->child_slot = edge->child_slot;
+	free(edge);
+}
+
+void edges_free(job_t *job)
+{
+	for (uint32_t i = 0; i < job->parent_count; i++)
+		free(parent_edge(job, i));
+	if (job->parent_count > 1)
+		free(job->parents.many);
+	if (job->child_count > 1)
+		free(job->children.many);
+}
