@@ -21,8 +21,8 @@ plugins_select_cons_tres_so_LDADD = -ldl
 
 plugins_sched_backfill_so_SOURCES = $(wrapper_sources) \
 	%D%/sched/sched_wrapper.c %D%/adapter/adapter.h \
-	%D%/adapter/apply.c %D%/adapter/choose.c %D%/adapter/cycle.c \
-	%D%/adapter/detour.c \
+	%D%/adapter/apply.c %D%/adapter/budget.h %D%/adapter/choose.c \
+	%D%/adapter/cycle.c %D%/adapter/detour.c \
 	%D%/adapter/fingerprint.h %D%/adapter/handoff.c %D%/adapter/hooks.c \
 	%D%/adapter/keeping.c %D%/adapter/links.c %D%/adapter/locking.c \
 	%D%/adapter/log.c %D%/adapter/nodes.c %D%/adapter/pins.c \

@@ -71,9 +71,12 @@ typedef struct event {
 	ht_view_t view;
 } event_t;
 
+/* A map grows under Slurm's locks, so each has to be small. */
+#define RECORD_MAPS 64
+
 typedef struct {
 	site_t *site;
-	ht_id_map_t records;
+	ht_id_map_t records[RECORD_MAPS];
 	ids_t record_ids;
 	event_t *first_event;
 	event_t *last_event;

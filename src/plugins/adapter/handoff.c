@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "src/plugins/adapter/budget.h"
+
 #define FIRST_LOOK 0.002
 /* After so long it is an epilog that runs, and Slurm schedules when that ends.
  */
@@ -18,7 +20,36 @@ static double requested_at;
 static uint32_t passes_at_request;
 static bool pass_is_due;
 
-bool handoff_is_allowed(void)
+/*
+ * Each pass reads the whole queue under Slurm's locks, so on a long queue the
+ * passes that hetero asks for are rationed, and Slurm's own timer does the
+ * rest.
+ */
+static struct {
+	budget_t budget;
+	double counted_at;
+	double wait; /* until another pass can be afforded */
+	bool unpaid; /* the pass that was last asked for */
+	bool wanted; /* a pass that could not be afforded */
+	uint32_t passes_when_wanted;
+} ration = { .budget = { .share = 0.02, .burst = 0.1 } };
+
+static void _count_passes(double now)
+{
+	uint32_t passes = slurmctld_diag_stats.schedule_cycle_counter;
+	double cost = slurmctld_diag_stats.schedule_cycle_last / 1e6;
+
+	budget_earn(&ration.budget, now - ration.counted_at);
+	ration.counted_at = now;
+	if (ration.unpaid && (passes != passes_at_request)) {
+		ration.budget.credit -= fmin(cost, ration.budget.burst);
+		ration.unpaid = false;
+	}
+	ration.wanted &= (passes == ration.passes_when_wanted);
+	ration.wait = budget_wait(&ration.budget, cost);
+}
+
+static bool _site_allows(void)
 {
 	const ht_settings_t *settings = &shared.site->settings;
 	int threads;
@@ -32,6 +63,11 @@ bool handoff_is_allowed(void)
 	threads = slurmctld_config.server_thread_count;
 	pthread_mutex_unlock(&slurmctld_config.thread_count_lock);
 	return threads < (int) settings->max_rpc_count;
+}
+
+bool handoff_is_allowed(void)
+{
+	return (ration.wait <= 0) && _site_allows();
 }
 
 /* Until a job stops completing, Slurm frees neither its nodes nor its children.
@@ -70,9 +106,16 @@ bool handoff_update(const handoff_t *need, double now, double *look_again)
 
 	slice_begin();
 	acts = adapter_acts();
+	_count_passes(now);
 	allowed = handoff_is_allowed();
-	ask = allowed && (need->could_start || need->must_unblock);
+	ration.wanted |= need->could_start || need->must_unblock;
+	ration.passes_when_wanted = slurmctld_diag_stats.schedule_cycle_counter;
+	ask = allowed && ration.wanted;
+	ration.wanted &= !ask && _site_allows();
+	if (ration.wanted)
+		*look_again = fmin(*look_again, now + ration.wait);
 	if (ask) {
+		ration.unpaid = true;
 		requested_at = now;
 		passes_at_request = slurmctld_diag_stats.schedule_cycle_counter;
 		pass_is_due = true;
@@ -100,7 +143,8 @@ bool handoff_update(const handoff_t *need, double now, double *look_again)
 
 	if (ask)
 		schedule(false);
-	else if (acts && need->must_unblock)
+	else if (acts &&
+		 (need->must_unblock || (need->could_start && ration.wanted)))
 		queue_job_scheduler();
 	return ask;
 }

@@ -5,15 +5,9 @@
 #include <math.h>
 
 #include "src/common/base/clock.h"
+#include "src/plugins/adapter/budget.h"
 
 #define SLICE_SECONDS 0.002
-
-/* A share of the time, and how much of it may be saved up for a burst. */
-typedef struct {
-	double share;
-	double burst;
-	double credit;
-} budget_t;
 
 static slurmctld_lock_t locks = {
 	.conf = READ_LOCK,
@@ -77,13 +71,6 @@ void slice_end(void)
 	keeping_count_lock_time(held);
 }
 
-static double _rest(budget_t *budget, double elapsed)
-{
-	budget->credit =
-		fmin(budget->burst, budget->credit + (elapsed * budget->share));
-	return fmax(0, -budget->credit / budget->share);
-}
-
 double pace_rest(void)
 {
 	double now = ht_monotonic(), elapsed = now - paced_at,
@@ -92,5 +79,7 @@ double pace_rest(void)
 	cpu_budget.credit -= cpu - cpu_at_pacing;
 	cpu_at_pacing = cpu;
 	paced_at = now;
-	return fmax(_rest(&lock_budget, elapsed), _rest(&cpu_budget, elapsed));
+	budget_earn(&lock_budget, elapsed);
+	budget_earn(&cpu_budget, elapsed);
+	return fmax(budget_wait(&lock_budget, 0), budget_wait(&cpu_budget, 0));
 }

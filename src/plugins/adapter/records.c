@@ -6,9 +6,14 @@
 
 shared_t shared;
 
+static ht_id_map_t *_map_of(uint32_t id)
+{
+	return &shared.records[id % RECORD_MAPS];
+}
+
 record_t *record_find(uint32_t id)
 {
-	return ht_id_map_get(&shared.records, id);
+	return ht_id_map_get(_map_of(id), id);
 }
 
 static record_t *_add(job_record_t *job)
@@ -21,7 +26,7 @@ static record_t *_add(job_record_t *job)
 					.await_node = HT_NO_NODE,
 					.near_node = HT_NO_NODE };
 	ids_add(&shared.record_ids, record->id);
-	ht_id_map_add(&shared.records, record->id, record);
+	ht_id_map_add(_map_of(record->id), record->id, record);
 	priority_adopt(job, record);
 	/* A task that is split from its array gets a copy of the array's pin.
 	 */
@@ -38,7 +43,7 @@ static void _remove(record_t *record)
 
 	all->ids[record->slot] = moved;
 	record_find(moved)->slot = record->slot;
-	free(ht_id_map_remove(&shared.records, record->id));
+	free(ht_id_map_remove(_map_of(record->id), record->id));
 }
 
 static event_t *_queue_event(double time)
@@ -177,7 +182,8 @@ void records_free(void)
 	}
 	for (size_t i = 0; i < HT_COUNT(lists); i++)
 		free(lists[i]->ids);
-	ht_id_map_clear(&shared.records, free);
+	for (size_t i = 0; i < RECORD_MAPS; i++)
+		ht_id_map_clear(&shared.records[i], free);
 	FREE_NULL_BITMAP(shared.full_nodes);
 	site_destroy(shared.site);
 	memset(&shared, 0, sizeof(shared));

@@ -9,7 +9,7 @@
 #define MAX_ID_GAP 1000000
 #define SECONDS_BETWEEN_ROUNDS 0.25
 /* A round over many jobs is repeated no sooner than this for each. */
-#define SECONDS_PER_JOB 100e-6
+#define SECONDS_PER_JOB 250e-6
 
 static struct {
 	bool must_list;
