@@ -1,0 +1,78 @@
+# Turns the figures of contribs/bench/scale into tables, and checks the targets.
+# A figure is the mean of the rounds, but the longest lock is the worst of them.
+
+BEGIN { FS = "\t" }
+
+!($1 in seen) { seen[$1]; shapes[++shape_count] = $1 }
+
+{
+	sum[$1, $2, $3] += $4
+	count[$1, $2, $3]++
+	if ($4 > most[$1, $2, $3])
+		most[$1, $2, $3] = $4
+}
+
+function mean(contender, name) {
+	if (!count[shape, contender, name])
+		return 0
+	return sum[shape, contender, name] / count[shape, contender, name]
+}
+
+function check(holds, target) {
+	if (!holds)
+		missed = missed "\n" shape " misses the target for " target
+}
+
+# hetero's figure beside stock's. Their ratio must lie from "low" to "high".
+function pair(name, low, high, target,    ours, stock) {
+	ours = mean("hetero", name)
+	stock = mean("stock", name)
+	check(stock && ours >= low * stock && (!high || ours <= high * stock), target)
+	return sprintf("%.1f / %.1f (%.2f)", ours, stock, stock ? ours / stock : 0)
+}
+
+function counts(name) {
+	return sprintf("%.0f / %.0f", mean("hetero", name), mean("stock", name))
+}
+
+function locks(    longest, share) {
+	longest = most[shape, "hetero", "lock_ms"]
+	share = mean("hetero", "lock_share")
+	check(longest && longest <= 10 && share <= 0.02, "the locks")
+	return sprintf("%.1f | %.2f%%", longest, 100 * share)
+}
+
+function queue_row(    bytes) {
+	if (!queue_rows++) {
+		print "| Shape | Jobs | Nodes | Submissions/s | Main cycle, ms | Main cycles |" \
+			" Backfill cycle, ms | Started | Longest lock, ms | Lock share | Bytes a job |"
+		print "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+	}
+	bytes = (mean("hetero", "bytes") - mean("stock", "bytes")) / jobs
+	check(mean("hetero", "started") && mean("stock", "started"), "starting jobs")
+	check(bytes < 1000, "memory")
+	printf "| %s | %d | %d | %s | %s | %s | %s | %s | %s | %d |\n", shape, jobs, nodes,
+		pair("rate", 0.95, 0, "submissions"), pair("main_ms", 0, 1.1, "the main cycle"),
+		counts("main_cycles"), pair("backfill_ms", 0, 1.1, "backfill"), counts("started"),
+		locks(), bytes
+}
+
+function churn_table() {
+	print "\n| Jobs finished/s | Longest lock, ms | Lock share | Idle CPU: hetero's threads | Idle CPU: stock slurmctld |"
+	print "|--:|--:|--:|--:|--:|"
+	check(mean("hetero", "idle") < 0.0005, "idle CPU")
+	printf "| %s | %s | %.3f%% | %.3f%% |\n", pair("rate", 0.95, 0, "jobs finished"), locks(),
+		100 * mean("hetero", "idle"), 100 * mean("stock", "idle")
+}
+
+END {
+	if (!NR)
+		exit 1
+	for (i = 1; i <= shape_count; i++)
+		if ((shape = shapes[i]) != "churn")
+			queue_row()
+	if ((shape = "churn") in seen)
+		churn_table()
+	print missed ? missed : "\nEvery target is met."
+	exit missed != ""
+}
