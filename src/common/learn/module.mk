@@ -9,7 +9,7 @@ shetero_SOURCES += src/shetero/calibrate.c
 libshetero_a_SOURCES += \
 	src/shetero/calibrate/benchmark.c src/shetero/calibrate/calibrate.h \
 	src/shetero/calibrate/measure.c src/shetero/calibrate/report.c \
-	src/shetero/calibrate/targets.c
+	src/shetero/calibrate/factors.c src/shetero/calibrate/targets.c
 
 unit_tests += \
 	tests/unit/learn_history tests/unit/learn_speedup tests/unit/learn_store

@@ -6,7 +6,7 @@ libcommon_a_SOURCES += \
 	%D%/measures.c %D%/measures.h %D%/methods.c %D%/methods.h \
 	%D%/pacing.c %D%/pacing.h %D%/plan.c %D%/plan.h %D%/planner.h \
 	%D%/ranks.c %D%/ranks.h %D%/refine.c %D%/replay.c %D%/replay.h \
-	%D%/saver.c %D%/saver.h %D%/seeds.c %D%/seeds.h \
+	%D%/runs.c %D%/saver.c %D%/saver.h %D%/seeds.c %D%/seeds.h \
 	%D%/steps.c %D%/steps.h %D%/validate.c
 
 shetero_SOURCES += src/shetero/plan.c

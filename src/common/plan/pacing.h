@@ -59,15 +59,20 @@ typedef struct {
 	ht_lanes_t *lanes; /* scratch */
 } ht_pacing_t;
 
-/* Large dags get fewer runs. Free the factors. */
-ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed);
-
 /* Starts at the plan's own speeds. */
 ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal);
 void ht_pacing_free(ht_pacing_t *pacing);
 
 /* Gives the makespan if the estimates hold. "joules" may be NULL. */
 double ht_pacing_run(ht_pacing_t *pacing, double *joules);
+
+/* Writes the placement, with its speeds and the times that follow. */
+void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots);
+
+/* The rest is in runs.c. */
+
+/* Large dags get fewer runs. Free the factors. */
+ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed);
 
 /* After ht_pacing_run(), and before the first sample at these speeds. */
 void ht_pacing_prepare(ht_pacing_t *pacing);
@@ -82,6 +87,3 @@ static inline bool ht_misses_within(ht_misses_t misses, ht_misses_t most)
 /* Makes all the runs, but stops once the misses are not within "most". */
 ht_outcome_t ht_pacing_outcome(ht_pacing_t *pacing, const ht_noise_t *noise,
 			       ht_misses_t most);
-
-/* Writes the placement, with its speeds and the times that follow. */
-void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots);

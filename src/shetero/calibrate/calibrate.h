@@ -46,6 +46,20 @@ typedef struct {
 	const calibrate_target_t *reference; /* NULL: the slowest are 1 */
 } calibration_t;
 
+/* Targets of nearly one speed share a factor, so that classes stay few. */
+typedef struct {
+	calibrate_target_t **members;
+	size_t count;
+	double seconds;
+	double spread;
+} calibrate_group_t;
+
+typedef struct {
+	calibrate_target_t **sorted; /* those measured, slowest first */
+	calibrate_group_t *groups;
+	size_t count;
+} calibrate_groups_t;
+
 /* One run of the built-in benchmark on this CPU, in seconds. */
 double calibrate_benchmark(void);
 
@@ -56,6 +70,9 @@ void calibrate_choose_targets(calibration_t *calibration, const site_t *site);
 
 /* Runs a job on each target, and fills in its seconds or its failure. */
 void calibrate_measure(calibration_t *calibration);
+
+/* Fills in the targets' factors. The caller frees both arrays. */
+calibrate_groups_t calibrate_find_factors(calibration_t *calibration);
 
 table_t *calibrate_table(const table_style_t *style);
 

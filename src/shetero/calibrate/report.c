@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From run times to factors, a table and slurm.conf lines. */
+/* Shows the factors as a table or JSON, and as slurm.conf lines. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,17 +10,8 @@
 #include "src/shetero/slurm/command.h"
 
 #define JSON_VERSION 1
-#define NOISY_SPREAD 0.1
 /* Keeps scontrol's argument within the system's limit. */
 #define NODES_PER_LINE 1000
-
-/* Targets of nearly one speed share a factor, so that classes stay few. */
-typedef struct {
-	calibrate_target_t **members;
-	size_t count;
-	double seconds;
-	double spread;
-} group_t;
 
 typedef struct {
 	char *text;
@@ -28,121 +19,9 @@ typedef struct {
 } line_t;
 
 typedef struct {
-	calibrate_target_t **sorted; /* those measured, slowest first */
-	group_t *groups;
-	size_t group_count;
 	line_t *lines;
 	size_t line_count;
 } result_t;
-
-static int _rising(const void *left, const void *right)
-{
-	return HT_COMPARE(*(const double *) left, *(const double *) right);
-}
-
-static int _slowest_first(const void *left, const void *right)
-{
-	const calibrate_target_t *a = *(calibrate_target_t *const *) left,
-				 *b = *(calibrate_target_t *const *) right;
-
-	return HT_COMPARE(b->median, a->median);
-}
-
-static int _in_node_order(const void *left, const void *right)
-{
-	return HT_COMPARE(*(calibrate_target_t *const *) left,
-			  *(calibrate_target_t *const *) right);
-}
-
-/* The standard deviation of all the runs, over their mean. */
-static double _spread(calibrate_target_t *const *targets, size_t count,
-		      unsigned runs)
-{
-	double sum = 0, squares = 0, n = (double) count * runs;
-
-	for (size_t i = 0; i < count; i++) {
-		for (unsigned run = 0; run < runs; run++) {
-			sum += targets[i]->seconds[run];
-			squares += pow(targets[i]->seconds[run], 2);
-		}
-	}
-	return sqrt(fmax(0, squares - (sum * sum / n)) / fmax(n - 1, 1)) /
-	       (sum / n);
-}
-
-static void _summarise(calibrate_target_t *target, unsigned runs)
-{
-	double sorted[CALIBRATE_MAX_RUNS];
-
-	memcpy(sorted, target->seconds, sizeof(sorted));
-	qsort(sorted, runs, sizeof(*sorted), _rising);
-	target->median = (sorted[(runs - 1) / 2] + sorted[runs / 2]) / 2;
-	target->spread = _spread(&target, 1, runs);
-	if (target->spread > NOISY_SPREAD)
-		cli_warn("%s: the runs differ by %.0f%%; repeat them with more "
-			 "--runs on a quiet node",
-			 target->name, 100 * target->spread);
-}
-
-static void _form_groups(result_t *result, calibration_t *calibration)
-{
-	const calibrate_options_t *options = &calibration->options;
-	calibrate_target_t **sorted =
-		ht_alloc(calibration->target_count, sizeof(*sorted));
-	size_t count = 0;
-
-	for (size_t i = 0; i < calibration->target_count; i++) {
-		if (calibration->targets[i].failure)
-			continue;
-		sorted[count] = &calibration->targets[i];
-		_summarise(sorted[count++], options->runs);
-	}
-	qsort(sorted, count, sizeof(*sorted), _slowest_first);
-	for (size_t first = 0, end = 1; first < count; first = end++) {
-		while ((end < count) &&
-		       (sorted[first]->median <=
-			sorted[end]->median * (1 + options->tolerance)))
-			end++;
-		HT_PUSH(result->groups, result->group_count,
-			(group_t){ sorted + first, end - first,
-				   sorted[(first + end) / 2]->median,
-				   _spread(sorted + first, end - first,
-					   options->runs) });
-		qsort(sorted + first, end - first, sizeof(*sorted),
-		      _in_node_order);
-	}
-	result->sorted = sorted;
-}
-
-static double _three_digits(double factor)
-{
-	double unit = pow(10, floor(log10(factor)) - 2);
-
-	return fmin(HT_MAX_FACTOR,
-		    fmax(HT_MIN_FACTOR, round(factor / unit) * unit));
-}
-
-static void _set_factors(const result_t *result,
-			 const calibrate_target_t *reference)
-{
-	double seconds = result->group_count ? result->groups[0].seconds : 1;
-	double scale = reference ? reference->configured : 1;
-
-	for (size_t g = 0; g < result->group_count; g++)
-		for (size_t i = 0; i < result->groups[g].count; i++)
-			if (reference &&
-			    (result->groups[g].members[i] == reference))
-				seconds = result->groups[g].seconds;
-	for (size_t g = 0; g < result->group_count; g++) {
-		const group_t *group = &result->groups[g];
-		double factor = scale * seconds / group->seconds;
-
-		if (group->seconds != seconds)
-			factor = _three_digits(factor);
-		for (size_t i = 0; i < group->count; i++)
-			group->members[i]->factor = factor;
-	}
-}
 
 /* Frees "list", which may be NULL. */
 static char *_with_item(char *list, const char *item)
@@ -183,7 +62,7 @@ static void _add_node_line(result_t *result, char *names, const char *features,
 	free(names);
 }
 
-static void _add_node_lines(result_t *result, const group_t *group)
+static void _add_node_lines(result_t *result, const calibrate_group_t *group)
 {
 	ht_map_t names = { 0 }; /* by features */
 
@@ -304,15 +183,14 @@ static void _print_lines(const result_t *result,
 void calibrate_report(calibration_t *calibration, table_t *table,
 		      bool with_lines)
 {
+	calibrate_groups_t groups = calibrate_find_factors(calibration);
 	result_t result = { 0 };
 
-	_form_groups(&result, calibration);
-	_set_factors(&result, calibration->reference);
 	if (calibration->options.gres)
 		_add_gres_line(&result, calibration);
 	else
-		for (size_t g = 0; g < result.group_count; g++)
-			_add_node_lines(&result, &result.groups[g]);
+		for (size_t g = 0; g < groups.count; g++)
+			_add_node_lines(&result, &groups.groups[g]);
 
 	if (!table) {
 		_print_json(&result, calibration);
@@ -324,6 +202,6 @@ void calibrate_report(calibration_t *calibration, table_t *table,
 	for (size_t i = 0; i < result.line_count; i++)
 		free(result.lines[i].text);
 	free(result.lines);
-	free(result.groups);
-	free(result.sorted);
+	free(groups.groups);
+	free(groups.sorted);
 }

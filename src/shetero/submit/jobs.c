@@ -294,3 +294,18 @@ int submission_each_job(const submission_t *submission,
 	free(walk.most_read);
 	return status;
 }
+
+static int _count(void *context, const job_t *job, ht_error_t *error)
+{
+	(void) job;
+	(void) error;
+	++*(size_t *) context;
+	return 0;
+}
+
+int submission_count_jobs(const submission_t *submission, size_t *count,
+			  ht_error_t *error)
+{
+	*count = 0;
+	return submission_each_job(submission, _count, count, error);
+}

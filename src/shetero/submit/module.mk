@@ -3,6 +3,7 @@ shetero_SOURCES += src/shetero/submit.c
 libshetero_a_SOURCES += \
 	%D%/choose.c %D%/choose.h \
 	%D%/comment.c %D%/comment.h \
+	%D%/dry_run.c \
 	%D%/fit.c %D%/fit.h \
 	%D%/forecast.c %D%/forecast.h \
 	%D%/forecast_queue.c \

@@ -10,8 +10,6 @@
 #include "src/shetero/report/progress.h"
 #include "src/shetero/slurm/command.h"
 
-#define IDS_PER_CALL 500
-
 static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
 typedef struct {
@@ -201,14 +199,6 @@ static void _report(const ledger_t *ledger, const char *name, bool parsable)
 	fflush(stdout);
 }
 
-static int _count(void *context, const job_t *job, ht_error_t *error)
-{
-	(void) job;
-	(void) error;
-	++*(size_t *) context;
-	return 0;
-}
-
 /* Past this limit sbatch would retry for minutes, since held jobs never end. */
 static int _check_room(const site_t *site, size_t jobs, ht_error_t *error)
 {
@@ -230,7 +220,7 @@ int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
 	sigset_t before;
 	int status;
 
-	if (submission_each_job(submission, _count, &ledger.total, error) ||
+	if (submission_count_jobs(submission, &ledger.total, error) ||
 	    _check_room(site, ledger.total, error))
 		return -1;
 	_defer_signals(&before);
@@ -251,53 +241,4 @@ int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
 		free(ledger.jobs[i].label);
 	free(ledger.jobs);
 	return status;
-}
-
-static int _print(void *context, const job_t *job, ht_error_t *error)
-{
-	ledger_t *ledger = context;
-
-	(void) error;
-	HT_PUSH(ledger->jobs, ledger->count,
-		(sent_t){ .stays_held = job->stays_held });
-	printf("\n# %s\njob%zu=$(sbatch --parsable --hold", job->label,
-	       ledger->count);
-	for (size_t i = 0; i < job->arguments.count; i++) {
-		putchar(' ');
-		shell_quote(stdout, job->arguments.items[i]);
-	}
-	if (job->dependency || job->after_count)
-		fputs(" --dependency=", stdout);
-	if (job->dependency) {
-		shell_quote(stdout, job->dependency);
-		fputs(job->after_count ? "," : "", stdout);
-	}
-	for (size_t i = 0; i < job->after_count; i++)
-		printf("%s:$job%zu", i ? "" : "afterok", job->after[i] + 1);
-	fputs(" --wrap ", stdout);
-	shell_quote(stdout, job->script);
-	puts(")");
-	return 0;
-}
-
-int send_dry_run(const submission_t *submission, ht_error_t *error)
-{
-	ledger_t ledger = { 0 };
-	size_t released = 0;
-
-	/* Half a script is worse than none, so look for mistakes first. */
-	if (submission_each_job(submission, _count, &ledger.total, error))
-		return -1;
-	puts("#!/bin/sh\nset -e");
-	submission_each_job(submission, _print, &ledger, error);
-	for (size_t i = 0; i < ledger.count; i++)
-		if (!ledger.jobs[i].stays_held)
-			printf("%s$job%zu",
-			       (released++ % IDS_PER_CALL)
-				       ? ","
-				       : "\nscontrol release ",
-			       i + 1);
-	putchar('\n');
-	free(ledger.jobs);
-	return 0;
 }

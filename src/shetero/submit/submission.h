@@ -47,6 +47,10 @@ int submission_each_job(const submission_t *submission,
 				    ht_error_t *error),
 			void *context, ht_error_t *error);
 
+/* Fails wherever submission_each_job() would, before anything is taken. */
+int submission_count_jobs(const submission_t *submission, size_t *count,
+			  ht_error_t *error);
+
 /* The options of a task and then those of the command line; free the items. */
 workflow_words_t submission_options(const submission_t *submission,
 				    const workflow_task_t *task);

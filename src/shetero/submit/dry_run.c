@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A submission as a shell script. */
+#include <stdlib.h>
+
+#include "src/shetero/formats/shell.h"
+#include "src/shetero/submit/send.h"
+
+/* Of the jobs printed so far. */
+typedef struct {
+	bool *stays_held;
+	size_t count;
+} holds_t;
+
+static int _print(void *context, const job_t *job, ht_error_t *error)
+{
+	holds_t *holds = context;
+
+	(void) error;
+	HT_PUSH(holds->stays_held, holds->count, job->stays_held);
+	printf("\n# %s\njob%zu=$(sbatch --parsable --hold", job->label,
+	       holds->count);
+	for (size_t i = 0; i < job->arguments.count; i++) {
+		putchar(' ');
+		shell_quote(stdout, job->arguments.items[i]);
+	}
+	if (job->dependency || job->after_count)
+		fputs(" --dependency=", stdout);
+	if (job->dependency) {
+		shell_quote(stdout, job->dependency);
+		fputs(job->after_count ? "," : "", stdout);
+	}
+	for (size_t i = 0; i < job->after_count; i++)
+		printf("%s:$job%zu", i ? "" : "afterok", job->after[i] + 1);
+	fputs(" --wrap ", stdout);
+	shell_quote(stdout, job->script);
+	puts(")");
+	return 0;
+}
+
+int send_dry_run(const submission_t *submission, ht_error_t *error)
+{
+	holds_t holds = { 0 };
+	size_t total, released = 0;
+
+	/* Half a script is worse than none, so look for mistakes first. */
+	if (submission_count_jobs(submission, &total, error))
+		return -1;
+	puts("#!/bin/sh\nset -e");
+	submission_each_job(submission, _print, &holds, error);
+	for (size_t i = 0; i < holds.count; i++)
+		if (!holds.stays_held[i])
+			printf("%s$job%zu",
+			       (released++ % IDS_PER_CALL)
+				       ? ","
+				       : "\nscontrol release ",
+			       i + 1);
+	putchar('\n');
+	free(holds.stays_held);
+	return 0;
+}
