@@ -2,16 +2,18 @@
 /* The parsers of shetero. */
 #include <math.h>
 
+#include "src/common/stats/journal.h"
 #include "src/common/stats/tally.h"
 #include "src/shetero/ask/check.h"
 #include "src/shetero/ask/jobs.h"
 #include "src/shetero/formats/hostlist.h"
+#include "src/shetero/formats/request.h"
 #include "src/shetero/formats/slurm_conf.h"
 #include "src/shetero/run/journal.h"
 #include "src/shetero/run/protocol.h"
 #include "src/shetero/simulate/trace.h"
 #include "src/shetero/split/split.h"
-#include "src/shetero/stats/files.h"
+#include "src/shetero/stats/filter.h"
 #include "tests/fuzz/targets.h"
 
 static ht_error_t error;
@@ -73,16 +75,23 @@ static void _workflow(input_t input)
 	workflow_free(&workflow);
 }
 
-static void _trace(input_t input)
+static site_t _small_site(void)
 {
 	static const char conf[] =
 		"NodeName=n[1-2] CPUs=8 RealMemory=9000\n"
 		"NodeName=g1 CPUs=4 Features=perf:2 Gres=gpu:a100:2\n"
 		"PartitionName=main Nodes=ALL Default=YES\n";
 	site_t site = { 0 };
-	trace_t trace = { .site = &site };
 
 	REQUIRE(!site_parse_conf(&site, conf, strlen(conf), NULL, &error));
+	return site;
+}
+
+static void _trace(input_t input)
+{
+	site_t site = _small_site();
+	trace_t trace = { .site = &site };
+
 	if (!trace_parse(&trace, "input", input.text, &error)) {
 		trace_finish(&trace);
 		for (size_t i = 0; i < trace.job_count; i++)
@@ -143,6 +152,50 @@ static void _squeue(input_t input)
 	jobs_free(&list);
 }
 
+/* What scontrol shows of the settings, and sinfo of the nodes. */
+static void _sinfo(input_t input)
+{
+	char *config = ht_strdup(input.text);
+	site_t site = { 0 };
+
+	site_parse_live(&site, config, input.text, NULL);
+	for (size_t i = 0; i < site.cluster.node_count; i++)
+		REQUIRE(site.cluster.nodes[i].class_index <
+			site.cluster.class_count);
+	site_free(&site);
+	free(config);
+}
+
+/* What scontrol and the environment say of a running job. */
+static void _allocation(input_t input)
+{
+	allocation_t allocation = { .site = _small_site() };
+	uint32_t counts[3];
+
+	allocation_counts(input.text, counts, HT_COUNT(counts));
+	if (!allocation_parse(&allocation, input.text, "7", &error))
+		for (size_t i = 0; i < allocation.node_count; i++)
+			REQUIRE((allocation.nodes[i].factor > 0) &&
+				(allocation.nodes[i].component <
+				 allocation.component_count));
+	allocation_free(&allocation);
+}
+
+/* The values of options: a moment, a duration and a list of speeds. */
+static void _arguments(input_t input)
+{
+	members_t members = { 0 };
+	double seconds;
+
+	REQUIRE(!isinf(stats_time(input.text)));
+	if (request_parse_duration(input.text, 1, &seconds))
+		REQUIRE(isfinite(seconds));
+	if (!members_parse(&members, input.text, &error))
+		REQUIRE(members.count && (members.count <= MEMBERS_MAX) &&
+			(members_speed(&members) > 0));
+	members_free(&members);
+}
+
 /* The formats that share an entry point are fuzzed apart, each on its seeds. */
 const target_t command_targets[] = {
 	{ "journal", _journal },
@@ -158,5 +211,8 @@ const target_t command_targets[] = {
 	{ "run-log", _run_log },
 	{ "sizes", _sizes },
 	{ "squeue", _squeue },
+	{ "sinfo", _sinfo },
+	{ "allocation", _allocation },
+	{ "arguments", _arguments },
 	{ NULL, NULL },
 };

@@ -14,6 +14,9 @@ typedef struct {
 /* The running controller's view. Mistaken settings go to "problems". */
 int site_load_live(site_t *site, const ht_problems_t *problems,
 		   ht_error_t *error);
+/* The same from what scontrol and sinfo printed, which it overwrites. */
+void site_parse_live(site_t *site, char *config, char *nodes,
+		     const ht_problems_t *problems);
 
 /* A top-level value such as "StateSaveLocation", in any case; NULL if unset. */
 const char *site_value(const site_t *site, const char *key);

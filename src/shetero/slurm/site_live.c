@@ -98,26 +98,33 @@ static void _read_nodes(site_t *site, char *text)
 	free(rows);
 }
 
+void site_parse_live(site_t *site, char *config, char *nodes,
+		     const ht_problems_t *problems)
+{
+	_read_values(site, config);
+	ht_settings_parse(&site->settings,
+			  site_value(site, "SchedulerParameters"), problems);
+	_read_nodes(site, nodes);
+	ht_cluster_classify(&site->cluster, &site->settings, problems);
+}
+
 int site_load_live(site_t *site, const ht_problems_t *problems,
 		   ht_error_t *error)
 {
-	char *text = command_output(COMMAND("scontrol", "show", "config"), NULL,
-				    error);
+	char *config = command_output(COMMAND("scontrol", "show", "config"),
+				      NULL, error);
+	char *nodes;
+	int status;
 
-	if (!text)
+	if (!config)
 		return -1;
-	_read_values(site, text);
-	free(text);
-	ht_settings_parse(&site->settings,
-			  site_value(site, "SchedulerParameters"), problems);
-
-	text = command_output(COMMAND("sinfo", "--all", "--Node", "--noheader",
-				      "--format", NODE_FORMAT),
-			      NULL, error);
-	if (!text)
-		return -1;
-	_read_nodes(site, text);
-	free(text);
-	ht_cluster_classify(&site->cluster, &site->settings, problems);
-	return 0;
+	nodes = command_output(COMMAND("sinfo", "--all", "--Node", "--noheader",
+				       "--format", NODE_FORMAT),
+			       NULL, error);
+	status = nodes ? 0 : -1;
+	/* "shetero check" uses the settings even without the nodes. */
+	site_parse_live(site, config, nodes, problems);
+	free(config);
+	free(nodes);
+	return status;
 }

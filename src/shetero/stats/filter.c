@@ -70,7 +70,7 @@ static double _calendar_time(const char *text)
 	return NAN;
 }
 
-double stats_parse_time(const char *option, const char *text)
+double stats_time(const char *text)
 {
 	const char *offset = ht_after_prefix(text, "now");
 	double seconds = NAN;
@@ -83,7 +83,14 @@ double stats_parse_time(const char *option, const char *text)
 		seconds = _calendar_time(text);
 	else if (!ht_parse_number(text + 1, &seconds))
 		seconds = NAN;
-	if (!(fabs(seconds) < 1e11))
+	return (fabs(seconds) < 1e11) ? seconds : NAN;
+}
+
+double stats_parse_time(const char *option, const char *text)
+{
+	double seconds = stats_time(text);
+
+	if (isnan(seconds))
 		cli_usage_error("%s: expected YYYY-MM-DD[THH:MM[:SS]], "
 				"HH:MM[:SS], today, now[-COUNT[UNIT]] or "
 				"@SECONDS, not \"%s\"",

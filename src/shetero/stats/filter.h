@@ -14,6 +14,9 @@ typedef struct {
 	ht_map_t modes;
 } stats_filter_t;
 
+/* Seconds since the epoch; NAN if the text is not a time. */
+double stats_time(const char *text);
+
 /* These end the program, naming the option, unless the value is good. */
 double stats_parse_time(const char *option, const char *text);
 void stats_add_users(ht_map_t *uids, const char *option, const char *list);
