@@ -13,7 +13,8 @@ ht_relation_weights_t ht_relation_weights(const ht_settings_t *settings)
 					settings->capacity };
 }
 
-bool ht_speeds_alike(double a, double b)
+/* Whether the ratio R of two speeds is from 0.8 to 1.25. */
+static bool _are_alike(double a, double b)
 {
 	return (a <= b * LIKE_RATIO) && (b <= a * LIKE_RATIO);
 }
@@ -41,8 +42,7 @@ size_t ht_relation_peers(const ht_relation_nodes_t *nodes, size_t candidate)
 
 	for (size_t i = 0; i < nodes->count; i++)
 		peers += (i != candidate) &&
-			 ht_speeds_alike(nodes->speeds[i],
-					 nodes->speeds[candidate]);
+			 _are_alike(nodes->speeds[i], nodes->speeds[candidate]);
 	return peers;
 }
 

@@ -28,9 +28,6 @@ typedef struct {
 
 ht_relation_weights_t ht_relation_weights(const ht_settings_t *settings);
 
-/* Whether the ratio R of two speeds is from 0.8 to 1.25. */
-bool ht_speeds_alike(double a, double b);
-
 /*
  * The score, in seconds, of putting a task on nodes[candidate]; least is best.
  * Speeds are above 0, a load is the seconds until the node is free, and the

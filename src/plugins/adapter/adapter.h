@@ -204,7 +204,6 @@ void sweep_stop(void);
 bool apply_changes(ht_engine_t *engine, double now, bool *freed);
 void apply_status(const char *status);
 /* With the locks held. */
-void apply_comment(job_record_t *job, const char *comment);
 void apply_withdraw(job_record_t *job, record_t *record, bool keep_note);
 
 /* pins.c */

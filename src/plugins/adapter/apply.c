@@ -14,7 +14,7 @@ typedef struct {
 	char *note;
 } change_t;
 
-void apply_comment(job_record_t *job, const char *comment)
+static void _set_comment(job_record_t *job, const char *comment)
 {
 	if ((job->system_comment && !ht_note_is_ours(job->system_comment)) ||
 	    !xstrcmp(job->system_comment, comment))
@@ -35,7 +35,7 @@ void apply_withdraw(job_record_t *job, record_t *record, bool keep_note)
 	priority_follow(job, record);
 	priority_write(job, record, record->stock_priority);
 	if (!keep_note) {
-		apply_comment(job, NULL);
+		_set_comment(job, NULL);
 	} else if (acted && IS_JOB_PENDING(job) &&
 		   ht_note_parse(job->system_comment, &note)) {
 		char *line;
@@ -44,7 +44,7 @@ void apply_withdraw(job_record_t *job, record_t *record, bool keep_note)
 		note.stock_priority = note.written_priority = 0;
 		*note.node = '\0';
 		line = ht_note_format(&note);
-		apply_comment(job, line);
+		_set_comment(job, line);
 		free(line);
 	}
 }
@@ -76,7 +76,7 @@ static bool _apply(const change_t *change)
 		return false;
 	if (!IS_JOB_PENDING(job) || !adapter_acts()) {
 		if (record->running || IS_JOB_PENDING(job))
-			apply_comment(job, change->note);
+			_set_comment(job, change->note);
 		priority_write(job, record, record->stock_priority);
 		record->advice.await_node = HT_NO_NODE;
 		return false;
@@ -91,7 +91,7 @@ static bool _apply(const change_t *change)
 	priority_write(job, record,
 		       change->stock_priority ? change->advice.priority
 					      : record->stock_priority);
-	apply_comment(job, change->note);
+	_set_comment(job, change->note);
 
 	waited = (record->advice.accept != HT_ALL_CLASSES);
 	if (record->advice.await_node != change->advice.await_node)
@@ -147,7 +147,7 @@ void apply_status(const char *status)
 			shared.probes.ids[--shared.probes.count]);
 
 		if (job)
-			apply_comment(job, status);
+			_set_comment(job, status);
 	}
 	slice_end();
 }

@@ -67,7 +67,8 @@ static const char *const field_names[FIELDS] = {
 	[NOTE] = "system_comment",
 };
 
-char *jobs_format(const char *separator)
+/* The value of squeue's --Format that jobs_parse() reads; to be freed. */
+static char *_format(const char *separator)
 {
 	char *format = ht_format("%s", "");
 
@@ -285,7 +286,7 @@ int jobs_load(job_list_t *list, const char *users, ht_error_t *error)
 	if (getentropy(&secret, sizeof(secret)))
 		return HT_FAIL(error, "cannot get random bytes");
 	snprintf(separator, sizeof(separator), "|%016" PRIx64 "|", secret);
-	format = jobs_format(separator);
+	format = _format(separator);
 	text = _squeue(users, "--array", format, error);
 	failed = !text || jobs_parse(list, text, separator, error);
 	free(text);

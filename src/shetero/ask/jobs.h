@@ -49,8 +49,6 @@ typedef struct {
 /* Jobs that ended are included for as long as Slurm keeps them. */
 int jobs_load(job_list_t *list, const char *users, ht_error_t *error);
 
-/* The value of squeue's --Format that jobs_parse() reads; to be freed. */
-char *jobs_format(const char *separator);
 /* Overwrites the text. After a failure, the list still has to be freed. */
 int jobs_parse(job_list_t *list, char *text, const char *separator,
 	       ht_error_t *error);

@@ -62,7 +62,8 @@ static const struct {
 	[KEY_SCALE] = { "scale", TASK, "2.5" },
 };
 
-const char *fields_text(builder_t *builder, const tree_t *node)
+/* The text of a single value; NULL, with the error set, for anything else. */
+static const char *_text_of(builder_t *builder, const tree_t *node)
 {
 	if (!node->text)
 		(void) BUILDER_FAIL(builder, node->line,
@@ -76,9 +77,9 @@ const char *fields_command(builder_t *builder, const tree_t *node)
 	draft_t draft;
 
 	if ((node->kind != TREE_LIST) || !node->count)
-		return fields_text(builder, node);
+		return _text_of(builder, node);
 	for (TREE_ITEMS(node, word)) {
-		if (!fields_text(builder, word))
+		if (!_text_of(builder, word))
 			return NULL;
 	}
 	draft_open(&draft);
@@ -91,7 +92,7 @@ const char *fields_command(builder_t *builder, const tree_t *node)
 
 int fields_bytes(builder_t *builder, const tree_t *node, double *bytes)
 {
-	const char *text = fields_text(builder, node);
+	const char *text = _text_of(builder, node);
 
 	if (!text)
 		return -1;
@@ -114,7 +115,7 @@ static int _collect_words(builder_t *builder, const tree_t *node,
 		return BUILDER_FAIL(builder, node->line, "%s: %s", node->key,
 				    builder->error->text);
 	for (TREE_ITEMS(node, item)) {
-		const char *text = fields_text(builder, item);
+		const char *text = _text_of(builder, item);
 		size_t length = text ? strcspn(text, "= ") : 0;
 
 		if (!text)
@@ -191,7 +192,7 @@ static int _read_environment(builder_t *builder, workflow_words_t *words,
 			return BUILDER_FAIL(builder, item->line,
 					    "\"%s\" is not a variable's name",
 					    item->key);
-		if (item->kind && !fields_text(builder, item))
+		if (item->kind && !_text_of(builder, item))
 			return -1;
 		items[words->count++] = pool_take(
 			pool, ht_format("%s=%s", item->key,
@@ -246,7 +247,7 @@ static int _set(builder_t *builder, fields_t *fields, field_key_t key,
 	switch (key) {
 	case KEY_ID:
 		fields->id = node;
-		return fields_text(builder, node) ? 0 : -1;
+		return _text_of(builder, node) ? 0 : -1;
 	case KEY_COMMAND:
 		return (task->command = fields_command(builder, node)) ? 0 : -1;
 	case KEY_PARENTS:
@@ -269,7 +270,7 @@ static int _set(builder_t *builder, fields_t *fields, field_key_t key,
 	case KEY_ENV:
 		return _read_environment(builder, &task->environment, node);
 	default:
-		if (!fields_text(builder, node))
+		if (!_text_of(builder, node))
 			return -1;
 		if (_set_value(builder, fields, key, node))
 			return 0;

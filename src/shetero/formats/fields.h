@@ -32,8 +32,6 @@ int fields_check_keys(builder_t *builder, const tree_t *map, const char *what,
 /* Refuses a file whose "version" is not one that this release reads. */
 int fields_check_version(builder_t *builder, const tree_t *root);
 
-/* The text of a single value; NULL, with the error set, for anything else. */
-const char *fields_text(builder_t *builder, const tree_t *node);
 /* A command is shell text, or a list of words. NULL is a failure. */
 const char *fields_command(builder_t *builder, const tree_t *node);
 /* A number of bytes, such as 1.5G, which may be negative. */

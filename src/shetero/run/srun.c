@@ -78,10 +78,3 @@ void srun_forget_resources(void)
 
 	_forget(prefixes, HT_COUNT(prefixes));
 }
-
-void srun_free(srun_t *srun)
-{
-	for (size_t i = 0; i < srun->count; i++)
-		free(srun->words[i]);
-	free(srun->words);
-}

@@ -19,5 +19,3 @@ void srun_begin(srun_t *srun, const allocation_t *allocation,
 /* Drops the variables through which a job's options become its steps'. */
 void srun_forget_layout(void);
 void srun_forget_resources(void);
-
-void srun_free(srun_t *srun);

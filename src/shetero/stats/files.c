@@ -62,8 +62,8 @@ static void *_keep_summary(const json_object *json, ht_error_t *error)
 	return NULL;
 }
 
-json_object *stats_parse_summary(const char *text, size_t length,
-				 ht_error_t *error)
+static json_object *_parse_summary(const char *text, size_t length,
+				   ht_error_t *error)
 {
 	static const ht_store_t store = { .format = HT_STATS_FORMAT,
 					  .version = HT_STATS_VERSION,
@@ -81,7 +81,7 @@ json_object *stats_read_summary(const char *directory, ht_error_t *error)
 	if (access(path, R_OK))
 		_cannot_open(path, error);
 	else if (!source_read(&source, path, MAX_SUMMARY_BYTES, error) &&
-		 !(json = stats_parse_summary(source.text, source.size, error)))
+		 !(json = _parse_summary(source.text, source.size, error)))
 		ht_error_set(error, "%s: %s", path, error->text);
 	free(source.text);
 	free(path);

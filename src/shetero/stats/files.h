@@ -13,9 +13,6 @@ char *stats_find_directory(ht_error_t *error);
 
 /* stats.json, or NULL and the reason. */
 json_object *stats_read_summary(const char *directory, ht_error_t *error);
-/* The same for text in memory, which a NUL must follow. */
-json_object *stats_parse_summary(const char *text, size_t length,
-				 ht_error_t *error);
 
 /* Reads jobs.jsonl and up to "rotated" of its older files, oldest first. */
 int stats_read_journal(const char *directory, int rotated,
