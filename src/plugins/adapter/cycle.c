@@ -26,6 +26,7 @@ static struct {
 	ht_engine_t *engine;
 	ht_outlook_t outlook;
 	bool backlog;
+	bool more_to_read;
 	bool site_suspect;
 	double site_checked;
 	time_t site_checked_second;
@@ -144,6 +145,12 @@ static news_t _read_news(bool everything, double *look_again)
 {
 	news_t news = { 0 };
 
+	/* A plan costs more than a slice, so a long read gets two for each. */
+	if (cycle.more_to_read) {
+		slice_begin();
+		sweep_continue(false);
+		slice_end();
+	}
 	slice_begin();
 	news.refused = shared.refused;
 	news.read_all = sweep_continue(everything || news.refused);
@@ -154,6 +161,7 @@ static news_t _read_news(bool everything, double *look_again)
 	news.vetoes = shared.vetoes;
 	shared.vetoes = (ids_t){ 0 };
 	slice_end();
+	cycle.more_to_read = !news.read_all;
 	return news;
 }
 

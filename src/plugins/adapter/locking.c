@@ -3,11 +3,13 @@
 #include "src/plugins/adapter/adapter.h"
 
 #include <math.h>
+#include <sched.h>
 
 #include "src/common/base/clock.h"
 #include "src/plugins/adapter/budget.h"
 
-#define SLICE_SECONDS 0.002
+#define SLICE_SECONDS 0.001
+#define FRESH_SECONDS 0.0005
 
 static slurmctld_lock_t locks = {
 	.conf = READ_LOCK,
@@ -19,13 +21,13 @@ static slurmctld_lock_t locks = {
 
 static budget_t lock_budget = { .share = 0.015, .burst = 0.03 };
 static budget_t cpu_budget = { .share = 0.05, .burst = 0.2 };
-static double epoch, slice_began, paced_at, cpu_at_pacing;
+static double epoch, slice_began, paced_at, cpu_at_pacing, cpu_at_yield;
 
 void clock_start(void)
 {
 	paced_at = ht_monotonic();
 	epoch = ht_wall_time() - paced_at;
-	cpu_at_pacing = 0;
+	cpu_at_pacing = cpu_at_yield = 0;
 	lock_budget.credit = lock_budget.burst;
 	cpu_budget.credit = cpu_budget.burst;
 }
@@ -40,8 +42,21 @@ double clock_jump(void)
 	return round(ht_wall_time() - clock_now());
 }
 
+/* On a busy CPU, a thread that has run a while would lose it with the locks
+ * held. */
+static void _give_way(void)
+{
+	double cpu = ht_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	if (cpu - cpu_at_yield < FRESH_SECONDS)
+		return;
+	cpu_at_yield = cpu;
+	sched_yield();
+}
+
 static void _begin(lock_level_t node_lock)
 {
+	_give_way();
 	locks.node = node_lock;
 	lock_slurmctld(locks);
 	slice_began = ht_monotonic();
