@@ -118,9 +118,8 @@ ht_runs_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
 
 	for (uint32_t at = 0; at < pacing->replay.count; at++) {
 		const ht_ladder_t *ladder = &pacing->ladders[at];
-		ht_lanes_t times, speeds;
+		ht_lanes_t times = { 0 }, speeds;
 
-		_fill(times.lane, 0);
 		for (HT_EACH_WAIT(&pacing->replay, at, wait))
 			_delay(times.lane, pacing->lanes[wait->earlier].lane,
 			       (float) wait->lag);
