@@ -92,7 +92,8 @@ start_detached_job() {
 @test "an ordinary user can run a cluster" {
 	user=$(id -un) as=()
 	if [ "$user" = root ]; then
-		user=nobody as=(as_user nobody)
+		# Slurm 26.05 refuses nobody as its SlurmUser.
+		user=daemon as=(as_user daemon)
 	fi
 	# That user may not be able to read the project where it is.
 	cp -r "$HETERO_ROOT/contribs" "$scratch"

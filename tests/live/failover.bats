@@ -45,6 +45,8 @@ plugin_is_in_charge() {
 	await backup_has_logged 1 'hetero: version'
 	plugin_is_in_charge
 
+	# Slurm 26.05 hands back before it has saved, with or without the plugin.
+	await_saved_state
 	cluster start slurmctld
 	await backup_has_logged 2 'running in background mode'
 	plugin_is_in_charge
