@@ -10,57 +10,15 @@ setup() {
 	command -v slurmdbd >/dev/null || skip "slurmdbd is not installed"
 }
 
-# Root has no password, so it listens only on a socket that others cannot reach.
-start_database() {
-	local options=(--no-defaults --user="$(id -un)" --datadir="$database"
-		--innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0
-		--innodb-use-native-aio=0 --debug-no-sync)
-	mkdir -m 700 "$database"
-	mariadb-install-db "${options[@]}" --skip-test-db --skip-name-resolve \
-		--auth-root-authentication-method=normal >/dev/null
-	cluster start mariadb -- "$(command -v mariadbd)" "${options[@]}" \
-		--socket="$database/socket" --skip-networking
-	await test -S "$database/socket"
-}
-
-start_slurmdbd() {
-	local port database=$HETERO_CLUSTER/database munge=$HETERO_CLUSTER/run/munge.socket
-	port=$(($(sed -n 's/^SlurmctldPort=//p' "$SLURM_CONF") + 2))
-	start_database
-	install -m 600 /dev/stdin "$HETERO_CLUSTER/slurmdbd.conf" <<-EOF
-		AuthInfo=socket=$munge
-		CommunicationParameters=NoInAddrAny
-		DbdHost=localhost
-		DbdPort=$port
-		SlurmUser=$(id -un)
-		PidFile=$HETERO_CLUSTER/run/slurmdbd.pid
-		StorageType=accounting_storage/mysql
-		StorageHost=localhost
-		StorageUser=root
-	EOF
-	cat >>"$SLURM_CONF" <<-EOF
-		AccountingStorageType=accounting_storage/slurmdbd
-		AccountingStorageHost=127.0.0.1
-		AccountingStoragePort=$port
-		AccountingStoragePass=$munge
-		AccountingStorageEnforce=associations,limits,qos
-		AccountingStorageTRES=gres/gpu,gres/gpu:old,gres/gpu:new
-		AccountingStoreFlags=job_comment
-	EOF
-	cluster start slurmdbd -- env "MYSQL_UNIX_PORT=$database/socket" \
-		"$(command -v slurmdbd)" -D
-	await sacctmgr -i add cluster hetero 2>/dev/null
-}
-
 accounted_cluster() {
-	cluster_up --no-start "$@" --node base --node 'fast Features=perf:4' \
+	cluster_up --accounting --no-start "$@" --node base --node 'fast Features=perf:4' \
 		--node 'g1 Gres=gpu:old:1' --node 'g2 Gres=gpu:new:1' \
 		--param hetero_gres=gpu:new:4,sched_interval=2 \
 		--conf 'PartitionName=main Nodes=base,fast Default=YES TRESBillingWeights=CPU=2' \
 		--conf 'PartitionName=gpu Nodes=g1,g2 TRESBillingWeights=GRES/gpu:old=3,GRES/gpu:new=20' \
 		--conf PriorityType=priority/multifactor --conf PriorityWeightFairshare=10000 \
-		--conf PriorityCalcPeriod=1
-	start_slurmdbd
+		--conf PriorityCalcPeriod=1 --conf AccountingStoreFlags=job_comment \
+		--conf AccountingStorageTRES=gres/gpu,gres/gpu:old,gres/gpu:new
 	sacctmgr -i add qos single MaxJobsPerUser=1 MaxWall=20 Flags=DenyOnLimit
 	for account in used fresh; do
 		sacctmgr -i add account "$account"

@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# The MariaDB and slurmdbd of a private cluster; contribs/cluster sets the
+# variables.
+# shellcheck disable=SC2154
+
+accounting_settings() {
+	cat <<-EOF
+		AccountingStorageType=accounting_storage/slurmdbd
+		AccountingStorageHost=127.0.0.1
+		AccountingStoragePort=$((base_port + 2))
+		AccountingStoragePass=$dir/run/munge.socket
+		AccountingStorageEnforce=associations,limits,qos
+		AccountingStorageTRES=gres/gpu
+	EOF
+}
+
+database_up() {
+	[ -S "$dir/database/socket" ]
+}
+
+# Root has no password, so it listens only on a socket that others cannot reach.
+# Its data end with the cluster, so nothing is synced.
+start_database() {
+	local options=(--no-defaults --user="$(id -un)" --datadir="$dir/database"
+		--innodb-log-file-size=8M --innodb-buffer-pool-size=32M
+		--innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=0
+		--innodb-file-per-table=0 --innodb-stats-persistent=0
+		--innodb-use-native-aio=0 --debug-no-sync)
+	mkdir -m 700 "$dir/database"
+	mariadb-install-db "${options[@]}" --skip-test-db --skip-name-resolve \
+		--auth-root-authentication-method=normal >"$dir/log/mariadb.out" 2>&1 ||
+		failed_start "the database was not made"
+	launch mariadb "$(command -v mariadbd)" "${options[@]}" \
+		--socket="$dir/database/socket" --skip-networking
+	poll 60 started database_up mariadb || failed_start "mariadb did not start"
+}
+
+slurmdbd_up() {
+	sacctmgr -n list cluster >/dev/null 2>&1
+}
+
+start_slurmdbd() {
+	launch slurmdbd env "MYSQL_UNIX_PORT=$dir/database/socket" \
+		"$(command -v slurmdbd)" -D
+	poll 60 started slurmdbd_up slurmdbd || failed_start "slurmdbd did not start"
+}
+
+# administer SACCTMGR_WORD...: sacctmgr is wordy, so only a failure is shown.
+administer() {
+	sacctmgr -i "$@" >>"$dir/log/sacctmgr.out" 2>&1 ||
+		failed_start "sacctmgr $* failed"
+}
+
+start_accounting() {
+	install -m 600 /dev/stdin "$dir/slurmdbd.conf" <<-EOF
+		AuthInfo=socket=$dir/run/munge.socket
+		CommunicationParameters=NoInAddrAny
+		DbdHost=localhost
+		DbdPort=$((base_port + 2))
+		SlurmUser=$(id -un)
+		PidFile=$dir/run/slurmdbd.pid
+		StorageType=accounting_storage/mysql
+		StorageHost=localhost
+		StorageUser=root
+	EOF
+	start_database
+	start_slurmdbd
+	administer add cluster "$(sed -n 's/^ClusterName=//Ip' "$SLURM_CONF")"
+}
