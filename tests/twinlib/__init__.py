@@ -1,0 +1,1 @@
+"""The parts of tests/twin; see doc/twin.md."""
