@@ -30,7 +30,9 @@ plugins_sched_backfill_so_SOURCES = $(wrapper_sources) \
 	%D%/adapter/snapshot.c %D%/adapter/sweep.c %D%/adapter/trial.c \
 	%D%/adapter/trial.h %D%/adapter/variants.c %D%/adapter/worker.c
 plugins_sched_backfill_so_CPPFLAGS = $(AM_CPPFLAGS) $(slurm_cppflags)
-plugins_sched_backfill_so_LDFLAGS = $(plugin_ldflags)
+# "-z nodelete": a writer that hangs on a disk may wake after Slurm has unloaded
+# the plugin. Static variables thus keep their values from one load to the next.
+plugins_sched_backfill_so_LDFLAGS = $(plugin_ldflags) -Wl,-z,nodelete
 plugins_sched_backfill_so_LDADD = libcommon.a $(JSON_LIBS) -lm -ldl
 endif
 

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The history's file, and the thread that writes it. */
+#include <fcntl.h>
 #include <ftw.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "src/common/base/clock.h"
 #include "src/common/base/store.h"
 #include "tests/unit/learner.h"
 
@@ -41,6 +46,63 @@ static void *_decode(const json_object *json, ht_error_t *error)
 
 static ht_store_t store = { "state", HT_HISTORY_FORMAT, HT_HISTORY_VERSION,
 			    _decode, false };
+
+/* A disk that hangs: the next call of the kind in "trap" lasts until _wake. */
+enum {
+	NO_CALL,
+	READ,
+	FSYNC,
+	RENAME
+};
+static atomic_int trap;
+static atomic_bool hung, hung_thread_ended;
+
+static void _note_end(void *unused)
+{
+	(void) unused;
+	hung_thread_ended = true;
+}
+
+static void _hang_if(int call)
+{
+	pthread_key_t key;
+
+	if (!atomic_compare_exchange_strong(&trap, &call, NO_CALL))
+		return;
+	pthread_key_create(&key, _note_end);
+	pthread_setspecific(key, &trap);
+	hung_thread_ended = false;
+	for (hung = true; hung;)
+		usleep(1000);
+}
+
+/* Lets an abandoned thread do all that it is going to. */
+static void _wake(void)
+{
+	assert_true(hung);
+	for (hung = false; !hung_thread_ended;)
+		usleep(1000);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+ssize_t read(int fd, void *buffer, size_t size)
+{
+	_hang_if(READ);
+	return syscall(SYS_read, fd, buffer, size);
+}
+
+int fsync(int fd)
+{
+	_hang_if(FSYNC);
+	return fdatasync(fd);
+}
+
+int rename(const char *from, const char *to)
+{
+	_hang_if(RENAME);
+	return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static int _enter(void **state)
 {
@@ -100,8 +162,11 @@ static void _expect_file(const char *path, const char *text, mode_t mode)
 
 static void _load(void)
 {
+	ht_writer_t *writer = ht_writer_start(&problems);
+
 	ht_history_destroy(history);
-	history = ht_store_load(&store, &problems);
+	history = ht_store_load(&store, writer, &problems);
+	ht_writer_stop(writer);
 }
 
 static void _save(void)
@@ -257,6 +322,75 @@ TEST(a_full_disk_keeps_the_old_content_and_is_reported_once)
 	assert_int_equal(messages, 1);
 }
 
+static ht_writer_t *_hung_writer(int call)
+{
+	ht_writer_t *writer = ht_writer_start(&problems);
+
+	trap = call;
+	ht_writer_replace(writer, "file", ht_strdup("stale"), 0600);
+	while (!hung)
+		usleep(1000);
+	return writer;
+}
+
+TEST(an_abandoned_writer_leaves_its_successors_files_alone)
+{
+	for (int call = FSYNC; call <= RENAME; call++) {
+		ht_writer_t *writer = _hung_writer(call);
+
+		messages = 0;
+		ht_writer_replace(writer, "queued", ht_strdup("stale"), 0600);
+		ht_writer_stop(writer);
+		_put("file", "new", 0600);
+		_put("queued", "new", 0600);
+		_wake();
+		_expect_file("file", "new", 0600);
+		_expect_file("queued", "new", 0600);
+		assert_int_equal(messages, 1);
+		assert_non_null(strstr(message.text, "does not answer"));
+	}
+}
+
+TEST(a_hang_is_reported_once_and_writing_resumes_after_it)
+{
+	ht_writer_t *writer = _hung_writer(FSYNC);
+
+	while (!messages) {
+		ht_writer_replace(writer, "file", ht_strdup("stale"), 0600);
+		usleep(10000);
+	}
+	ht_writer_replace(writer, "file", ht_strdup("new"), 0600);
+	ht_writer_replace(writer, "last", ht_strdup(""), 0600);
+	for (hung = false; access("last", F_OK);)
+		usleep(1000);
+	ht_writer_stop(writer);
+	_expect_file("file", "new", 0600);
+	assert_int_equal(messages, 1);
+}
+
+TEST(a_file_that_is_not_read_in_time_is_never_overwritten)
+{
+	ht_writer_t *writer = ht_writer_start(&problems);
+	ht_store_t second = store;
+	double began;
+
+	_put("state", version_1, 0600);
+	trap = READ;
+	assert_null(ht_store_load(&store, writer, &problems));
+	assert_int_equal(messages, 1);
+
+	/* The patience is spent once. */
+	began = ht_monotonic();
+	assert_null(ht_store_load(&second, writer, &problems));
+	assert_true(second.read_only);
+	ht_writer_stop(writer);
+	assert_true(ht_monotonic() - began < HT_WRITER_PATIENCE - 0.1);
+
+	_wake();
+	_save();
+	_expect_file("state", version_1, 0600);
+}
+
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, _enter, _leave)
 
 int main(void)
@@ -273,6 +407,12 @@ int main(void)
 		STORE_TEST(appends_rotate_and_mend_half_a_line),
 		STORE_TEST(
 			a_full_disk_keeps_the_old_content_and_is_reported_once),
+		STORE_TEST(
+			an_abandoned_writer_leaves_its_successors_files_alone),
+		STORE_TEST(
+			a_hang_is_reported_once_and_writing_resumes_after_it),
+		STORE_TEST(
+			a_file_that_is_not_read_in_time_is_never_overwritten),
 	};
 	FILE *fixture = fopen(FIXTURE, "r");
 

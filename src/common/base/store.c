@@ -12,6 +12,17 @@
 #define MAX_STORE_MB 64
 #define MAX_SET_ASIDE 1000
 
+/* Shared with the writer's thread, which may outlive the store. */
+typedef struct {
+	char *path;
+	bool missing;
+	char *text; /* NULL if it was not read */
+	size_t length;
+	char *aside; /* its new name; NULL if it was not set aside */
+	ht_error_t reason; /* why it is not used */
+	ht_error_t obstacle; /* why it is not set aside */
+} load_t;
+
 static int _fail_with_errno(ht_error_t *error)
 {
 	char reason[128];
@@ -84,82 +95,122 @@ void *ht_store_decode(const ht_store_t *store, const char *text, size_t length,
 	return state;
 }
 
-static void *_read_state(const ht_store_t *store, int fd, ht_error_t *error)
+static void _read_text(load_t *load, int fd)
 {
-	off_t size = _vet(fd, error);
+	off_t size = _vet(fd, &load->reason);
 	ssize_t got = 1;
-	size_t length = 0;
-	void *state = NULL;
 	char *text;
 
 	if (size < 0)
-		return NULL;
+		return;
 	text = ht_alloc(size + 1, 1);
-	while (((off_t) length < size) && got) {
-		got = read(fd, text + length, size - length);
+	while (((off_t) load->length < size) && got) {
+		got = read(fd, text + load->length, size - load->length);
 		if (got >= 0)
-			length += got;
+			load->length += got;
 		else if (errno != EINTR)
 			break;
 	}
-	if (got < 0)
-		_fail_with_errno(error);
-	else
-		state = ht_store_decode(store, text, length, error);
+	if (got >= 0) {
+		load->text = text;
+		return;
+	}
+	_fail_with_errno(&load->reason);
 	free(text);
-	return state;
 }
 
-/* Gives the new name, or NULL. */
-static char *_set_aside(const char *path, ht_error_t *error)
+static void _read_file(const ht_writer_t *writer, void *argument)
 {
+	load_t *load = argument;
+	int fd = open(load->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	(void) writer;
+	if (fd < 0) {
+		load->missing = (errno == ENOENT) || (errno == ENOTDIR);
+		_fail_with_errno(&load->reason);
+		return;
+	}
+	_read_text(load, fd);
+	close(fd);
+}
+
+static void _set_aside(const ht_writer_t *writer, void *argument)
+{
+	load_t *load = argument;
+
 	for (int i = 1; i <= MAX_SET_ASIDE; i++) {
-		char *name = ht_format("%s.aside.%d", path, i);
+		char *name = ht_format("%s.aside.%d", load->path, i);
 		struct stat status;
 
 		if (!lstat(name, &status)) {
 			free(name);
 			continue;
 		}
-		if ((errno == ENOENT) && !rename(path, name))
-			return name;
-		_fail_with_errno(error);
+		if ((errno == ENOENT) && !ht_writer_is_abandoned(writer) &&
+		    !rename(load->path, name)) {
+			load->aside = name;
+			return;
+		}
+		_fail_with_errno(&load->obstacle);
 		free(name);
-		return NULL;
+		return;
 	}
-	ht_error_set(error, "%d files are set aside already", MAX_SET_ASIDE);
+	ht_error_set(&load->obstacle, "%d files are set aside already",
+		     MAX_SET_ASIDE);
+}
+
+static void _free_load(void *argument)
+{
+	load_t *load = argument;
+
+	free(load->path);
+	free(load->text);
+	free(load->aside);
+	free(load);
+}
+
+static void *_give_up(ht_store_t *store, const ht_problems_t *problems)
+{
+	store->read_only = true;
+	ht_problem(problems,
+		   "%s is not used: the file system does not answer, so "
+		   "nothing will be saved",
+		   store->path);
 	return NULL;
 }
 
-void *ht_store_load(ht_store_t *store, const ht_problems_t *problems)
+void *ht_store_load(ht_store_t *store, ht_writer_t *writer,
+		    const ht_problems_t *problems)
 {
-	int fd = open(store->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	ht_error_t reason = { "" }, obstacle = { "" };
+	load_t *load = ht_alloc(1, sizeof(*load));
+	ht_writer_call_t call = { _read_file, _free_load, load };
 	void *state = NULL;
-	char *name;
 
+	load->path = ht_strdup(store->path);
 	store->read_only = false;
-	if (fd >= 0) {
-		state = _read_state(store, fd, &reason);
-		close(fd);
-	} else if ((errno == ENOENT) || (errno == ENOTDIR)) {
-		return NULL;
-	} else {
-		_fail_with_errno(&reason);
-	}
-	if (state)
+	if (!ht_writer_call(writer, call))
+		return _give_up(store, problems);
+	if (load->text)
+		state = ht_store_decode(store, load->text, load->length,
+					&load->reason);
+	if (state || load->missing) {
+		_free_load(load);
 		return state;
-	if ((name = _set_aside(store->path, &obstacle))) {
-		ht_problem(problems, "%s is set aside as %s: %s", store->path,
-			   name, reason.text);
-		free(name);
-		return NULL;
 	}
-	store->read_only = true;
-	ht_problem(problems,
-		   "%s is not used: %s; it cannot be set aside (%s), so "
-		   "nothing will be saved",
-		   store->path, reason.text, obstacle.text);
+	call.run = _set_aside;
+	if (!ht_writer_call(writer, call))
+		return _give_up(store, problems);
+	store->read_only = !load->aside;
+	if (load->aside)
+		ht_problem(problems, "%s is set aside as %s: %s", store->path,
+			   load->aside, load->reason.text);
+	else
+		ht_problem(
+			problems,
+			"%s is not used: %s; it cannot be set aside (%s), so "
+			"nothing will be saved",
+			store->path, load->reason.text, load->obstacle.text);
+	_free_load(load);
 	return NULL;
 }
 

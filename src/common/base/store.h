@@ -18,9 +18,11 @@ typedef struct {
 /*
  * Gives the decoded state, or NULL if there is none. A file that is damaged,
  * newer than "version" or open to other users' writes is renamed to a name that
- * is still free, with one message.
+ * is still free, with one message. The file calls are the writer's, and a file
+ * that it cannot read in time is left alone.
  */
-void *ht_store_load(ht_store_t *store, const ht_problems_t *problems);
+void *ht_store_load(ht_store_t *store, ht_writer_t *writer,
+		    const ht_problems_t *problems);
 
 /* Adds the format and version, queues the file with mode 0600, and frees
  * "json". */

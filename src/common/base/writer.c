@@ -5,15 +5,17 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include "src/common/base/map.h"
 
 #define MAX_BACKLOG_BYTES ((size_t) 16 << 20)
+#define POLL_MICROSECONDS 2000
 #define OPEN_FLAGS (O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK)
 
 typedef struct {
@@ -29,14 +31,34 @@ typedef struct {
 
 struct ht_writer {
 	pthread_t thread;
-	pthread_mutex_t mutex;
+	atomic_bool abandoned; /* the thread then frees the writer */
+	pthread_mutex_t mutex; /* for all below; never held over a file call */
 	pthread_cond_t wake;
 	ht_map_t queue; /* one request a path, oldest first */
+	ht_writer_call_t call; /* kept for good if it was late */
+	bool call_is_due;
 	bool stopping;
-	/* The thread's alone: */
+	double asked_at;
+	bool busy;
+	double busy_since;
+	const char *busy_path; /* NULL during a call */
+	bool hang_reported;
 	ht_problems_t problems;
 	ht_map_t failing; /* the paths whose trouble has been reported */
 };
+
+/* A disk keeps real time, and so does times() where the clocks are faked. */
+static double _now(void)
+{
+	struct tms unused;
+
+	return (double) times(&unused) / (double) sysconf(_SC_CLK_TCK);
+}
+
+bool ht_writer_is_abandoned(const ht_writer_t *writer)
+{
+	return writer->abandoned;
+}
 
 /* The functions that touch files give 0 or an errno. */
 
@@ -109,35 +131,44 @@ static int _write_new(const char *path, const request_t *request)
 	return failure;
 }
 
-static int _replace(const request_t *request)
+/*
+ * A successor begins by removing the same ".new", so even a rename that hung
+ * cannot bring back older content.
+ */
+static int _replace(const ht_writer_t *writer, const request_t *request)
 {
 	char *fresh = ht_format("%s.new", request->path);
 	int failure;
 
 	unlink(fresh);
-	failure = _write_new(fresh, request);
-	if (!failure && rename(fresh, request->path))
-		failure = errno;
-	if (failure)
-		unlink(fresh);
-	else
+	failure = writer->abandoned ? ECANCELED : _write_new(fresh, request);
+	if (writer->abandoned)
+		failure = ECANCELED;
+	else if (!failure && !rename(fresh, request->path))
 		_sync_directory(request->path);
+	else if (!failure)
+		failure = errno;
+	if (failure && !writer->abandoned)
+		unlink(fresh);
 	free(fresh);
 	return failure;
 }
 
-static int _rotate(const request_t *request)
+static int _rotate(const ht_writer_t *writer, const request_t *request)
 {
 	int failure = 0;
 
 	if (request->keep < 1)
-		return unlink(request->path) ? errno : 0;
+		return (!writer->abandoned && unlink(request->path)) ? errno
+								     : 0;
 	for (int i = request->keep; !failure && (i > 0); i--) {
 		char *to = ht_format("%s.%d", request->path, i);
 		char *from = (i > 1) ? ht_format("%s.%d", request->path, i - 1)
 				     : ht_strdup(request->path);
 
-		if (rename(from, to) && (errno != ENOENT))
+		if (writer->abandoned)
+			failure = ECANCELED;
+		else if (rename(from, to) && (errno != ENOENT))
 			failure = errno;
 		free(from);
 		free(to);
@@ -145,7 +176,8 @@ static int _rotate(const request_t *request)
 	return failure;
 }
 
-static int _append_lines(int fd, const request_t *request)
+static int _append_lines(const ht_writer_t *writer, int fd,
+			 const request_t *request)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
 	char last = '\n';
@@ -158,7 +190,7 @@ static int _append_lines(int fd, const request_t *request)
 		failure = _write_all(fd, "\n", 1);
 	if (!failure)
 		failure = _write_all(fd, request->text, request->length);
-	if (failure && ftruncate(fd, size))
+	if (failure && !writer->abandoned && ftruncate(fd, size))
 		return errno;
 	return failure;
 }
@@ -177,7 +209,7 @@ static void _restrict_rotated(const request_t *request)
 	}
 }
 
-static int _append(const request_t *request)
+static int _append(const ht_writer_t *writer, const request_t *request)
 {
 	struct stat status;
 	int fd, failure;
@@ -185,13 +217,17 @@ static int _append(const request_t *request)
 	if ((request->rotate_bytes > 0) && !lstat(request->path, &status) &&
 	    S_ISREG(status.st_mode) &&
 	    (status.st_size >= request->rotate_bytes) &&
-	    (failure = _rotate(request)))
+	    (failure = _rotate(writer, request)))
 		return failure;
 	_restrict_rotated(request);
 	if ((fd = _open(request->path, O_RDWR | O_APPEND, request->mode)) < 0)
 		return errno;
-	failure =
-		fchmod(fd, request->mode) ? errno : _append_lines(fd, request);
+	if (writer->abandoned)
+		failure = ECANCELED;
+	else if (fchmod(fd, request->mode))
+		failure = errno;
+	else
+		failure = _append_lines(writer, fd, request);
 	if (close(fd) && !failure)
 		failure = errno;
 	return failure;
@@ -214,9 +250,8 @@ static bool _is_known(const ht_writer_t *writer, const char *path, int failure)
 	return false;
 }
 
-static void _serve(ht_writer_t *writer, const request_t *request)
+static void _report(ht_writer_t *writer, const request_t *request, int failure)
 {
-	int failure = request->append ? _append(request) : _replace(request);
 	const char *path = request->path;
 	char reason[128];
 	int *cause;
@@ -238,37 +273,81 @@ static void _serve(ht_writer_t *writer, const request_t *request)
 				   : "the disk is too slow; lines were lost");
 }
 
+static void _free_request(void *argument)
+{
+	request_t *request = argument;
+
+	free(request->path);
+	free(request->text);
+	free(request);
+}
+
+static void _free_writer(ht_writer_t *writer)
+{
+	if (writer->call.release)
+		writer->call.release(writer->call.argument);
+	ht_map_clear(&writer->failing, free);
+	pthread_cond_destroy(&writer->wake);
+	pthread_mutex_destroy(&writer->mutex);
+	free(writer);
+}
+
+static void _go_to_disk(ht_writer_t *writer, const char *path)
+{
+	writer->busy = true;
+	writer->busy_since = _now();
+	writer->busy_path = path;
+	pthread_mutex_unlock(&writer->mutex);
+}
+
+static void _come_back(ht_writer_t *writer)
+{
+	pthread_mutex_lock(&writer->mutex);
+	writer->busy = false;
+	writer->busy_path = NULL;
+	writer->hang_reported = false;
+}
+
+static void _serve_call(ht_writer_t *writer)
+{
+	writer->call_is_due = false;
+	_go_to_disk(writer, NULL);
+	writer->call.run(writer, writer->call.argument);
+	_come_back(writer);
+}
+
+static void _serve_request(ht_writer_t *writer)
+{
+	request_t *request = ht_map_value(writer->queue.head);
+	int failure;
+
+	ht_map_remove(&writer->queue, HT_TEXT_KEY(request->path));
+	_go_to_disk(writer, request->path);
+	failure = request->append ? _append(writer, request)
+				  : _replace(writer, request);
+	_come_back(writer);
+	if (!writer->abandoned)
+		_report(writer, request, failure);
+	_free_request(request);
+}
+
 static void *_work(void *argument)
 {
 	ht_writer_t *writer = argument;
 
 	pthread_mutex_lock(&writer->mutex);
-	while (writer->queue.head || !writer->stopping) {
-		request_t *request;
-
-		if (!writer->queue.head) {
+	while (!writer->stopping) {
+		if (writer->call_is_due)
+			_serve_call(writer);
+		else if (writer->queue.head)
+			_serve_request(writer);
+		else
 			pthread_cond_wait(&writer->wake, &writer->mutex);
-			continue;
-		}
-		request = ht_map_value(writer->queue.head);
-		ht_map_remove(&writer->queue, HT_TEXT_KEY(request->path));
-		pthread_mutex_unlock(&writer->mutex);
-		_serve(writer, request);
-		free(request->path);
-		free(request->text);
-		free(request);
-		pthread_mutex_lock(&writer->mutex);
 	}
 	pthread_mutex_unlock(&writer->mutex);
+	if (writer->abandoned)
+		_free_writer(writer);
 	return NULL;
-}
-
-static void _free_writer(ht_writer_t *writer)
-{
-	ht_map_clear(&writer->failing, free);
-	pthread_cond_destroy(&writer->wake);
-	pthread_mutex_destroy(&writer->mutex);
-	free(writer);
 }
 
 ht_writer_t *ht_writer_start(const ht_problems_t *problems)
@@ -292,16 +371,85 @@ ht_writer_t *ht_writer_start(const ht_problems_t *problems)
 	return NULL;
 }
 
+static bool _hangs(const ht_writer_t *writer)
+{
+	return writer->busy &&
+	       (_now() >= writer->busy_since + HT_WRITER_PATIENCE);
+}
+
+static void _report_hang(ht_writer_t *writer)
+{
+	if (!writer->busy_path || writer->hang_reported)
+		return;
+	writer->hang_reported = true;
+	ht_problem(&writer->problems,
+		   "cannot write %s: the file system does not answer",
+		   writer->busy_path);
+}
+
+static void _ask(ht_writer_t *writer)
+{
+	writer->asked_at = _now();
+	pthread_cond_signal(&writer->wake);
+}
+
+/* Gives whether all is done. It polls, as no timed wait goes by _now(). */
+static bool _await(ht_writer_t *writer)
+{
+	while (writer->busy || writer->call_is_due || writer->queue.head) {
+		if (_hangs(writer) ||
+		    (_now() >= writer->asked_at + HT_WRITER_PATIENCE))
+			return false;
+		pthread_mutex_unlock(&writer->mutex);
+		usleep(POLL_MICROSECONDS);
+		pthread_mutex_lock(&writer->mutex);
+	}
+	return true;
+}
+
 void ht_writer_stop(ht_writer_t *writer)
 {
+	pthread_t thread;
+	bool done;
+
 	if (!writer)
 		return;
+	thread = writer->thread;
 	pthread_mutex_lock(&writer->mutex);
+	if (!(done = _await(writer))) {
+		_report_hang(writer);
+		ht_map_clear(&writer->queue, _free_request);
+		writer->abandoned = true;
+	}
 	writer->stopping = true;
 	pthread_cond_signal(&writer->wake);
 	pthread_mutex_unlock(&writer->mutex);
-	pthread_join(writer->thread, NULL);
+	if (!done) {
+		pthread_detach(thread);
+		return;
+	}
+	pthread_join(thread, NULL);
 	_free_writer(writer);
+}
+
+bool ht_writer_call(ht_writer_t *writer, ht_writer_call_t call)
+{
+	bool done;
+
+	/* The thread never sets "call", so no lock is needed to look. */
+	if (!writer || writer->call.run) {
+		call.release(call.argument);
+		return false;
+	}
+	pthread_mutex_lock(&writer->mutex);
+	writer->call = call;
+	writer->call_is_due = true;
+	_ask(writer);
+	if ((done = _await(writer)))
+		writer->call = (ht_writer_call_t){ 0 };
+	writer->call_is_due = false;
+	pthread_mutex_unlock(&writer->mutex);
+	return done;
 }
 
 static void _extend(request_t *queued, const request_t *more)
@@ -340,7 +488,9 @@ static void _submit(ht_writer_t *writer, const char *path, request_t request)
 		request.path = queued->path;
 		*queued = request;
 	}
-	pthread_cond_signal(&writer->wake);
+	if (_hangs(writer))
+		_report_hang(writer);
+	_ask(writer);
 	pthread_mutex_unlock(&writer->mutex);
 	free(unused);
 }

@@ -1,21 +1,50 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A thread that writes files, so that whoever asks never waits for a disk. */
+/*
+ * A thread that makes file calls, so that whoever asks never waits for a disk
+ * longer than HT_WRITER_PATIENCE. A file that hangs holds up all behind it, so
+ * files that must not share a fate need a writer each.
+ */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "src/common/base/error.h"
 
+#define HT_WRITER_PATIENCE 3 /* seconds */
+
 typedef struct ht_writer ht_writer_t;
 
 /*
- * Failures go to "problems", from the writer's thread, once until writing works
- * again. Gives NULL if no thread can be started.
+ * Failures go to "problems", from any thread, once until writing works again.
+ * A hang is noticed at the next request. Gives NULL if no thread can be
+ * started; the other functions accept that, and do nothing.
  */
 ht_writer_t *ht_writer_start(const ht_problems_t *problems);
 
-/* Finishes the queued writes first. */
+/*
+ * Finishes the queued writes first, if the disk allows. The patience counts
+ * from the last request, so the waits for several writers overlap.
+ *
+ * Otherwise the thread is abandoned. When it wakes it reports nothing, begins
+ * no change to a file's content, and ends. Its code must stay loaded for that.
+ */
 void ht_writer_stop(ht_writer_t *writer);
+
+typedef struct {
+	void (*run)(const ht_writer_t *writer, void *argument);
+	void (*release)(void *argument);
+	void *argument;
+} ht_writer_call_t;
+
+/*
+ * Runs a function on the thread, and waits for it. If that takes too long it
+ * gives false, as every later call will, and takes over the argument.
+ */
+bool ht_writer_call(ht_writer_t *writer, ht_writer_call_t call);
+
+/* For such a function to ask before each change: the files are another's. */
+bool ht_writer_is_abandoned(const ht_writer_t *writer);
 
 /*
  * Both take over "text", and make the file's directory if it is missing. While

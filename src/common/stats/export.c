@@ -23,7 +23,7 @@ typedef struct {
 } totals_t;
 
 struct ht_export {
-	ht_writer_t *writer;
+	ht_writer_t *writer; /* NULL until it is configured */
 	ht_problems_t problems;
 	char *state_path;
 	ht_store_t store;
@@ -51,13 +51,12 @@ static void *_decode_totals(const json_object *json, ht_error_t *error)
 	return totals;
 }
 
-ht_export_t *ht_export_open(const char *state_path, ht_writer_t *writer,
+ht_export_t *ht_export_open(const char *state_path, ht_writer_t *reader,
 			    const ht_problems_t *problems)
 {
 	ht_export_t *export = ht_alloc(1, sizeof(*export));
 	totals_t *stored;
 
-	export->writer = writer;
 	if (problems)
 		export->problems = *problems;
 	export->state_path = ht_strdup(state_path);
@@ -65,7 +64,7 @@ ht_export_t *ht_export_open(const char *state_path, ht_writer_t *writer,
 				      .format = TOTALS_FORMAT,
 				      .version = TOTALS_VERSION,
 				      .decode = _decode_totals };
-	stored = ht_store_load(&export->store, problems);
+	stored = ht_store_load(&export->store, reader, problems);
 	export->totals =
 		stored ? *stored : (totals_t){ ht_tally_create(), NAN };
 	free(stored);
@@ -76,12 +75,26 @@ void ht_export_close(ht_export_t *export)
 {
 	if (!export)
 		return;
+	ht_writer_stop(export->writer);
 	ht_tally_free(export->totals.tally);
 	free(export->state_path);
 	free(export->directory);
 	free(export->mode);
 	free(export->lines);
 	free(export);
+}
+
+/* A new directory gets a new writer, since the old one may hang. */
+static void _set_directory(ht_export_t *export, const char *directory)
+{
+	if (export->directory && !strcmp(export->directory, directory))
+		return;
+	ht_writer_stop(export->writer);
+	if (!(export->writer = ht_writer_start(&export->problems)))
+		ht_problem(&export->problems,
+			   "cannot start a thread, so no statistics are saved");
+	free(export->directory);
+	export->directory = ht_strdup(directory);
 }
 
 void ht_export_configure(ht_export_t *export,
@@ -96,9 +109,8 @@ void ht_export_configure(ht_export_t *export,
 			   "hetero_stats_users has no effect with PrivateData");
 	export->users_withheld = withheld;
 	ht_tally_count_users(export->totals.tally, users ? MAX_USERS : 0);
-	free(export->directory);
+	_set_directory(export, options->directory);
 	free(export->mode);
-	export->directory = ht_strdup(options->directory);
 	export->mode = ht_strdup(options->mode);
 	export->private_data = options->private_data;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The plugin's statistics: the running totals, and their files. Every call but
- * open and close only queues its I/O, so a sick disk cannot hold up the caller.
+ * The plugin's statistics: the running totals, and their files. They have a
+ * writer of their own. Only opening, closing and a change of directory wait for
+ * the disk, and the calls that count never reach it.
  * One thread uses an export at a time.
  */
 #pragma once
@@ -22,8 +23,11 @@ typedef struct {
 	bool per_user_metrics;
 } ht_export_options_t;
 
-/* Continues from the totals in "state_path", if there are any. */
-ht_export_t *ht_export_open(const char *state_path, ht_writer_t *writer,
+/*
+ * Continues from the totals in "state_path", if there are any. "reader" loads
+ * them: if it hangs on that disk already, there is no second wait.
+ */
+ht_export_t *ht_export_open(const char *state_path, ht_writer_t *reader,
 			    const ht_problems_t *problems);
 void ht_export_close(ht_export_t *export);
 

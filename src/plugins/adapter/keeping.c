@@ -10,7 +10,7 @@
 #define MAX_DRIFTS 16
 
 static struct {
-	ht_writer_t *writer;
+	ht_writer_t *writer; /* the history's; the statistics have their own */
 	ht_export_t *export;
 	ht_history_t *history;
 	ht_store_t history_store;
@@ -33,15 +33,17 @@ void keeping_open(const site_t *site)
 	kept.history_store =
 		(ht_store_t){ kept.history_path, HT_HISTORY_FORMAT,
 			      HT_HISTORY_VERSION, _decode_history, false };
-	kept.history = ht_store_load(&kept.history_store, &log_once);
-	if (!kept.history)
-		kept.history = ht_history_create();
-	if ((kept.writer = ht_writer_start(&log_once)))
+	if ((kept.writer = ht_writer_start(&log_once))) {
+		kept.history = ht_store_load(&kept.history_store, kept.writer,
+					     &log_once);
 		kept.export =
 			ht_export_open(totals_path, kept.writer, &log_once);
-	else
+	} else {
 		ht_problem(&log_once, "cannot start a thread, so no statistics "
-				      "or run times are saved");
+				      "or run times are loaded or saved");
+	}
+	if (!kept.history)
+		kept.history = ht_history_create();
 	kept.saved_at = clock_now();
 	free(totals_path);
 }
