@@ -51,6 +51,19 @@ administer() {
 		failed_start "sacctmgr $* failed"
 }
 
+# Only a running slurmctld registers TRES, and until then sacctmgr could set no
+# limit on them. slurmdbd makes their table, and reads it only when it starts.
+register_tres() {
+	local rows
+	rows=$(sed -n 's/^AccountingStorageTRES=//Ip' "$SLURM_CONF" | tr , '\n' |
+		sed -nE "s,^(gres|license)/([[:alnum:]:_.-]+)$,(0\, '\L\1'\, '\2'),Ip" | paste -sd,)
+	[ -n "$rows" ] || return 0
+	destroy slurmdbd
+	mariadb --no-defaults --socket="$dir/database/socket" --user=root slurm_acct_db \
+		-e "insert into tres_table (creation_time, type, name) values $rows"
+	start_slurmdbd
+}
+
 start_accounting() {
 	install -m 600 /dev/stdin "$dir/slurmdbd.conf" <<-EOF
 		AuthInfo=socket=$dir/run/munge.socket
@@ -65,5 +78,6 @@ start_accounting() {
 	EOF
 	start_database
 	start_slurmdbd
+	register_tres
 	administer add cluster "$(sed -n 's/^ClusterName=//Ip' "$SLURM_CONF")"
 }
