@@ -7,8 +7,8 @@ BUILD_PACKAGES=(gcc libc6-dev make autoconf automake pkg-config dpkg-dev xz-util
 	libcmocka-dev munge tini procps libnss-wrapper jq)
 SLURM_PACKAGES=(slurmctld slurmd slurm-client)
 TEST_PACKAGES=(bats parallel curl faketime snakemake prometheus
-	prometheus-node-exporter slurmdbd mariadb-server)
-LINT_PACKAGES=(clang-format clang-tidy cppcheck shellcheck git)
+	prometheus-node-exporter slurmdbd mariadb-server python3)
+LINT_PACKAGES=(clang-format clang-tidy cppcheck shellcheck flake8 mypy git)
 
 as_root() {
 	if [ "$(id -u)" = 0 ]; then
