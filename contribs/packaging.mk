@@ -2,7 +2,7 @@
 
 nobase_dist_doc_DATA = README.md CONTRIBUTING.md \
 	doc/admin.md doc/architecture.md doc/balancing.md doc/benchmarks.md \
-	doc/explaining.md doc/learning.md doc/methods.md doc/planning.md \
+	doc/centres.md doc/explaining.md doc/learning.md doc/methods.md doc/planning.md \
 	doc/reference.md doc/releases.md doc/simulation.md doc/statistics.md \
 	doc/testing.md doc/users.md doc/workflows.md doc/images/statistics.png
 dist_man_MANS = doc/man/shetero.1 doc/man/hetero.8
@@ -29,7 +29,7 @@ dist-hook: hetero.spec
 	cp hetero.spec $(distdir)
 	chmod -R u+w $(distdir)
 	tar -cf - -C $(srcdir) --exclude=.deps --exclude=.dirstamp \
-		--exclude='*.o' --exclude='*.log' --exclude='*.trs' \
+		--exclude='*.o' --exclude='*.log' --exclude='*.trs' --exclude=__pycache__ \
 		$(whole_directories) | tar -xf - -C $(distdir)
 	cd $(distdir) && rm -f $(unit_tests) $(benchmarks)
 

@@ -2,10 +2,9 @@
 # The fast clock of a private cluster: slurmctld alone runs under libfaketime,
 # so that jobs of seconds meet backfill, limits and reservations, which count
 # in minutes. contribs/cluster sets the variables.
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2034
 
 CLOCK_RATE=60
-# shellcheck disable=SC2034 # for config.sh
 CLOCK_PARAMETERS=bf_interval=15,bf_resolution=15,bf_window=10080,bf_max_time=600
 
 # The other daemons keep real time, so the controller must be patient with them.

@@ -54,7 +54,7 @@ without_overridden() {
 # Of two settings of one parameter Slurm takes the first, which is the caller's.
 write_slurm_conf() {
 	local plugin_dirs parameters=$parameters
-	[ -z "$fast_clock" ] || parameters+=${parameters:+,}$CLOCK_PARAMETERS
+	[ "$clock" != fast ] || parameters+=${parameters:+,}$CLOCK_PARAMETERS
 	plugin_dirs=${plugins:+$dir/plugins:}$(stock_plugin_dir)
 	without_overridden <<-EOF
 		ClusterName=hetero
@@ -89,7 +89,7 @@ write_slurm_conf() {
 		${parameters:+SchedulerParameters=$parameters}
 	EOF
 	[ -z "$accounting" ] || accounting_settings | without_overridden
-	[ -z "$fast_clock" ] || clock_settings | without_overridden
+	[ "$clock" != fast ] || clock_settings | without_overridden
 	echo "NodeName=DEFAULT CPUs=1 RealMemory=1000"
 	node_lines
 	printf '%s\n' "${extra[@]}"
@@ -100,9 +100,10 @@ write_slurm_conf() {
 # Slurm listens on the address of the host's name. Where that is not 127.0.0.1,
 # nss_wrapper gives the cluster's processes a name for which it is.
 write_env() {
-	local rate=${fast_clock:+$CLOCK_RATE}
+	local rate=1
+	[ "$clock" != fast ] || rate=$CLOCK_RATE
 	printf 'export %s=%q\n' HETERO_CLUSTER "$dir" SLURM_CONF "$dir/slurm.conf" \
-		HETERO_CLOCK_RATE "${rate:-1}" HETERO_CLOCK_ORIGIN "$EPOCHSECONDS"
+		HETERO_CLOCK_RATE "$rate" HETERO_CLOCK_ORIGIN "$EPOCHSECONDS"
 	# shellcheck disable=SC2016 # expanded where the file is sourced
 	printf 'export PATH=%q:$PATH\n' \
 		"$HETERO_BUILD${HETERO_SLURM_PREFIX:+:$HETERO_SLURM_PREFIX/bin}"
