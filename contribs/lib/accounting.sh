@@ -14,8 +14,14 @@ accounting_settings() {
 	EOF
 }
 
+sql() {
+	mariadb --no-defaults --socket="$dir/database/socket" --user=root -e "$1"
+}
+
+# slurmdbd would make its database itself, but then retries on the connection
+# that failed, which MariaDB 11.8's client library leaves unusable.
 database_up() {
-	[ -S "$dir/database/socket" ]
+	sql "create database if not exists slurm_acct_db" 2>/dev/null
 }
 
 # Root has no password, so it listens only on a socket that others cannot reach.
@@ -59,8 +65,7 @@ register_tres() {
 		sed -nE "s,^(gres|license)/([[:alnum:]:_.-]+)$,(0\, '\L\1'\, '\2'),Ip" | paste -sd,)
 	[ -n "$rows" ] || return 0
 	destroy slurmdbd
-	mariadb --no-defaults --socket="$dir/database/socket" --user=root slurm_acct_db \
-		-e "insert into tres_table (creation_time, type, name) values $rows"
+	sql "insert into slurm_acct_db.tres_table (creation_time, type, name) values $rows"
 	start_slurmdbd
 }
 

@@ -33,9 +33,9 @@ teardown() {
 	cluster_down
 }
 
-# submit [SBATCH OPTION]... COMMAND: prints the job's id.
+# submit [SBATCH OPTION]... COMMAND: prints the job's id. $AS names its user.
 submit() {
-	sbatch --parsable -o /dev/null -t 10 "${@:1:$#-1}" --wrap "${!#}"
+	${AS:+as_user "$AS"} sbatch --parsable -o /dev/null -t 10 "${@:1:$#-1}" --wrap "${!#}"
 }
 
 # field JOB NAME: one of squeue's --Format fields.
@@ -71,6 +71,26 @@ await_saved_state() {
 	markers+=("$marker")
 }
 
+# The plugin has read the job, whatever it decided.
+await_note() {
+	await field_has "$1" system_comment hetero:
+}
+
+# Also pokes backfill, which rests while no job changes.
+backfill_has_reached() {
+	scancel "$(submit -H true)"
+	[ "$(backfill_cycles)" -ge "$1" ]
+}
+
+backfill_cycles() {
+	sdiag | awk '/^Backfilling stats/ { found = 1 } found && /Total cycles/ { print $3; exit }'
+}
+
+# Lets a whole cycle of backfill pass. One counts only if a job is ready.
+await_backfill() {
+	await backfill_has_reached $(($(backfill_cycles) + 2))
+}
+
 # equal ACTUAL EXPECTED
 equal() {
 	[ "$1" = "$2" ] || { echo "got \"$1\", expected \"$2\""; return 1; }
@@ -87,6 +107,13 @@ as_user() {
 	setpriv --reuid "$1" --regid "$(id -g "$1")" --clear-groups "${@:2}"
 }
 
+# add_user NAME[,NAME]... [SETTING]...: to an account that later jobs use.
+add_user() {
+	sacctmgr -i add account everyone
+	sacctmgr -i add user "$1" Account=everyone "${@:2}"
+	export SBATCH_ACCOUNT=everyone SALLOC_ACCOUNT=everyone
+}
+
 # slurm_since RELEASE: whether the installed Slurm is that one or later.
 slurm_since() {
 	printf '%s\n' "$1" "$(slurm_version)" | sort -CV
@@ -94,6 +121,10 @@ slurm_since() {
 
 need_root() {
 	[ "$(id -u)" = 0 ] || skip "acting as other users needs root"
+}
+
+need_accounting() {
+	hash mariadbd slurmdbd 2>/dev/null || skip "accounting needs MariaDB and slurmdbd"
 }
 
 # Sets $DATA to the public inputs beside the project.

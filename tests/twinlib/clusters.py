@@ -14,6 +14,11 @@ ROOT = Path(__file__).resolve().parents[2]
 JOB_SCRIPT = "#!/bin/sh\nexec sleep 3600\n"
 PATIENCE = 120  # seconds; it bounds a failure, and measures nothing
 POLL = 0.04
+# A reservation ends at one stroke, whereas drained nodes come back one by one.
+CLOSE_GATE = ("scontrol create reservation ReservationName=gate StartTime=now Duration=100-0"
+              " Nodes=ALL Users=root Flags=OVERLAP,IGNORE_JOBS")
+OPEN_GATE = "scontrol delete ReservationName=gate"
+WAKE_PLUGIN = "scontrol update PartitionName=main State=UP"
 
 
 class Broken(Exception):
@@ -208,8 +213,7 @@ class Cluster:
         self._until("the nodes", is_back, pause=0.25)
 
     def close_gate(self):
-        self.admin("scontrol", "update", f"NodeName={self.site.all_nodes}", "State=DRAIN",
-                   "Reason=gate")
+        self.admin(*CLOSE_GATE.split())
 
     def begin_round(self, align=True):
         """Where both schedulers run, begins just after backfill, so that the main one is first."""
@@ -218,11 +222,17 @@ class Cluster:
         self.mark = self.read_log()
 
     def open_gate(self, wake):
-        self.admin("scontrol", "update", f"NodeName={self.site.all_nodes}", "State=UNDRAIN")
+        self.admin(*OPEN_GATE.split())
         if wake:
-            self.admin("scontrol", "update", "PartitionName=main", "State=UP")
-        self.read_log()
-        self.mark += [entry.what for entry in self.entries[self.mark:]].index("gate")
+            self.admin(*WAKE_PLUGIN.split())
+
+        def first_sign():
+            self.read_log()
+            # The opening is logged after the locks are given up, so a pass may come before it.
+            return [index - entry.acts for index, entry in enumerate(self.entries)
+                    if index >= self.mark and (entry.acts or entry.what == "gate")]
+
+        self.mark = self._until("the gate", first_sign)[0]
 
     def _last_act(self):
         self.read_log()

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import rules
+from . import report, rules
 from .clusters import Broken, Cluster, Pair
 from .sites import SHORT_WAIT, Site
 from .workload import Command, Workload
@@ -16,7 +16,7 @@ GRACE_PASSES = 3
 
 
 class Failed(Exception):
-    """A rule is broken; the faults are in the game."""
+    """The twins have parted for good; the faults are in the game."""
 
 
 class Game:
@@ -29,9 +29,11 @@ class Game:
         self.identical = options.control or self.site.kind != "mixed"
         self.reconfigures = self.rng.random() < 0.4
         self.job_count = self.event_count = self.rounds = self.not_compared = 0
+        self.starts = self.same_state = 0
         self.had_wait = self.had_swap = False
         self.seconds, self.kept = 0, None
-        self.faults, self.history = [], []
+        self.faults, self.failures = [], []  # the first of each kind, and their reports
+        self.history, self.transcript = [], []
         self.records = ({}, {})  # the last look at each twin
         self.outcomes = ()
         self.start_state, self.round_begins = {}, None  # for the replay
@@ -50,12 +52,12 @@ class Game:
         except Failed:
             pass
         except Broken as error:
-            self.faults.append(rules.Fault(0, "broken", str(error)))
+            self._record([rules.Fault(0, "broken", str(error))])
         finally:
-            self.faults += [rules.Fault(0, "reported", text)
-                            for text in self.pair.hetero.complaints()]
+            self._record(rules.Fault(0, "reported", text) for text in self.pair.hetero.complaints())
             if self.options.keep:
                 self.kept = Path(tempfile.mkdtemp(prefix=f"hetero-twin-{self.seed}."))
+                (self.kept / "transcript").write_text("\n".join(self.transcript) + "\n")
             self.pair.both(Cluster.down, self.kept)
             shutil.rmtree(home)
         self.seconds = time.monotonic() - began
@@ -75,13 +77,17 @@ class Game:
         self._equalize()
         self.pair.both(Cluster.restart_as_stock)
         self._look()
-        self._require(rules.check_untouched(*self.records))
-        self._require(rules.check_restored(self.site, self.jobs, *self.records))
+        self._record([*rules.check_untouched(*self.records),
+                      *rules.check_restored(self.site, self.jobs, *self.records)])
 
-    def _require(self, faults):
-        self.faults += faults
-        if self.faults:
-            raise Failed
+    def _record(self, faults):
+        """The game goes on after a fault, so that a common kind hides no other."""
+        known = {fault.kind for fault in self.faults}
+        new = list({fault.kind: fault for fault in reversed(list(faults))
+                    if fault.kind not in known}.values())
+        if new:
+            self.faults += new
+            self.failures.append(report.failure(self, new))
 
     def _look(self):
         self.records = self.pair.both(Cluster.look_when_clean)
@@ -102,12 +108,14 @@ class Game:
 
         taken = 0
         for command, theirs, ours in zip(commands, *self.pair.both(execute)):
+            self.transcript.append(f"{command.user}: {' '.join(command.words)} {theirs or ''}")
             if not theirs:
                 self.history.append(command)
                 taken += 1
             if bool(theirs) != bool(ours):
-                self._require([rules.Fault(2, "rejected" if ours else "accepted",
-                                           f"{' '.join(command.words)}: {ours or theirs}")])
+                self._record([rules.Fault(2, "rejected" if ours else "accepted",
+                                          f"{' '.join(command.words)}: {ours or theirs}")])
+                raise Failed
         return taken
 
     def _submit(self, jobs, begin=None):
@@ -171,13 +179,14 @@ class Game:
             self._judge(gated=False)
         else:
             self._settle()
+            self.transcript += report.round_lines(self)
 
     def _differ(self):
         stock, hetero = self.records
         return any(key not in hetero or not stock[key].same_as(hetero[key]) for key in stock)
 
     def _batch(self, job_count, event_count, last=False):
-        """Jobs and events that arrive while all nodes are drained."""
+        """Jobs and events that arrive while the gate is closed."""
         self.pair.both(Cluster.close_gate)
         doomed = {name for name, job in self.jobs.items()
                   if self.rng.random() < 0.6 and not job.blocker}
@@ -222,8 +231,10 @@ class Game:
                       *rules.check_queue(self.site, self.jobs, *self.records, self.identical)]
             if not faults:
                 break
-        self._require(faults)
+        self._record(faults)
         self._note_swaps()
+        if faults:
+            self._equalize(lambda record: record.pending)
 
     def _settle(self):
         self.outcomes = self.pair.both(Cluster.settle)
@@ -249,11 +260,15 @@ class Game:
                 break
             faults += round_.check(self.identical)
             # Later passes cannot mend a start, and a short wait would end meanwhile.
-            if not faults or any(fault.rule < 3 for fault in faults) or (
+            known = {fault.kind for fault in self.faults}
+            if all(fault.rule < 3 or fault.kind in known for fault in faults) or (
                     self.site.max_wait == SHORT_WAIT and attempt
                     and any(fault.rule == 4 for fault in faults)):
                 break
-        self._require(faults)
+        self.starts += len(round_.stock.starts)
+        self.same_state += len(round_.comparable())
+        self.transcript += report.round_lines(self)
+        self._record(faults)
         self._note_swaps()
         if round_.waiters & set(round_.stock.starts):
             self.had_wait = True
@@ -272,4 +287,4 @@ class Game:
             faults = list(round_.check_waits_ended(self.outcomes[1]))
             if not faults:
                 break
-        self._require(faults)
+        self._record(faults)

@@ -3,7 +3,7 @@ import re
 import shlex
 from collections import Counter
 
-from .clusters import JOB_SCRIPT
+from .clusters import CLOSE_GATE, JOB_SCRIPT, OPEN_GATE, WAKE_PLUGIN
 
 MIN_SHARE = 0.25
 # In a smaller sample a low share may be chance.
@@ -17,17 +17,26 @@ def seed_line(game):
             f" ({game.site.describe()})" + (f", logs in {game.kept}" if game.kept else ""))
 
 
-def failure(game):
+def _acts(game):
+    return [f"{side} did: {' '.join(map(str, outcome.acts)) or 'nothing'}"
+            for side, outcome in zip(("stock ", "hetero"), game.outcomes)]
+
+
+def round_lines(game):
+    return [f"== round {game.rounds}", *_acts(game),
+            *(f"  {key}: {record}" for key, record in game.records[1].items() if record.live)]
+
+
+def failure(game, faults):
     lines = []
-    for fault in game.faults:
+    for fault in faults:
         rule = f"rule {fault.rule}" if fault.rule else "controller"
         lines.append(f"seed {game.seed}, {rule}, {fault.kind}: {fault.text}")
         for key in fault.keys:
             lines += [f"  {key} {side}: {records[key]}"
                       for side, records in zip(("stock ", "hetero"), game.records)
                       if key in records]
-    lines += [f"{side} did: {' '.join(map(str, outcome.acts)) or 'nothing'}"
-              for side, outcome in zip(("stock ", "hetero"), game.outcomes)]
+    lines += _acts(game)
     return "\n".join(["    " + line for line in "\n".join(lines).splitlines()] + replay(game))
 
 
@@ -81,12 +90,11 @@ def replay(game):
             record = running[command.subject]
             lines.append(_shell(command, (), ["-p", *record.partitions,
                                               "-w", ",".join(record.share)]))
-    gate = f"scontrol update 'NodeName={game.site.all_nodes}' State="
-    lines.append(f"sleep 3; {gate}DRAIN Reason=gate")
+    lines.append(f"sleep 3; {CLOSE_GATE}")
     for command in earlier:
         if command.subject not in running:
             lines.append("sleep 1; " * (not command.submits) + _shell(command, known))
-    lines.append(f"sleep 2; {gate}UNDRAIN; scontrol update PartitionName=main State=UP")
+    lines.append(f"sleep 2; {OPEN_GATE}; {WAKE_PLUGIN}")
     lines += [_shell(command, known) for command in game.history[begins:]]
     lines.append("sleep 6; squeue -t all -S i -O name:6,username:8,state:11,nodelist:12,"
                  "schednodes:12,prioritylong:11,system_comment:100")
@@ -100,7 +108,9 @@ def summary(games, control):
               "a swap": sum(game.had_swap for game in games) / len(games)}
     lines = [", ".join(f"{share:.0%} of the seeds had {what}" for what, share in shares.items()),
              f"{sum(game.not_compared for game in games)} of"
-             f" {sum(game.rounds for game in games)} rounds not compared"]
+             f" {sum(game.rounds for game in games)} rounds not compared",
+             f"{sum(game.same_state for game in games)} of {sum(game.starts for game in games)}"
+             " starts of stock were compared from the very same state"]
     kinds = Counter(kind for game in failed
                     for kind in {(fault.rule, fault.kind) for fault in game.faults})
     for rule, kind in sorted(kinds):

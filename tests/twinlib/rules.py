@@ -158,10 +158,10 @@ class Round:
         for act in self.stock.repeatable():
             if act.preemptor:
                 yield from self._check_preemptor(act)
-            elif act.key in self.hetero.starts:
-                yield from self._check_placement(act.key)
-            elif act.key in self.stock.starts:
+            elif act.key in self.stock.starts and act.key not in self.hetero.starts:
                 yield from self._check_missed(act.key)
+        for key in self.comparable():
+            yield from self._check_placement(key)
         for key in sorted(self.waiters & set(self.stock.starts)):
             yield from self._check_waiter(key)
         yield from self._check_reserved_starts()
@@ -221,10 +221,14 @@ class Round:
                             or ours.scheduler == BACKFILL and self._reserves_otherwise(other)
                             for other in self.queue.ahead_of(key)))
 
+    def comparable(self):
+        """The jobs whose two placements can be held against each other."""
+        return [act.key for act in self.stock.repeatable() if not act.preemptor
+                and self.stock.records[act.key].running and self.hetero.records[act.key].running
+                and self._met_the_same_state(act.key)]
+
     def _check_placement(self, key):
         theirs, ours = self.stock.records[key], self.hetero.records[key]
-        if not (theirs.running and ours.running and self._met_the_same_state(key)):
-            return
         nodes = [[self.site.nodes[name] for name in record.share] for record in (theirs, ours)]
         weights = [sorted((node.weight for node in side), reverse=True) for side in nodes]
         if weights[1][0] > weights[0][0] or len(nodes[0]) == len(nodes[1]) and any(

@@ -47,7 +47,7 @@ class Site:
 
         self.release = release
         self.kind = rng.choices(("plain", "observe", "mixed"), (12, 10, 78))[0]
-        self.schedulers = rng.choices(list(SCHEDULERS), (30, 30, 40))[0]
+        self.schedulers = rng.choices(list(SCHEDULERS), (33, 33, 34))[0]
         self.accounting = {"some": chance(0.25), "always": True, "never": False}[accounting]
         self.topology = chance(0.25)
         self.gpus = chance(0.35)
@@ -98,10 +98,6 @@ class Site:
                 if self.accounting and self.gpus:
                     partition.billing += ",GRES/gpu:old=2,GRES/gpu:new=" + rng.choice("29")
         return {partition.name: partition for partition in partitions}
-
-    @property
-    def all_nodes(self):
-        return f"n[1-{len(self.nodes)}]"
 
     @property
     def fast_nodes(self):

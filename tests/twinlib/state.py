@@ -106,7 +106,7 @@ class Entry:
 LINES = [(re.compile(pattern), make) for pattern, make in (
     (r"sched: Running job scheduler", lambda: Entry("pass", MAIN)),
     (r"_attempt_backfill: beginning", lambda: Entry("pass", BACKFILL)),
-    (r"update_node: node n1 state set to", lambda: Entry("gate")),
+    (r"_slurm_rpc_delete_reservation complete for gate", lambda: Entry("gate")),
     (r"sched: Allocate JobId=(\S+) NodeList=(\S+)",
      lambda job, nodes: Entry("start", MAIN, job, node_names(nodes))),
     (r"_start_job: Started JobId=(\S+) in \S+ on (\S+)",

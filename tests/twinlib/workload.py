@@ -149,7 +149,8 @@ class Workload:
         for index, job in enumerate(members):
             job.workflow, job.qos = members[0].name, qos
             job.options += [f"--qos={name}" for name in qos]
-            job.options.append(f"--comment=hetero:est={30 * 4 ** index}")
+            seconds = 10 if job is members[-1] else 30 * 8 ** index
+            job.options.append(f"--comment=hetero:est={seconds}")
             if self._chance(0.3):
                 self._shape(job, arrays=False)
             jobs += [job] + [self.ordinary() for _ in range(self._chance(0.3))]
@@ -162,12 +163,12 @@ class Workload:
         workflows = self.site.kind != "plain"
         while len(jobs) < count:
             draw = self.rng.random()
-            if draw < 0.2 and workflows:
+            if draw < 0.25 and workflows:
                 jobs += self.workflow()
                 workflows = False
-            elif draw < 0.35:
+            elif 0.25 <= draw < 0.38:
                 jobs.append(self.patient(plain=False))
-            elif draw < 0.38 and BACKFILL in self.site.schedulers:
+            elif 0.38 <= draw < 0.41 and BACKFILL in self.site.schedulers:
                 jobs.append(self.heterogeneous())
             else:
                 jobs.append(self.ordinary())
