@@ -15,6 +15,10 @@
 #define HABIT_DOUBT 1.0
 #define LEAST_HABIT_SPREAD 0.5F
 #define MOST_OVERRUN_MARGIN 0.4
+/* Completed runs before a job waits on their word, or shuns a class. */
+#define RUNS_TO_WAIT 2
+#define RUNS_TO_SHUN 3
+#define RUNS_OF_DEFAULT_KIND 8
 
 const char *ht_source_name(ht_source_t source)
 {
@@ -130,6 +134,12 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 	ht_user_summarise(user);
 }
 
+static bool _has_runs(const ht_profile_t *profile, const ht_subject_t *subject,
+		      unsigned least)
+{
+	return profile && (profile->sample_count >= (ht_kind_is_default(subject->kind) ? RUNS_OF_DEFAULT_KIND : least));
+}
+
 static void _choose_source(const ht_user_t *user, const ht_profile_t *profile,
 			   const ht_subject_t *subject, ht_estimate_t *estimate)
 {
@@ -146,6 +156,7 @@ static void _choose_source(const ht_user_t *user, const ht_profile_t *profile,
 		estimate->work = profile->work.mean;
 		estimate->spread = fminf(profile->work.spread, 1);
 		estimate->samples = profile->sample_count;
+		estimate->is_guess = !_has_runs(profile, subject, RUNS_TO_WAIT);
 	} else if ((subject->limit > 0) && user && user->habit.count) {
 		estimate->source = HT_SOURCE_HABIT;
 		estimate->work = subject->limit * user->habit.summary.typical;
@@ -153,11 +164,14 @@ static void _choose_source(const ht_user_t *user, const ht_profile_t *profile,
 			fmaxf(user->habit.summary.spread, LEAST_HABIT_SPREAD),
 			1);
 		estimate->samples = user->habit.count;
+		estimate->is_guess = (user->habit.count < RUNS_TO_WAIT);
 	} else if (subject->limit > 0) {
 		estimate->source = HT_SOURCE_LIMIT;
 		estimate->work = subject->limit;
-	} else if (user && user->work.count) {
-		estimate->work = user->work.summary.typical;
+	} else {
+		estimate->is_guess = true;
+		if (user && user->work.count)
+			estimate->work = user->work.summary.typical;
 	}
 }
 
@@ -220,6 +234,8 @@ void ht_history_estimate(const ht_history_t *history,
 	_choose_source(user, profile, subject, estimate);
 	if ((subject->limit <= 0) || (fastest <= 0))
 		return;
+	if (!_has_runs(profile, subject, RUNS_TO_SHUN))
+		profile = NULL;
 	estimate->overruns =
 		_slower_than(estimate, cluster->class_count,
 			     _needed_speed(user, profile, estimate,

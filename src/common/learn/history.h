@@ -45,6 +45,7 @@ typedef struct {
 	float spread;
 	ht_source_t source;
 	uint32_t samples;
+	bool is_guess; /* it rests on too little to leave a node idle for */
 	/* The classes on which history says that the job would hit its limit.
 	 */
 	ht_class_set_t overruns;
@@ -64,6 +65,9 @@ void ht_history_destroy(ht_history_t *history);
 /* The hint's kind, else the workflow tool's rule, else the name's stem. */
 void ht_kind_of_job(char kind[HT_KIND_SIZE], const ht_hint_t *hint,
 		    const char *name, const char *comment);
+
+/* Whether Slurm chose the name, which unrelated jobs then share. */
+bool ht_kind_is_default(const char *kind);
 
 /* With a NULL history, the estimate comes from the hint or the limit. */
 void ht_history_estimate(const ht_history_t *history,

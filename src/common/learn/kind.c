@@ -103,3 +103,10 @@ void ht_kind_of_job(char kind[HT_KIND_SIZE], const ht_hint_t *hint,
 	kind[found.length] = '\0';
 	ht_make_printable(kind);
 }
+
+bool ht_kind_is_default(const char *kind)
+{
+	return kind && ht_list_has("wrap sbatch interactive no-shell unnamed "
+				   "bash sh python",
+				   ' ', kind);
+}

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "src/common/model/reason.h"
+
 /* A job that names more partitions than this never waits. */
 #define HT_MAX_JOB_PARTITIONS 6
 #define HT_NO_TASK UINT32_MAX
@@ -84,17 +86,21 @@ typedef struct {
 	 */
 	uint32_t level;
 	/* Equal for jobs of one association, QOS, partition and reservation. */
-	uint64_t peers;
+	uint32_t peers;
+	/* Equal for jobs that ask the same beyond their demand. */
+	uint32_t constraints;
 
 	bool held;
+	bool unrunnable; /* Slurm holds it because no node meets its request */
 	bool stalled; /* a limit or a licence keeps it from starting */
 	bool never; /* Slurm has found its dependency impossible */
 	bool any_of; /* one met link is enough */
 	bool singleton;
 	bool keeps_turn; /* its priority may be lifted, but not swapped */
 	bool fixed_priority; /* its priority may not be written at all */
-	bool cannot_wait;
 	bool excluded; /* outside hetero_partitions */
+	uint8_t unsteered; /* an ht_reason_t, as is the next */
+	uint8_t cannot_wait;
 
 	/* The partitions that it names, of the highest tier, in Slurm's order.
 	 */
@@ -104,6 +110,12 @@ typedef struct {
 	const bool *reach;
 	ht_demand_t demand;
 } ht_facts_t;
+
+/* One of the places that a job of several partitions or QOS has in the queue. */
+typedef struct {
+	uint32_t level;
+	uint32_t priority; /* 0 ends a list */
+} ht_queue_place_t;
 
 /* What an earlier controller noted of the job's workflow. */
 typedef struct {
@@ -125,6 +137,7 @@ typedef struct {
 	size_t link_count;
 	const ht_share_t *shares;
 	size_t share_count;
+	const ht_queue_place_t *places; /* NULL unless they differ */
 } ht_view_t;
 
 static inline bool ht_state_is_final(ht_state_t state)

@@ -9,6 +9,7 @@
 
 #define PREFIX "hetero: "
 #define FIELDS_START " [v1 "
+#define SEPARATOR " ; "
 #define MAX_LENGTH 2048
 #define FIELD(name) offsetof(ht_note_t, name)
 
@@ -94,6 +95,8 @@ char *ht_note_format(const ht_note_t *note)
 
 	fprintf(out, FIELDS_START "do=%s src=%s",
 		decisions[note->decision].name, ht_source_name(note->source));
+	if (note->reason)
+		fprintf(out, " why=%s", ht_reason_name(note->reason));
 	for (size_t i = 0; i < HT_COUNT(numbers); i++)
 		_print_number(out, note, i);
 	if (*note->node)
@@ -109,6 +112,34 @@ char *ht_note_format(const ht_note_t *note)
 bool ht_note_is_ours(const char *comment)
 {
 	return comment && !strncmp(comment, PREFIX, strlen(PREFIX));
+}
+
+/* Of hetero's part. Burst buffers append their errors as further lines. */
+static size_t _own_length(const char *comment)
+{
+	const char *separator;
+	size_t length;
+
+	if (!ht_note_is_ours(comment))
+		return 0;
+	length = strcspn(comment, "]\n");
+	length += (comment[length] == ']');
+	separator = memmem(comment, length, SEPARATOR, strlen(SEPARATOR));
+	return separator ? (size_t) (separator - comment) : length;
+}
+
+char *ht_note_replace(const char *comment, const char *line)
+{
+	size_t own = _own_length(comment);
+	const char *others = comment ? (comment + own) : "";
+
+	if (own && ht_after_prefix(others, SEPARATOR))
+		others += strlen(SEPARATOR);
+	else if (own)
+		others += (*others == '\n');
+	if (line && *others)
+		return ht_format("%s" SEPARATOR "%s", line, others);
+	return ht_strdup(*others ? others : line);
 }
 
 static void _parse_number(ht_note_t *note, const char *key, const char *text)
@@ -151,6 +182,10 @@ static void _parse_field(ht_note_t *note, const char *key, char *value)
 		for (int i = 0; i <= HT_SOURCE_HINT; i++)
 			if (!strcmp(value, ht_source_name(i)))
 				note->source = i;
+	} else if (!strcmp(key, "why")) {
+		for (int i = 0; i < HT_REASONS; i++)
+			if (!strcmp(value, ht_reason_name(i)))
+				note->reason = i;
 	} else if (!strcmp(key, "node")) {
 		snprintf(note->node, sizeof(note->node), "%s", value);
 	} else if (!strcmp(key, "on")) {
@@ -164,14 +199,13 @@ static void _parse_field(ht_note_t *note, const char *key, char *value)
 
 bool ht_note_parse(const char *comment, ht_note_t *note)
 {
-	const char *fields =
-		ht_note_is_ours(comment) ? strstr(comment, FIELDS_START) : NULL;
-	char line[MAX_LENGTH], *rest = line;
+	char line[MAX_LENGTH], *rest;
 
 	memset(note, 0, sizeof(*note));
-	if (!fields)
+	snprintf(line, sizeof(line), "%.*s", (int) _own_length(comment),
+		 comment ? comment : "");
+	if (!(rest = strstr(line, FIELDS_START)))
 		return false;
-	snprintf(line, sizeof(line), "%s", fields + strlen(FIELDS_START));
 	for (char *value; (value = strsep(&rest, " ]"));) {
 		const char *key = strsep(&value, "=");
 

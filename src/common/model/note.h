@@ -6,6 +6,9 @@
  *
  * The sentence is for people. The fields are for shetero, and for a later
  * controller, which finds Slurm's own priority there after a crash.
+ *
+ * What others write there follows the note. Only a note at the very start is
+ * believed, since their text may quote a user's.
  */
 #pragma once
 
@@ -33,6 +36,7 @@ typedef enum {
 /* Times are seconds; "began" and "at" count from the epoch. */
 typedef struct {
 	ht_decision_t decision;
+	ht_reason_t reason; /* why it is not steered, or may not wait */
 	bool observed; /* hetero_mode=observe: nothing was acted on */
 	double at; /* when it was decided; 0 for a job that is not ready */
 	char node[HT_NOTE_NAME_SIZE]; /* awaited, or run on; "" if neither */
@@ -62,8 +66,14 @@ typedef struct {
 /* The caller frees the line. */
 char *ht_note_format(const ht_note_t *note);
 
-/* Whether hetero wrote this comment, in any version. */
+/* Whether the comment begins with a line of hetero's, of any version. */
 bool ht_note_is_ours(const char *comment);
+
+/*
+ * The comment with "line" in place of hetero's part. Either may be NULL, and so
+ * is the result if nothing is left. The caller frees it.
+ */
+char *ht_note_replace(const char *comment, const char *line);
 
 /* Fails for NULL, for others' text and for a later version's. */
 bool ht_note_parse(const char *comment, ht_note_t *note);
@@ -72,6 +82,7 @@ const char *ht_decision_name(ht_decision_t decision);
 
 /*
  * A held job with the hint "probe" gets this instead of a note, followed by
- * "version=V mode=M" and, for each drifted node, " drift=NODE:RATIO:SAMPLES".
+ * "version=V mode=M", by " unordered=SETTING" if one of Slurm's forbids writing
+ * priorities, and by " drift=NODE:RATIO:SAMPLES" for each drifted node.
  */
 #define HT_STATUS_PREFIX "hetero: status v1 "

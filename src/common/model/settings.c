@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/common/model/settings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +42,7 @@ static const ht_settings_t defaults = {
 	.max_workflow = 50000,
 	.stats_period = 60,
 	.queue_depth = 100,
+	.backfill_interval = 30,
 };
 
 static void *_field(ht_settings_t *settings, const setting_t *setting)
@@ -160,6 +162,7 @@ static const setting_t known[] = {
 	{ "variants", _parse_switch, FIELD(variants), NULL, 0, 0 },
 	{ "dearer", _parse_switch, FIELD(dearer), NULL, 0, 0 },
 	{ "stats_users", _parse_switch, FIELD(stats_users), NULL, 0, 0 },
+	{ "debug", _parse_switch, FIELD(debug), NULL, 0, 0 },
 	{ "wait_gain", _parse_number, FIELD(wait_gain), NULL, 1, 1000 },
 	{ "max_wait", _parse_number, FIELD(max_wait), NULL, 0, 31536000 },
 	{ "alpha", _parse_number, FIELD(alpha), NULL, 1, 2 },
@@ -218,6 +221,20 @@ static void _parse_slurms(ht_settings_t *settings, const char *item,
 	/* Slurm finds the word anywhere; defer_batch is one such place. */
 	if (strcasestr(item, "defer"))
 		settings->defer = true;
+	settings->user_top |= !strcasecmp(item, "enable_user_top");
+	settings->pack_serial_at_end |= !strcasecmp(item, "pack_serial_at_end");
+	if ((value = ht_after_prefix(item, "sched_interval=")))
+		settings->main_scheduler_off = (strtol(value, NULL, 10) == -1);
+	if ((value = ht_after_prefix(item, "sched_min_interval=")))
+		settings->sched_min_interval = strtod(value, NULL) / 1e6;
+	if ((value = ht_after_prefix(item, "bf_interval="))) {
+		long seconds = strtol(value, NULL, 10);
+
+		if (seconds == -1)
+			settings->backfill_interval = INFINITY;
+		else if (seconds > 0)
+			settings->backfill_interval = (double) seconds;
+	}
 	if ((value = ht_after_prefix(item, "max_rpc_cnt=")) ||
 	    (value = ht_after_prefix(item, "max_rpc_count=")))
 		settings->max_rpc_count = strtoul(value, NULL, 10);

@@ -52,6 +52,7 @@ typedef struct {
 	bool variants;
 	bool dearer;
 	bool stats_users;
+	bool debug;
 	double wait_gain;
 	double max_wait;
 	double alpha;
@@ -70,6 +71,11 @@ typedef struct {
 
 	/* Slurm's own keys that hetero has to respect. */
 	bool defer;
+	bool user_top;
+	bool pack_serial_at_end;
+	bool main_scheduler_off;
+	double sched_min_interval; /* seconds */
+	double backfill_interval; /* INFINITY if backfill is off */
 	unsigned max_rpc_count;
 	unsigned queue_depth;
 } ht_settings_t;

@@ -268,6 +268,7 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	job->spread = estimate.spread;
 	job->source = estimate.source;
 	job->samples = estimate.samples;
+	job->is_guess = estimate.is_guess;
 	job->overruns = estimate.overruns;
 	if (!job->workflow)
 		job->rank = job->path = (float) cost_least_time(engine, job);

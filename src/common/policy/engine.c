@@ -40,6 +40,7 @@ void ht_engine_destroy(ht_engine_t *engine)
 	free(engine->stale_workflows.ids);
 	free(engine->changes[false].ids);
 	free(engine->changes[true].ids);
+	free(engine->unrunnable.ids);
 	free(engine->ready);
 	free(engine->window);
 	free(engine->lightest_first);
@@ -69,13 +70,13 @@ static void _reconfigure_job(ht_engine_t *engine,
 	_renumber_partitions(engine, old_cluster, &job->facts);
 	if (job->role != ROLE_JOB)
 		return;
-	job->facts.cannot_wait |= (job->facts.reach != NULL);
+	if (job->facts.reach)
+		job->facts.cannot_wait = HT_REASON_NODE;
 	job->facts.reach = NULL;
 	cost_estimate(engine, job);
 	if (!job_is_pending(job))
 		return;
-	job->advice.accept = HT_ALL_CLASSES;
-	job->advice.await_node = job->advice.near_node = HT_NO_NODE;
+	job_accept_all(job);
 	if (job->ready_slot >= 0)
 		job->decision = HT_DECISION_QUEUED;
 	if ((engine->site.settings->mode != HT_MODE_ON) ||
@@ -100,12 +101,17 @@ void ht_engine_configure(ht_engine_t *engine, const ht_site_t *site, double now)
 	load_configure(engine, old_cluster, now);
 }
 
-void ht_engine_veto_wait(ht_engine_t *engine, uint32_t id)
+void ht_engine_forbid_wait(ht_engine_t *engine, uint32_t id, ht_reason_t reason)
 {
 	job_t *job = find_job(engine, id);
 
 	if (job)
-		job->facts.cannot_wait = true;
+		job->facts.cannot_wait = reason;
+}
+
+void ht_engine_set_latency(ht_engine_t *engine, ht_latency_t latency)
+{
+	engine->latency = latency;
 }
 
 ht_outlook_t ht_engine_plan(ht_engine_t *engine, double now)
@@ -114,7 +120,7 @@ ht_outlook_t ht_engine_plan(ht_engine_t *engine, double now)
 	double next_eligible = ready_fill_window(engine, now);
 	ht_outlook_t outlook;
 
-	order_window(engine);
+	order_window(engine, now);
 	outlook = pass_run(engine, now);
 	outlook.next_plan =
 		fmin(outlook.next_plan, fmin(next_ranking, next_eligible));

@@ -44,14 +44,18 @@ typedef enum {
 
 /*
  * What to do with a pending job. Among the nodes that fit it now, and are no
- * heavier and no dearer than stock's choice, it takes "near_node" or else
- * one of the lowest tier. Unless that node is "await_node" or of a
- * class in "accept", it stays pending without holding up the jobs behind it.
+ * heavier and no dearer than stock's choice, it takes "near_node" or else one of
+ * the lowest tier.
+ *
+ * A job with an "await_node" takes only that node or one of a class in "accept",
+ * and else stays pending without holding up the jobs behind it. Of an array,
+ * that goes for the last "waiting_tasks".
  */
 typedef struct {
 	uint32_t priority;
 	ht_class_set_t accept;
 	int32_t await_node; /* it comes before any tier */
+	uint32_t waiting_tasks;
 	int32_t near_node;
 	uint8_t tier[HT_MAX_CLASSES];
 } ht_advice_t;
@@ -82,8 +86,17 @@ void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now);
 /* The job is gone, and nobody saw how it ended. */
 void ht_engine_forget(ht_engine_t *engine, uint32_t id, double now);
 
-/* Slurm would not run the job on the node that it awaits. */
-void ht_engine_veto_wait(ht_engine_t *engine, uint32_t id);
+/* The job may not wait, until its next update. */
+void ht_engine_forbid_wait(ht_engine_t *engine, uint32_t id,
+			   ht_reason_t reason);
+
+/* What it costs a controller to act on advice; both are 0 in a simulation. */
+typedef struct {
+	double least_gain; /* seconds that a wait must gain to be worth it */
+	double lead; /* a job is planned so long before its begin time */
+} ht_latency_t;
+
+void ht_engine_set_latency(ht_engine_t *engine, ht_latency_t latency);
 
 void ht_engine_set_node(ht_engine_t *engine, size_t node,
 			ht_node_state_t state);
@@ -99,7 +112,10 @@ typedef struct {
 	ht_variant_t better[HT_MAX_VARIANTS];
 } ht_switch_t;
 
-/* After a plan: decides once for each ready job. The caller frees the array. */
+/*
+ * After a plan: decides once for each ready job, and again if its variant can no
+ * longer run. The caller frees the array.
+ */
 size_t ht_engine_choose_variants(ht_engine_t *engine, double now,
 				 ht_switch_t **switches);
 

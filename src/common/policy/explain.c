@@ -59,6 +59,18 @@ static void _add_choice(ht_engine_t *engine, const job_t *job, int node,
 	}
 }
 
+ht_reason_t explain_reason(const ht_engine_t *engine, const job_t *job)
+{
+	ht_reason_t reason = job_why_unsteered(engine, job);
+
+	if (reason)
+		return reason;
+	if (job_is_pending(job) || (job->decision != HT_DECISION_STOCK))
+		return job->facts.cannot_wait;
+	return (engine->site.settings->mode == HT_MODE_ON) ? HT_REASON_ONE_SPEED
+							   : HT_REASON_SETTINGS;
+}
+
 bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 		       ht_note_t *note)
 {
@@ -75,6 +87,7 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 		return false;
 	*note = (ht_note_t){
 		.decision = job->decision,
+		.reason = explain_reason(engine, job),
 		.observed = (engine->site.settings->mode != HT_MODE_ON),
 		.rank = job->rank,
 		.path = job->path,
@@ -82,7 +95,7 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 		.source = job->source,
 		.samples = job->samples,
 	};
-	if ((job->opted_out || job->facts.excluded) &&
+	if ((job->opted_out || job->facts.excluded || job->facts.unsteered) &&
 	    (job->decision == HT_DECISION_QUEUED))
 		note->decision = HT_DECISION_STOCK;
 	if ((workflow = job->workflow) && workflow->linked)

@@ -59,6 +59,7 @@ void graph_free_node(void *node)
 		free(job->kind);
 	namesakes_drop_name(job->name);
 	free(job->variants);
+	free(job->places);
 	free(job);
 }
 

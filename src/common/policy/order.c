@@ -16,10 +16,29 @@
 
 /* Jobs may trade places only if all of this is equal. */
 typedef struct {
-	uint64_t peers;
+	uint32_t peers;
 	uint32_t workflow;
-	uint32_t run;
+	uint32_t level;
+	uint32_t stretch;
+	/* Set only for a trade past other users' jobs. */
+	uint32_t constraints;
+	uint32_t nodes, cpus, gpus, exclusive, may_span;
+	uint64_t memory_mb;
+	uintptr_t gpu;
 } circle_t;
+
+/* The queue's head while it is being ordered. */
+typedef struct {
+	const ht_engine_t *engine;
+	double now;
+	size_t count;
+	job_t *const *stock;
+	/* By place. A stretch is one user's jobs with no other's in between. */
+	uint32_t *stretches;
+	size_t ordered; /* the places from here on stay as under stock */
+	job_t **queue;
+	uint32_t *priorities;
+} ordering_t;
 
 typedef struct {
 	circle_t circle;
@@ -53,9 +72,9 @@ static int _by_rank(const void *left, const void *right)
 	return order ? order : HT_COMPARE(a->place, b->place);
 }
 
-static bool _may_trade(const job_t *job)
+static bool _may_trade(const job_t *job, double now)
 {
-	return !job->opted_out && !job->facts.excluded &&
+	return (job_earliest_start(job) <= now) && !job->opted_out && !job->facts.excluded &&
 	       !job->facts.keeps_turn && !job->facts.fixed_priority &&
 	       !(job->workflow && job->workflow->too_large);
 }
@@ -88,107 +107,137 @@ static void _trade(job_t **queue, trader_t *traders, size_t count)
 	free(places);
 }
 
-static void _trade_across_users(const ht_engine_t *engine, job_t **queue,
-				size_t count, trader_t *traders)
+static void _trade_across_users(ordering_t *ordering, trader_t *traders)
 {
-	double speed = cost_cluster_speed(engine);
+	double speed = cost_cluster_speed(ordering->engine);
 	size_t trading = 0;
 
-	for (size_t i = 0; i < count; i++)
-		if (_may_trade(queue[i]))
+	for (size_t i = 0; i < ordering->ordered; i++) {
+		job_t *job = ordering->queue[i];
+
+		if (_may_trade(job, ordering->now))
 			traders[trading++] = (trader_t){
-				{ .peers = queue[i]->facts.partitions[0],
-				  .run = queue[i]->facts.level },
-				_due(queue[i], speed),
-				queue[i],
-				i
-			};
-	_trade(queue, traders, trading);
+				{ .peers = job->facts.partitions[0],
+				  .level = job->facts.level },
+				_due(job, speed), job, i };
+	}
+	_trade(ordering->queue, traders, trading);
+}
+
+static circle_t _circle_of_alike(const job_t *job)
+{
+	const ht_demand_t *demand = &job->facts.demand;
+
+	return (circle_t){ .constraints = job->facts.constraints,
+			   .nodes = demand->nodes,
+			   .cpus = demand->cpus,
+			   .gpus = demand->gpus,
+			   .exclusive = demand->exclusive,
+			   .may_span = demand->may_span,
+			   .memory_mb = demand->memory_mb,
+			   .gpu = (uintptr_t) demand->gpu };
 }
 
 /*
- * A pending array is many jobs in one place. It moves only within a run of its
- * user's jobs, or the sequence of users would change.
+ * Past another user's job, only jobs of the same request trade: a wider one that
+ * does not fit would block that user, and an array is many jobs in one place.
+ * Within a stretch any may.
  */
-static void _trade_in_workflows(job_t **queue, size_t count, trader_t *traders,
-				bool within_runs)
+static void _trade_in_workflows(ordering_t *ordering, trader_t *traders,
+				bool within_stretches)
 {
 	size_t trading = 0;
-	uint32_t run = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		job_t *job = queue[i];
+	for (size_t i = 0; i < ordering->ordered; i++) {
+		job_t *job = ordering->queue[i];
+		circle_t circle = { .stretch = ordering->stretches[i] };
 
-		if (within_runs && i &&
-		    (job->facts.uid != queue[i - 1]->facts.uid))
-			run++;
-		if (job->workflow && _may_trade(job) &&
-		    (within_runs || (job->facts.tasks <= 1)))
-			traders[trading++] =
-				(trader_t){ { job->facts.peers,
-					      job->workflow->id, run },
-					    0,
-					    job,
-					    i };
+		if (!job->workflow || !_may_trade(job, ordering->now) ||
+		    (!within_stretches && (job->facts.tasks > 1)))
+			continue;
+		if (!within_stretches)
+			circle = _circle_of_alike(job);
+		circle.peers = job->facts.peers;
+		circle.workflow = job->workflow->id;
+		traders[trading++] = (trader_t){ circle, 0, job, i };
 	}
-	_trade(queue, traders, trading);
+	_trade(ordering->queue, traders, trading);
 }
 
-static void _permute(const ht_engine_t *engine, job_t **queue, size_t count)
+static void _find_stretches(ordering_t *ordering)
 {
-	const ht_settings_t *settings = engine->site.settings;
-	trader_t *traders = ht_alloc(count, sizeof(*traders));
-	bool has_array = false;
+	job_t **queue = ordering->queue;
 
+	for (size_t i = 1; i < ordering->count; i++)
+		ordering->stretches[i] =
+			ordering->stretches[i - 1] +
+			(queue[i]->facts.uid != queue[i - 1]->facts.uid);
+}
+
+static void _permute(ordering_t *ordering)
+{
+	const ht_settings_t *settings = ordering->engine->site.settings;
+	trader_t *traders = ht_alloc(ordering->ordered, sizeof(*traders));
+
+	memcpy(ordering->queue, ordering->stock,
+	       ordering->count * sizeof(*ordering->queue));
 	if (settings->queueing == HT_QUEUE_WORK)
-		_trade_across_users(engine, queue, count, traders);
+		_trade_across_users(ordering, traders);
+	_find_stretches(ordering);
 	if (settings->order != HT_ORDER_STOCK) {
-		for (size_t i = 0; i < count; i++)
-			has_array |= (queue[i]->facts.tasks > 1);
-		_trade_in_workflows(queue, count, traders, false);
-		if (has_array)
-			_trade_in_workflows(queue, count, traders, true);
+		/* With one stretch, the second trade does it all. */
+		if (ordering->count && ordering->stretches[ordering->count - 1])
+			_trade_in_workflows(ordering, traders, false);
+		_trade_in_workflows(ordering, traders, true);
 	}
 	free(traders);
 }
 
 /*
  * Each place keeps its priority, lifted by the least that beats Slurm's way of
- * breaking ties. Gives the last place that cannot be lifted so, or "count".
+ * breaking ties. Gives the last place that cannot be lifted so, or "ordered".
  */
-static size_t _find_priorities(job_t *const *stock, job_t *const *queue,
-			       size_t count, size_t total, uint32_t *priorities)
+static size_t _find_priorities(ordering_t *ordering)
 {
+	job_t *const *stock = ordering->stock;
+	const job_t *next = (ordering->ordered < ordering->count)
+				    ? stock[ordering->ordered]
+				    : ordering->engine->after_window;
 	turn_t behind = { 0 };
 
-	/* The jobs from "count" to "total" stay put, and must stay behind. */
-	if (count < total) {
-		behind = ready_own_turn(stock[count]);
-		behind.priority = stock[count]->turn.priority;
+	for (size_t i = ordering->ordered; i < ordering->count; i++)
+		ordering->priorities[i] = stock[i]->turn.priority;
+	if (next) {
+		behind = ready_own_turn(next);
+		behind.priority = next->turn.priority;
 	}
-	for (size_t i = count; i--;) {
-		turn_t turn = ready_own_turn(queue[i]);
+	for (size_t i = ordering->ordered; i--;) {
+		const job_t *job = ordering->queue[i];
+		turn_t turn = ready_own_turn(job);
 
 		turn.priority = stock[i]->turn.priority;
-		if ((i + 1 < total) &&
-		    (queue[i]->facts.level == queue[i + 1]->facts.level)) {
+		if (next && (job->facts.level == next->facts.level)) {
 			turn.priority = HT_MAX(turn.priority, behind.priority);
 			turn.priority +=
 				(ready_compare_turns(&turn, &behind) > 0);
 		}
 		if ((turn.priority != stock[i]->turn.priority) &&
-		    (queue[i]->facts.fixed_priority ||
+		    (job->facts.fixed_priority ||
 		     (turn.priority > TOP_PRIORITY)))
 			return i;
-		priorities[i] = turn.priority;
+		ordering->priorities[i] = turn.priority;
 		behind = turn;
+		next = job;
 	}
-	return count;
+	return ordering->ordered;
 }
 
-static void _seat(ht_engine_t *engine, job_t *job, job_t *lender,
-		  uint32_t priority)
+static void _seat(ht_engine_t *engine, const ordering_t *ordering, size_t place)
 {
+	job_t *job = ordering->queue[place], *lender = ordering->stock[place];
+	uint32_t priority = ordering->priorities[place];
+
+	job->window_slot = (int32_t) place;
 	if (job != lender) {
 		if (!job->reordered)
 			changes_count(engine, "reordered");
@@ -206,32 +255,42 @@ static void _seat(ht_engine_t *engine, job_t *job, job_t *lender,
 	}
 }
 
-void order_window(ht_engine_t *engine)
+/* Gives the place from which the order cannot be had, or "ordered". */
+static size_t _try_order(ordering_t *ordering)
 {
-	size_t count = engine->window_count, ordered = count;
-	job_t **stock = engine->window,
-	      **queue = ht_alloc(count, sizeof(*queue));
-	uint32_t *priorities = ht_alloc(count, sizeof(*priorities));
+	size_t stuck;
 
-	/* Behind a job whose priority is not ours to lift, stock order stays.
-	 */
-	for (int attempt = 1;; attempt++) {
-		size_t stuck;
+	_permute(ordering);
+	stuck = _find_priorities(ordering);
+	if ((stuck < ordering->ordered) ||
+	    (ordering->engine->site.settings->queueing == HT_QUEUE_WORK))
+		return stuck;
+	return HT_MIN(stuck, overtaking_find(ordering->stock, ordering->queue,
+					     ordering->priorities,
+					     ordering->count));
+}
 
-		memcpy(queue, stock, count * sizeof(*queue));
-		_permute(engine, queue, ordered);
-		stuck = _find_priorities(stock, queue, ordered, count,
-					 priorities);
-		if (stuck == ordered)
-			break;
-		ordered = (attempt < MAX_ATTEMPTS) ? stuck : 0;
-	}
-	for (size_t i = 0; i < count; i++) {
-		queue[i]->window_slot = (int32_t) i;
-		_seat(engine, queue[i], stock[i],
-		      (i < ordered) ? priorities[i] : stock[i]->turn.priority);
-	}
-	engine->window = queue;
-	free(stock);
-	free(priorities);
+void order_window(ht_engine_t *engine, double now)
+{
+	size_t count = engine->window_count, stuck;
+	ordering_t ordering = {
+		.engine = engine,
+		.now = now,
+		.count = count,
+		.stock = engine->window,
+		.stretches = ht_alloc(count, sizeof(uint32_t)),
+		.ordered = count,
+		.queue = ht_alloc(count, sizeof(job_t *)),
+		.priorities = ht_alloc(count, sizeof(uint32_t)),
+	};
+
+	for (int attempt = 1; (stuck = _try_order(&ordering)) < ordering.ordered;
+	     attempt++)
+		ordering.ordered = (attempt < MAX_ATTEMPTS) ? stuck : 0;
+	for (size_t i = 0; i < count; i++)
+		_seat(engine, &ordering, i);
+	free(engine->window);
+	engine->window = ordering.queue;
+	free(ordering.stretches);
+	free(ordering.priorities);
 }

@@ -40,22 +40,22 @@ static bool _has_data_near(const ht_engine_t *engine, const job_t *job)
 	return false;
 }
 
-/* Keeps the job from a worse node for the moment that its own takes to clear.
- */
-static void _await_settling(pass_t *pass, const job_t *job, const spot_t *spot,
-			    verdict_t *verdict)
+/* Keeps tasks from a worse node for the moment that their own takes to clear. */
+static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
+			    const spot_t *spot, verdict_t *verdict)
 {
 	ht_class_set_t accept =
 		(verdict->near_node == HT_NO_NODE)
 			? waiting_accepts(pass->engine, job, spot->class)
 			: 0;
 
-	if (room_is_settling(pass->room, spot->node) &&
+	if (!verdict->waiting_tasks && room_is_settling(pass->room, spot->node) &&
 	    waiting_is_allowed(pass, job) &&
+	    (pass->engine->latency.least_gain <= 0) &&
 	    (cost_usable_classes(pass->engine, job) & ~accept)) {
 		verdict->accept = accept;
 		verdict->awaited = *spot;
-		pass->waiters++;
+		verdict->waiting_tasks = tasks;
 	}
 }
 
@@ -64,29 +64,28 @@ static verdict_t _place(pass_t *pass, const job_t *job)
 	verdict_t verdict = no_verdict;
 	uint32_t tasks = job->facts.tasks;
 
-	for (uint32_t started = 0; started < tasks; started++) {
+	for (uint32_t left = tasks; left; left--) {
+		verdict_t rest = verdict;
 		ceiling_t ceiling;
 		spot_t spot = room_best_free(pass->room, job, &ceiling);
 
 		if (spot.node == HT_NO_NODE)
 			break;
-		if (waiting_books(pass, job, tasks - started, &spot, &ceiling,
-				  &verdict)) {
-			/* An array's first tasks start, and only then does it
-			 * wait. */
-			if (started) {
-				verdict.decision = HT_DECISION_QUEUED;
-				verdict.awaited.node = HT_NO_NODE;
-			}
+		if (waiting_books(pass, job, left, &spot, &ceiling, &rest)) {
+			/* The note speaks of the array's next task. */
+			if (left < tasks)
+				rest.decision = HT_DECISION_QUEUED;
+			rest.waiting_tasks = left;
+			if (!verdict.waiting_tasks)
+				verdict = rest;
 			break;
 		}
 		pass_start(pass, job, &spot);
-		if (tasks > 1)
-			continue;
-		if (_has_data_near(pass->engine, job))
+		if ((tasks == 1) && _has_data_near(pass->engine, job))
 			verdict.near_node = spot.node;
-		_await_settling(pass, job, &spot, &verdict);
+		_await_settling(pass, job, left, &spot, &verdict);
 	}
+	pass->waiters += (verdict.waiting_tasks > 0);
 	return verdict;
 }
 
@@ -135,11 +134,13 @@ static void _hand_down(ht_engine_t *engine, job_t *job,
 	if ((job->decision != verdict->decision) ||
 	    (advice->accept != verdict->accept) ||
 	    (advice->await_node != verdict->awaited.node) ||
+	    (advice->waiting_tasks != verdict->waiting_tasks) ||
 	    (advice->near_node != verdict->near_node))
 		changes_mark(engine, job, true);
 	job->decision = verdict->decision;
 	advice->accept = verdict->accept;
 	advice->await_node = verdict->awaited.node;
+	advice->waiting_tasks = verdict->waiting_tasks;
 	advice->near_node = verdict->near_node;
 }
 

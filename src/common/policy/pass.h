@@ -8,6 +8,7 @@ typedef struct {
 	ht_decision_t decision;
 	ht_class_set_t accept;
 	spot_t awaited;
+	uint32_t waiting_tasks;
 	int near_node;
 	double gain;
 } verdict_t;

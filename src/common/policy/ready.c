@@ -71,8 +71,7 @@ void ready_leave(ht_engine_t *engine, job_t *job, bool started)
 	job->ready_slot = job->window_slot = -1;
 	job->turn = ready_own_turn(job);
 	job->advice.priority = job->facts.priority;
-	job->advice.accept = HT_ALL_CLASSES;
-	job->advice.await_node = job->advice.near_node = HT_NO_NODE;
+	job_accept_all(job);
 }
 
 void ready_refresh(ht_engine_t *engine, job_t *job, double now)
@@ -169,16 +168,21 @@ double ready_fill_window(ht_engine_t *engine, double now)
 	engine->window = ht_alloc(HT_MIN(engine->ready_count, HT_ORDER_WINDOW),
 				  sizeof(*engine->window));
 	engine->window_count = 0;
-	for (size_t i = 0; (i < engine->ready_count) &&
-			   (engine->window_count < HT_ORDER_WINDOW);
-	     i++) {
+	engine->after_window = NULL;
+	for (size_t i = 0; i < engine->ready_count; i++) {
 		job_t *job = engine->ready[i];
 		double from = job_earliest_start(job);
 
-		if (from > now) {
-			next = fmin(next, from);
+		if (from - engine->latency.lead > now) {
+			next = fmin(next, from - engine->latency.lead);
 			continue;
 		}
+		if (engine->window_count == HT_ORDER_WINDOW) {
+			engine->after_window = job;
+			break;
+		}
+		if (from > now)
+			next = fmin(next, from);
 		job->window_slot = (int32_t) engine->window_count;
 		engine->window[engine->window_count++] = job;
 	}
@@ -188,8 +192,7 @@ double ready_fill_window(ht_engine_t *engine, double now)
 		if (!job || (job->window_slot >= 0))
 			continue;
 		job->advice.priority = job->turn.priority;
-		job->advice.accept = HT_ALL_CLASSES;
-		job->advice.await_node = job->advice.near_node = HT_NO_NODE;
+		job_accept_all(job);
 		job->decision = HT_DECISION_QUEUED;
 		changes_mark(engine, job, true);
 	}

@@ -78,9 +78,11 @@ struct job {
 	bool opted_out : 1;
 	bool dearer : 1;
 	bool variant_chosen : 1;
+	bool variants_given_up : 1; /* until its next update */
 
 	/* The estimate. It is frozen while the job runs. */
 	bool owns_speed : 1;
+	bool is_guess : 1;
 	uint8_t source;
 	float spread;
 	double work;
@@ -113,6 +115,7 @@ struct job {
 
 	/* Order: it brings "turn" to the queue, and sits in its lender's. */
 	turn_t turn;
+	ht_queue_place_t *places;
 	job_t *lender;
 	job_t *borrower;
 	int32_t ready_slot;
@@ -168,6 +171,7 @@ struct ht_engine {
 	ht_site_t site;
 	ht_history_t *history;
 	ht_listener_t listener;
+	ht_latency_t latency;
 	uint32_t lessons; /* how many jobs the history has learned from */
 
 	ht_id_map_t jobs;
@@ -177,6 +181,7 @@ struct ht_engine {
 	ht_map_t gpu_names;
 	id_list_t stale_workflows;
 	id_list_t changes[2];
+	id_list_t unrunnable; /* jobs with variants that Slurm has just held */
 
 	/* Jobs whose dependencies are met. It has holes, and a sorted front. */
 	job_t **ready;
@@ -185,6 +190,7 @@ struct ht_engine {
 	job_t **window; /* the head of the queue, in hetero's order; has holes
 			 */
 	size_t window_count;
+	const job_t *after_window; /* while a plan is made; may be NULL */
 
 	float cpu_factors[HT_MAX_CLASSES];
 	load_t *loads;
@@ -223,11 +229,28 @@ static inline double job_earliest_start(const job_t *job)
 	return HT_MAX(job->facts.not_before, job->facts.submit + job->released);
 }
 
+static inline ht_reason_t job_why_unsteered(const ht_engine_t *engine,
+					    const job_t *job)
+{
+	if (job->opted_out)
+		return HT_REASON_OPTED_OUT;
+	if (job->facts.excluded ||
+	    (engine->site.settings->place == HT_PLACE_STOCK))
+		return HT_REASON_SETTINGS;
+	return job->facts.unsteered;
+}
+
 /* Whether hetero decides where the job goes. */
 static inline bool job_is_steered(const ht_engine_t *engine, const job_t *job)
 {
-	return !job->opted_out && !job->facts.excluded &&
-	       (engine->site.settings->place != HT_PLACE_STOCK);
+	return !job_why_unsteered(engine, job);
+}
+
+static inline void job_accept_all(job_t *job)
+{
+	job->advice.accept = HT_ALL_CLASSES;
+	job->advice.await_node = job->advice.near_node = HT_NO_NODE;
+	job->advice.waiting_tasks = 0;
 }
 
 /* changes.c */
@@ -294,7 +317,17 @@ turn_t ready_own_turn(const job_t *job);
 int ready_compare_turns(const turn_t *a, const turn_t *b);
 
 /* order.c */
-void order_window(ht_engine_t *engine);
+void order_window(ht_engine_t *engine, double now);
+
+/*
+ * overtaking.c: the place in "queue" from which the given priorities would change
+ * the sequence of users among jobs of several places, or "count".
+ */
+size_t overtaking_find(job_t *const *stock, job_t *const *queue,
+		       const uint32_t *priorities, size_t count);
+
+/* explain.c: why the job is not steered, or else may not wait. */
+ht_reason_t explain_reason(const ht_engine_t *engine, const job_t *job);
 
 /* load.c */
 void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,

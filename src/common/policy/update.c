@@ -20,6 +20,19 @@ static const char *_intern_gpu(ht_engine_t *engine, const char *gpu)
 	return name;
 }
 
+static void _take_places(job_t *job, const ht_queue_place_t *places)
+{
+	size_t count = 0;
+
+	free(job->places);
+	job->places = NULL;
+	if (!places)
+		return;
+	do
+		HT_PUSH(job->places, count, *places);
+	while (places++->priority);
+}
+
 static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 			double now)
 {
@@ -27,8 +40,12 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	double submit = facts->submit, not_before = facts->not_before;
 	bool requeued =
 		!job_is_pending(job) && (view->facts.state == HT_PENDING);
+	uint8_t could_not_wait = facts->cannot_wait;
 
 	*facts = view->facts;
+	if (facts->state != HT_PENDING)
+		facts->cannot_wait = could_not_wait;
+	_take_places(job, view->places);
 	/* Slurm breaks ties by the new submit time of a requeued job. */
 	if ((job->role == ROLE_JOB) && !requeued)
 		facts->submit = fmin(submit, facts->submit);
@@ -101,6 +118,8 @@ static void _inherit(const ht_engine_t *engine, job_t *job)
 	job->waiting_since = array->waiting_since;
 	job->awaited = array->awaited;
 	job->gain = array->gain;
+	if (!job_is_pending(job))
+		job->facts.cannot_wait = array->facts.cannot_wait;
 	job->rank = array->rank;
 	job->path = array->path;
 	for (uint32_t i = 0; i < array->input_count; i++)
@@ -143,6 +162,21 @@ static ht_decision_t _start_decision(const ht_engine_t *engine,
 				     .class_index))
 		       ? HT_DECISION_WAITED
 		       : HT_DECISION_GAVE_UP;
+}
+
+static void _count_start(const ht_engine_t *engine, const job_t *job)
+{
+	ht_reason_t reason = explain_reason(engine, job);
+	char *name;
+
+	changes_count(engine, ht_decision_name(job->decision));
+	if (!reason)
+		return;
+	name = ht_format("%s_%s",
+			 (job->decision == HT_DECISION_STOCK) ? "stock" : "nowait",
+			 ht_reason_name(reason));
+	changes_count(engine, name);
+	free(name);
 }
 
 /* The share of its nodes' speed that the job can use, as estimated. */
@@ -191,7 +225,7 @@ static void _start(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	_measure_balance(engine, job);
 	job->decision = _start_decision(engine, job);
 	if (job->timed && !job->facts.excluded)
-		changes_count(engine, ht_decision_name(job->decision));
+		_count_start(engine, job);
 	if (job->workflow)
 		job->workflow->began = fmin(job->workflow->began, job->start);
 	changes_mark(engine, job, false);
@@ -230,6 +264,9 @@ static void _update_pending(ht_engine_t *engine, job_t *job,
 	if ((old->tasks != job->facts.tasks) ||
 	    (old->throttle != job->facts.throttle))
 		workflow_touch(engine, job->workflow);
+	if ((old->unsteered != job->facts.unsteered) ||
+	    (old->cannot_wait != job->facts.cannot_wait))
+		changes_mark(engine, job, false);
 	_read_wishes(engine, job, view);
 	graph_set_links(engine, job, view, now);
 }
@@ -254,9 +291,9 @@ void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now)
 	_take_facts(engine, job, view, now);
 	if (is_new) {
 		_enter(engine, job, view);
-		_inherit(engine, job);
 		old = job->facts;
 		job->facts.state = state;
+		_inherit(engine, job);
 	}
 	if (old.state == HT_SUSPENDED)
 		job->paused += now - job->suspended_at;

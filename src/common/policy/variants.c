@@ -52,6 +52,10 @@ const ht_variant_t *variants_take(ht_engine_t *engine, job_t *job,
 	job->variant_count = 0;
 	for (size_t i = 0; i < count; i++)
 		HT_PUSH(job->variants, job->variant_count, variants[i]);
+	job->variants_given_up = false;
+	if (count && facts->unrunnable)
+		HT_PUSH(engine->unrunnable.ids, engine->unrunnable.count,
+			facts->id);
 	for (size_t i = count; i--;)
 		if (_is_current(engine, job, &job->variants[i]))
 			current = &job->variants[i];
@@ -122,7 +126,7 @@ static void _choose(const ht_engine_t *engine, room_t *room, const job_t *job,
 	for (size_t i = 0; i < job->variant_count; i++) {
 		ranked[i] = &options[i];
 		_imagine(engine, job, &job->variants[i], &options[i]);
-		options[i].spot = _earliest_spot(engine, room, &options[i].job);
+		options[i].spot = (job->facts.unrunnable && _is_current(engine, job, &job->variants[i])) ? NO_SPOT : _earliest_spot(engine, room, &options[i].job);
 	}
 	qsort(ranked, job->variant_count, sizeof(*ranked), _soonest_first);
 	*change = (ht_switch_t){ .id = job->facts.id };
@@ -137,35 +141,67 @@ static void _choose(const ht_engine_t *engine, room_t *room, const job_t *job,
 	}
 }
 
-static bool _is_undecided(const job_t *job)
+static bool _may_switch(const job_t *job)
 {
-	return job && job->variant_count && !job->variant_chosen &&
-	       !job->facts.stalled && !job->opted_out && !job->facts.excluded;
+	return job && job->variant_count && job_is_pending(job) &&
+	       !job->variants_given_up && !job->facts.stalled &&
+	       !job->opted_out && !job->facts.excluded;
+}
+
+/* Whether the job has yet to choose, or no node that is up could ever run it. */
+static bool _is_undecided(const ht_engine_t *engine, room_t *unbooked,
+			  const job_t *job)
+{
+	return _may_switch(job) &&
+	       (!job->variant_chosen ||
+		(_earliest_spot(engine, unbooked, job).node == HT_NO_NODE));
+}
+
+static void _decide(const ht_engine_t *engine, room_t *room, job_t *job,
+		    ht_switch_t **switches, size_t *count)
+{
+	ht_switch_t change;
+
+	_choose(engine, room, job, &change);
+	if (change.count || !job->variant_chosen)
+		changes_count(engine, "variant");
+	/* If Slurm takes none of them, it must not be asked at every plan. */
+	job->variants_given_up = job->variant_chosen && change.count;
+	job->variant_chosen = true;
+	if (change.count)
+		HT_PUSH(*switches, *count, change);
 }
 
 size_t ht_engine_choose_variants(ht_engine_t *engine, double now,
 				 ht_switch_t **switches)
 {
 	size_t depth = HT_MIN(engine->window_count, MAX_DEPTH), count = 0,
-	       booked = 0;
+	       booked = 0, held = engine->unrunnable.count;
+	bool undecided[MAX_DEPTH] = { false };
 	room_t *room;
 
 	*switches = NULL;
-	while (depth && !_is_undecided(engine->window[depth - 1]))
+	engine->unrunnable.count = 0;
+	while (depth && !_may_switch(engine->window[depth - 1]))
 		depth--;
-	if (!depth || (engine->site.settings->mode != HT_MODE_ON))
+	if ((!depth && !held) || (engine->site.settings->mode != HT_MODE_ON))
 		return 0;
 	room = room_create(engine, NULL, now);
+	for (size_t i = 0; i < depth; i++)
+		undecided[i] = _is_undecided(engine, room, engine->window[i]);
+	while (depth && !undecided[depth - 1])
+		depth--;
+	for (size_t i = 0; i < held; i++) {
+		job_t *job = find_job(engine, engine->unrunnable.ids[i]);
+
+		if (_may_switch(job) && job->facts.unrunnable)
+			_decide(engine, room, job, switches, &count);
+	}
 	for (size_t i = 0; i < depth; i++) {
 		job_t *job = engine->window[i];
-		ht_switch_t change;
 
-		if (_is_undecided(job)) {
-			_choose(engine, room, job, &change);
-			job->variant_chosen = true;
-			changes_count(engine, "variant");
-			if (change.count)
-				HT_PUSH(*switches, count, change);
+		if (undecided[i]) {
+			_decide(engine, room, job, switches, &count);
 			continue;
 		}
 		for (uint32_t n = 0; job && !job->facts.stalled &&

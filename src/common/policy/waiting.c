@@ -24,6 +24,7 @@ bool waiting_is_allowed(const pass_t *pass, const job_t *job)
 	       job_is_steered(pass->engine, job) && !job->facts.cannot_wait &&
 	       (pass->waiters < settings->queue_depth / 2) &&
 	       (settings->max_wait > 0) &&
+	       isfinite(pass->engine->latency.least_gain) &&
 	       !(pass->now >= job->waiting_since + settings->max_wait);
 }
 
@@ -122,6 +123,16 @@ static double _relation_score(pass_t *pass, const job_t *job,
 	return ht_relation_score(&weights, speeds, loads, count, 0, job->work);
 }
 
+/* How much sooner the job ends by waiting. */
+static double _gain(const ht_engine_t *engine, const job_t *job,
+		    const spot_t *free, const spot_t *busy)
+{
+	return cost_run_time(job, free->class) +
+	       cost_transfer(engine, job, free->node) - busy->wait -
+	       cost_run_time(job, busy->class) -
+	       cost_transfer(engine, job, busy->node);
+}
+
 static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
 			   const ceiling_t *ceiling)
 {
@@ -145,6 +156,8 @@ static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
 		busy = room_best_busy(pass->room, job, c, ceiling);
 		price = gain * busy.cost;
 		if (!_frees_in_time(pass, job, &busy) || (price >= least))
+			continue;
+		if (!must_wait && (_gain(engine, job, free, &busy) < engine->latency.least_gain) && (engine->latency.least_gain > 0))
 			continue;
 		if (!must_wait)
 			price *= _crowding(pass, job, c);
@@ -252,18 +265,20 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		overruns ? HT_DECISION_LIMIT : HT_DECISION_WAIT;
 	spot_t busy = NO_SPOT;
 
-	if (!waiting_is_allowed(pass, job))
+	if (!waiting_is_allowed(pass, job) || job->is_guess)
 		return false;
 	if (overruns || (tasks <= pass->engine->site.settings->queue_depth))
 		busy = _book_sooner(pass, job, tasks, free, ceiling);
 	if (busy.node == HT_NO_NODE) {
+		/* The job itself gains nothing by yielding. */
+		if (pass->engine->latency.least_gain > 0)
+			return false;
 		decision = HT_DECISION_YIELD;
 		busy = _yielding_spot(pass, job, free, ceiling);
 		if (busy.node == HT_NO_NODE)
 			return false;
 		_book(pass, job, &busy);
 	}
-	pass->waiters++;
 	verdict->decision = decision;
 	verdict->awaited = busy;
 	verdict->accept = waiting_accepts(pass->engine, job, busy.class);
@@ -271,9 +286,6 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 	 */
 	if (verdict->accept & HT_CLASS_BIT(free->class))
 		verdict->accept = 0;
-	verdict->gain = cost_run_time(job, free->class) +
-			cost_transfer(pass->engine, job, free->node) -
-			busy.wait - cost_run_time(job, busy.class) -
-			cost_transfer(pass->engine, job, busy.node);
+	verdict->gain = _gain(pass->engine, job, free, &busy);
 	return true;
 }
