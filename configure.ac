@@ -36,6 +36,13 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes],
   [AC_SUBST([WERROR], ["-Werror -Wno-error=deprecated-declarations"])])
 
+AC_ARG_ENABLE([assertions],
+  [AS_HELP_STRING([--enable-assertions],
+    [stop slurmctld when the plugin breaks a rule of its own; for tests])],
+  [], [enable_assertions=${enable_sanitizers:+yes}])
+AS_IF([test "$enable_assertions" = yes],
+  [AC_SUBST([ASSERTIONS], [-DHETERO_ASSERTIONS])])
+
 HETERO_SLURM
 
 AC_CONFIG_FILES([Makefile])

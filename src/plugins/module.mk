@@ -2,7 +2,7 @@ EXTRA_DIST += %D%/exports.map
 
 if PLUGINS
 slurm_cppflags = -isystem $(top_builddir)/slurm-include -isystem $(SLURM_SOURCE) \
-	-DHETERO_SLURM_RELEASE=\"$(SLURM_RELEASE)\"
+	$(ASSERTIONS) -DHETERO_SLURM_RELEASE=\"$(SLURM_RELEASE)\"
 # "-z now": should slurmctld lack a function, the sched wrapper fails to load and
 # Slurm takes the stock plugin, instead of dying at the first call. The select
 # wrapper, which clients load too, must therefore call none of Slurm's.

@@ -160,7 +160,7 @@ TEST(a_wait_ends_with_a_drain_a_veto_or_max_wait)
 			ht_engine_set_node(world.engine, FAST,
 					   HT_NODE_UNAVAILABLE);
 		else if (cause == 1)
-			ht_engine_veto_wait(world.engine, 1);
+			ht_engine_forbid_wait(world.engine, 1, HT_REASON_NODE);
 		else
 			world.now += 100;
 		assert_int_equal(plan().waiters, 0);

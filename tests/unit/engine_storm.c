@@ -233,7 +233,7 @@ static void _strike(void)
 	else if (event < 73)
 		ht_engine_forget(world.engine, id, world.now);
 	else if (event < 75)
-		ht_engine_veto_wait(world.engine, id);
+		ht_engine_forbid_wait(world.engine, id, HT_REASON_NODE);
 	else if (event < 77)
 		_reconfigure(_below(MAX_NODES + 1),
 			     _below(HT_MAX_JOB_PARTITIONS + 1));

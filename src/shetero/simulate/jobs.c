@@ -54,7 +54,7 @@ static ht_view_t _view(const world_t *world, uint32_t index)
 			   .priority = TOP_PRIORITY - index,
 			   .level = world->cluster->partitions[job->partition]
 					    .tier,
-			   .peers = ((uint64_t) job->user << 16) |
+			   .peers = ((uint32_t) job->user << 16) |
 				    job->partition,
 			   .partition_count = 1,
 			   .partitions = { job->partition },
