@@ -39,7 +39,8 @@ AS_IF([test "$enable_werror" = yes],
 AC_ARG_ENABLE([assertions],
   [AS_HELP_STRING([--enable-assertions],
     [stop slurmctld when the plugin breaks a rule of its own; for tests])],
-  [], [enable_assertions=${enable_sanitizers:+yes}])
+  [], [enable_assertions=no])
+AS_IF([test "$enable_sanitizers" != no], [enable_assertions=yes])
 AS_IF([test "$enable_assertions" = yes],
   [AC_SUBST([ASSERTIONS], [-DHETERO_ASSERTIONS])])
 

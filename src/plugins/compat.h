@@ -29,14 +29,18 @@
 
 #if SINCE(23, 2)
 #include "src/interfaces/gres.h"
+#include "src/interfaces/mcs.h"
 #include "src/interfaces/node_features.h"
+#include "src/interfaces/preempt.h"
 #include "src/interfaces/select.h"
 #include "src/interfaces/topology.h"
 #else
 #include "src/common/gres.h"
 #include "src/common/node_features.h"
 #include "src/common/select.h"
+#include "src/common/slurm_mcs.h"
 #include "src/common/slurm_topology.h"
+#include "src/slurmctld/preempt.h"
 #endif
 
 #if SINCE(24, 5)
@@ -165,6 +169,37 @@ static inline bool compat_memory_is_counted(void)
 #endif
 }
 
+static inline bool compat_is_least_loaded_first(const part_record_t *partition)
+{
+#if SINCE(25, 11)
+	return (slurm_conf.select_type_param & SELECT_LLN) ||
+#else
+	return (slurm_conf.select_type_param & CR_LLN) ||
+#endif
+	       (partition->flags & PART_FLAG_LLN);
+}
+
+static inline bool compat_preempts_by_priority(uint16_t mode)
+{
+#ifdef PREEMPT_MODE_PRIORITY
+	uint16_t flags = PREEMPT_MODE_WITHIN | PREEMPT_MODE_PRIORITY;
+#else
+	uint16_t flags = PREEMPT_MODE_WITHIN;
+#endif
+
+	return (mode != NO_VAL16) && (mode & flags);
+}
+
+static inline bool compat_has_several_qos(const job_record_t *job)
+{
+#if SINCE(24, 11)
+	return job->qos_list;
+#else
+	(void) job;
+	return false;
+#endif
+}
+
 static inline bool compat_is_cons_tres(void)
 {
 	return !xstrcmp(slurm_conf.select_type, "select/cons_tres");
@@ -221,30 +256,30 @@ static inline bool compat_is_over_limit(job_record_t *job)
 #endif
 }
 
-/* A priority for each of the job's partitions (and QOS), or NULL. */
-static inline uint32_t *compat_priorities(job_record_t *job, int *count)
+/*
+ * A priority for each of the job's partitions (and QOS), or NULL. Some may be 0.
+ * The count is the array's own, as Slurm may have the job's lists locked.
+ */
+static inline uint32_t *compat_priorities(const job_record_t *job, int *count)
 {
-	*count = job->part_ptr_list ? list_count(job->part_ptr_list) : 0;
-#if SINCE(24, 11)
-	if (job->qos_list)
-		*count = MAX(*count, 1) * list_count(job->qos_list);
-#endif
 #if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 7)) && \
 	(SLURM_VERSION_NUMBER != SLURM_VERSION_NUM(25, 5, 0))
-	return (*count && job->prio_mult) ? job->prio_mult->priority_array
-					  : NULL;
+	uint32_t *several = job->prio_mult ? job->prio_mult->priority_array : NULL;
 #elif SINCE(24, 5)
-	return (*count && job->part_prio) ? job->part_prio->priority_array
-					  : NULL;
+	uint32_t *several = job->part_prio ? job->part_prio->priority_array : NULL;
 #else
-	return *count ? job->priority_array : NULL;
+	uint32_t *several = job->priority_array;
 #endif
+
+	if (!job->part_ptr_list && !compat_has_several_qos(job))
+		several = NULL;
+	*count = several ? (int) (xsize(several) / sizeof(*several)) : 0;
+	return several;
 }
 
-/* The nodes that reservations leave to the job if it starts now, or NULL. */
-static inline bitstr_t *compat_unreserved_nodes(job_record_t *job)
+/* The nodes that reservations leave to the job if it starts then, or NULL. */
+static inline bitstr_t *compat_unreserved_nodes(job_record_t *job, time_t when)
 {
-	time_t when = time(NULL);
 	bitstr_t *nodes = NULL;
 	bool overlap = false;
 #if SINCE(23, 11)
@@ -263,6 +298,23 @@ static inline bitstr_t *compat_unreserved_nodes(job_record_t *job)
 	if (rc != SLURM_SUCCESS)
 		FREE_NULL_BITMAP(nodes);
 	return nodes;
+}
+
+/* Whether the partition's topology is none, or a tree of switches. */
+static inline bool compat_topology_is_known(const part_record_t *partition)
+{
+#if SINCE(25, 5)
+	bool known = !partition->topology_idx &&
+		     ((topology_get_plugin_id() == TOPOLOGY_PLUGIN_FLAT) ||
+		      (topology_get_plugin_id() == TOPOLOGY_PLUGIN_TREE));
+#else
+	const char *plugin = slurm_conf.topology_plugin;
+	bool known = !plugin || xstrstr(plugin, "none") ||
+		     xstrstr(plugin, "default") || xstrstr(plugin, "tree");
+
+	(void) partition;
+#endif
+	return known && !xstrcasestr(slurm_conf.topology_param, "dragonfly");
 }
 
 /* Sets "top.leaf.node", to be freed with xfree(), if there is a topology. */

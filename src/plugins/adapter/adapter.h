@@ -14,6 +14,22 @@
 #include "src/common/base/id_map.h"
 #include "src/common/policy/engine.h"
 
+#ifdef HETERO_ASSERTIONS
+#define ASSERT(condition) \
+	do { \
+		if (!(condition)) \
+			fatal_abort("hetero: assertion failed in %s: %s", \
+				    __func__, #condition); \
+	} while (0)
+#else
+#define ASSERT(condition) ((void) sizeof(condition))
+#endif
+
+#define EACH_BIT(bitmap, index) \
+	for (int(index) = bit_ffs(bitmap), last_ = bit_fls(bitmap); \
+	     ((index) >= 0) && ((index) <= last_); (index)++) \
+		if (bit_test(bitmap, index))
+
 typedef struct {
 	uint32_t *ids;
 	size_t count;
@@ -29,7 +45,13 @@ typedef struct {
 	char *state_dir;
 	bool private_data;
 	bool one_weight;
-	bool has_switches;
+	bool one_thread_count;
+	uint16_t lowest_tier;
+	/* The setting of Slurm's that forbids reordering, or NULL. */
+	const char *unordered;
+	/* By switch, numbered as ht_node_t's: the one above it, or -1. */
+	int *parent_switch;
+	size_t switch_count;
 
 	/* Slurm's node table has holes, so its indices differ from ours. */
 	int slurm_count;
@@ -39,29 +61,49 @@ typedef struct {
 	ht_map_t reaches; /* a cache, by constraints; guarded like "shared" */
 } site_t;
 
+/* doc/architecture.md draws the transitions, which record_enter() asserts. */
+typedef enum {
+	RECORD_NEW, /* pending; the engine has yet to advise on it */
+	RECORD_ADVISED, /* pending, and takes any node that fits */
+	RECORD_WAITING, /* pending, and takes only some nodes */
+	RECORD_PINNED, /* waiting, with a required node for one pass */
+	RECORD_RUNNING,
+	RECORD_ENDED, /* off its nodes; Slurm may yet requeue it */
+} record_state_t;
+
+/* Which nodes a job should get; see ht_advice_t. */
+typedef struct {
+	int32_t near_node;
+	uint8_t tier[HT_MAX_CLASSES];
+} preference_t;
+
+typedef struct {
+	uint32_t slot; /* in shared.waiters */
+	int32_t node;
+	ht_class_set_t accept;
+	uint32_t tasks; /* of an array, the last so many wait */
+	ht_reason_t obstacle; /* once set, the wait is void */
+} wait_t;
+
 /* What the hooks and the sweep need to know of a live job. */
 typedef struct {
 	uint32_t id;
 	uint32_t slot; /* in shared.record_ids */
 	uint64_t fingerprint; /* of the last view */
-	double ended_at; /* 0 unless it has left its nodes since that view */
-	ht_advice_t advice;
+	double ended_at; /* if RECORD_ENDED */
+	wait_t *wait; /* if RECORD_WAITING or RECORD_PINNED */
+	preference_t preference; /* unless RECORD_NEW */
 
 	uint32_t stock_priority;
 	uint32_t priority; /* as hetero wants it */
-	uint32_t priority_inputs; /* a hash of what an update can change */
+	uint32_t priority_inputs; /* a hash of what Slurm computed it from */
+	uint32_t nice;
 	/* What backfill, in the given cycle, read and may write back. */
 	uint32_t backfill_priority;
 	uint32_t backfill_cycle;
 
-	bool running;
-	bool advised;
-	bool listed; /* in shared.waiters */
-	bool planned; /* the advice was made for a job that is ready */
-	bool delayed; /* it was once refused for want of a plan */
-	bool pinned;
-	uint8_t refusals; /* in a row, with no node to await */
-	uint8_t detours; /* a bit for each partition that it was turned from */
+	uint8_t state;
+	uint8_t redirected; /* a bit for each partition that it was sent from */
 } record_t;
 
 typedef struct event {
@@ -83,19 +125,20 @@ typedef struct {
 
 	ids_t ended; /* to be looked at once Slurm has settled their state */
 	ids_t unread; /* to be looked at before the rest of the sweep */
+	ids_t unwritten; /* their advised priority has yet to be written */
 	ids_t probes;
-	ids_t vetoes;
 	ids_t waiters;
 	ids_t completing;
 
 	bitstr_t *full_nodes;
 	/* The hooks keep no job pending past this time on the worker's word. */
 	double advice_expires;
-	bool caught_up; /* every job's latest change has been planned for */
-	bool refused; /* a hook has blocked a partition for Slurm's current pass
-		       */
+	/* Since the last cycle, a hook has refused... */
+	bool refused_waiter; /* ...a job, which a pin would have avoided */
+	bool refused_redirect; /* ...a job, for another of its partitions */
+	/* Slurm has overwritten a priority of hetero's, and maybe others. */
+	bool priorities_in_doubt;
 	bool job_has_ended;
-	double last_delay;
 } shared_t;
 
 extern shared_t shared;
@@ -136,12 +179,20 @@ void slice_begin(void);
 void slice_begin_update(void);
 bool slice_is_over(void);
 void slice_end(void);
+/* For assertions: whether this thread is in a slice or a hook. */
+extern _Thread_local bool locks_held;
 /* Seconds to rest, to keep within the worker's share of the locks and a CPU. */
 double pace_rest(void);
 
 /* log.c: each distinct message is logged once. Not for use under the locks. */
 extern const ht_problems_t log_once;
 void log_forget(void);
+
+/* trace.c: with hetero_debug, a line for each decision of a hook. */
+__attribute__((format(printf, 2, 3))) void trace(const job_record_t *job,
+						 const char *format, ...);
+/* Takes the locks itself, and logs without them. */
+void trace_flush(void);
 
 /* site.c */
 uint64_t site_fingerprint(void);
@@ -158,11 +209,27 @@ bitstr_t *nodes_find_full(const ht_engine_t *engine, const site_t *site);
 void nodes_forget(void);
 /* Clears the nodes that the job's constraints or exclusions rule out. */
 void nodes_filter(job_record_t *job, bitstr_t *nodes);
-/* Also those that are reserved, or that cannot start anything now. */
-void nodes_filter_now(job_record_t *job, bitstr_t *nodes);
+/* Also those that are reserved, another user's, or not available. */
+void nodes_filter_now(job_record_t *job, bitstr_t *nodes, bitstr_t *available_now);
+
+/* partitions.c */
+part_record_t *partitions_next(const job_record_t *job, const char **cursor);
+/* Those that a pending job names, or the one that it runs in. */
+#define EACH_PARTITION(job, partition) \
+	for (const char *cursor_ = NULL; \
+	     ((partition) = partitions_next(job, &cursor_));)
+bool partitions_are_covered(const job_record_t *job);
+
+/* allow_list.c: each gives HT_REASON_NONE, or why not. */
+ht_reason_t allow_steering(job_record_t *job);
+ht_reason_t allow_waiting(job_record_t *job);
+bool allow_priority(const job_record_t *job);
+/* The setting that forbids hetero to write any priority, or NULL. */
+const char *allow_ordering(const ht_settings_t *settings);
 
 /* records.c */
 record_t *record_find(uint32_t id);
+void record_enter(record_t *record, record_state_t state);
 /* Queues a view if the job has changed. Gives NULL if it is not followed. */
 record_t *record_read(job_record_t *job);
 void record_read_id(uint32_t id);
@@ -177,11 +244,12 @@ void records_free(void);
 ht_state_t snapshot_state(const job_record_t *job);
 uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record);
 void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view);
-bool snapshot_is_covered(job_record_t *job);
+/* Equal for jobs of one user, account, QOS, partition and reservation. */
+uint64_t snapshot_peers(const job_record_t *job);
+/* Equal for jobs that ask the same of their nodes. */
+uint64_t snapshot_request(const job_record_t *job);
 /* "gpu" is storage for the demand's text. */
 ht_demand_t snapshot_demand(job_record_t *job, char gpu[HT_GPU_TYPE_SIZE]);
-/* The job's partitions by position; NULL past the last. */
-part_record_t *snapshot_partition(job_record_t *job, int position);
 
 /* links.c */
 uint64_t links_fingerprint(job_record_t *job, uint64_t print);
@@ -191,7 +259,11 @@ void links_take(job_record_t *job, ht_view_t *view);
 void priority_adopt(job_record_t *job, record_t *record);
 void priority_follow(job_record_t *job, record_t *record);
 void priority_write(job_record_t *job, record_t *record, uint32_t priority);
-bool priority_is_writable(const job_record_t *job);
+/* Makes the value both Slurm's and the job's. */
+void priority_reset(job_record_t *job, record_t *record, uint32_t priority);
+
+/* top.c: gives whether "scontrol top" has changed the job, and is now redone. */
+bool top_redo(const job_record_t *job);
 
 /* sweep.c */
 void sweep_restart(void);
@@ -206,19 +278,33 @@ void apply_status(const char *status);
 /* With the locks held. */
 void apply_withdraw(job_record_t *job, record_t *record, bool keep_note);
 
+/* waits.c */
+/* Begins, changes or ends the job's wait. Gives whether one has ended. */
+bool wait_advise(job_record_t *job, record_t *record,
+		 const ht_advice_t *advice);
+void wait_end(record_t *record);
+/* The job's wait, if it binds this test. */
+wait_t *wait_in_force(const job_record_t *job, const record_t *record);
+/* For hooks: the worker is to end the wait. */
+void wait_void(const job_record_t *job, wait_t *wait, ht_reason_t obstacle);
+/* Takes the locks itself. Ends the void waits; gives whether there were any. */
+bool waits_review(ht_engine_t *engine);
+
 /* pins.c */
+/* Gives whether any job is pinned. */
+bool pins_set(void);
+void pins_remove(void);
 void pin_remove(job_record_t *job, record_t *record);
-void pin_heal(job_record_t *job, record_t *record);
-void pins_set(bool wanted);
+void pin_remove_copy(job_record_t *job);
 
 /* handoff.c */
 typedef struct {
 	bool could_start;
-	bool must_unblock; /* a hook has refused a job */
-	bool caught_up;
+	bool refused_waiter;
+	bool refused_redirect;
 } handoff_t;
 
-bool handoff_is_allowed(void);
+ht_latency_t handoff_latency(void);
 /* With the locks held. Gives whether a job has finished completing. */
 bool handoff_check_completing(double now, double *look_again);
 /* Takes the locks itself. Gives whether it asked for a pass at once. */
@@ -229,15 +315,8 @@ bool variants_switch(ht_engine_t *engine, double now);
 
 /* hooks.c */
 extern const hooks_t adapter_hooks;
-int hooks_refuse(const job_test_t *test, record_t *record);
-
-/* choose.c */
-int choose_nodes(const job_test_t *test, record_t *record,
-		 const ht_advice_t *advice, bool dearer);
-
-/* detour.c */
-bool detour_is_better(const job_test_t *test, record_t **record,
-		      const ht_advice_t *advice, bool dearer);
+/* Frees what the hooks remember of the last passes. */
+void hooks_forget(void);
 
 /* keeping.c: learned run times and statistics. Not for use under the locks. */
 void keeping_open(const site_t *site);

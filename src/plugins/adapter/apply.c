@@ -7,35 +7,35 @@
 
 typedef struct {
 	uint32_t id;
-	bool ready;
-	uint32_t stock_priority; /* that the advice was made for; 0 if it keeps
-				    it */
+	/* That the advice was made for; 0 if the job keeps it. */
+	uint32_t stock_priority;
 	ht_advice_t advice;
 	char *note;
 } change_t;
 
-static void _set_comment(job_record_t *job, const char *comment)
+/* hetero's note is one line of the SystemComment; the rest is left as it is. */
+static void _set_note(job_record_t *job, const char *line)
 {
-	if ((job->system_comment && !ht_note_is_ours(job->system_comment)) ||
-	    !xstrcmp(job->system_comment, comment))
-		return;
-	xfree(job->system_comment);
-	job->system_comment = xstrdup(comment);
-	last_job_update = time(NULL);
+	char *comment = ht_note_replace(job->system_comment, line);
+
+	if (xstrcmp(job->system_comment, comment)) {
+		xfree(job->system_comment);
+		job->system_comment = xstrdup(comment);
+		last_job_update = time(NULL);
+	}
+	free(comment);
 }
 
 void apply_withdraw(job_record_t *job, record_t *record, bool keep_note)
 {
-	bool acted = (record->priority != record->stock_priority) ||
-		     (record->advice.await_node != HT_NO_NODE);
+	bool acted = (record->priority != record->stock_priority) || record->wait;
 	ht_note_t note;
 
-	pin_heal(job, record);
-	pin_remove(job, record);
+	wait_end(record);
 	priority_follow(job, record);
 	priority_write(job, record, record->stock_priority);
 	if (!keep_note) {
-		_set_comment(job, NULL);
+		_set_note(job, NULL);
 	} else if (acted && IS_JOB_PENDING(job) &&
 		   ht_note_parse(job->system_comment, &note)) {
 		char *line;
@@ -44,75 +44,124 @@ void apply_withdraw(job_record_t *job, record_t *record, bool keep_note)
 		note.stock_priority = note.written_priority = 0;
 		*note.node = '\0';
 		line = ht_note_format(&note);
-		_set_comment(job, line);
+		_set_note(job, line);
 		free(line);
 	}
 }
 
 static change_t _prepare(ht_engine_t *engine, uint32_t id, double now)
 {
-	change_t change = { .id = id,
-			    .advice = *ht_engine_advice(engine, id),
-			    .ready = true };
+	change_t change = { .id = id, .advice = *ht_engine_advice(engine, id) };
 	ht_note_t note;
 
 	if (ht_engine_explain(engine, id, now, &note)) {
-		change.ready = (note.decision == HT_DECISION_STOCK) ||
-			       (note.decision >= HT_DECISION_QUEUED);
 		change.stock_priority = note.stock_priority;
 		change.note = ht_note_format(&note);
 	}
 	return change;
 }
 
-/* Gives whether a wait has ended. */
-static bool _apply(const change_t *change)
+/* Whether the job's priority is still the one that the advice was made for. */
+static bool _is_current(const change_t *change)
 {
 	job_record_t *job = find_job_record(change->id);
 	record_t *record = record_find(change->id);
-	bool waited;
 
-	if (!job || !record)
+	if (!job || !record || !job->details || !IS_JOB_PENDING(job))
+		return true;
+	priority_follow(job, record);
+	if (!change->stock_priority ||
+	    ((change->stock_priority == record->stock_priority) &&
+	     allow_priority(job)))
+		return true;
+	ids_add(&shared.unread, change->id);
+	return false;
+}
+
+/* Gives whether a wait has ended. */
+static bool _apply(const change_t *change, bool may_reorder)
+{
+	job_record_t *job = find_job_record(change->id);
+	record_t *record = record_find(change->id);
+	uint32_t priority;
+
+	if (!job || !record || !job->details)
 		return false;
 	if (!IS_JOB_PENDING(job) || !adapter_acts()) {
-		if (record->running || IS_JOB_PENDING(job))
-			_set_comment(job, change->note);
+		if ((record->state == RECORD_RUNNING) || IS_JOB_PENDING(job))
+			_set_note(job, change->note);
 		priority_write(job, record, record->stock_priority);
-		record->advice.await_node = HT_NO_NODE;
 		return false;
 	}
-	priority_follow(job, record);
-	if (change->stock_priority &&
-	    ((change->stock_priority != record->stock_priority) ||
-	     !priority_is_writable(job))) {
-		ids_add(&shared.unread, change->id);
-		return false;
-	}
-	priority_write(job, record,
-		       change->stock_priority ? change->advice.priority
-					      : record->stock_priority);
-	_set_comment(job, change->note);
+	if (record->state >= RECORD_RUNNING)
+		return false; /* requeued since the plan */
 
-	waited = (record->advice.accept != HT_ALL_CLASSES);
-	if (record->advice.await_node != change->advice.await_node)
-		pin_remove(job, record);
-	record->advice = change->advice;
-	record->advised = true;
-	record->planned = change->ready;
-	if ((record->advice.await_node != HT_NO_NODE) && !record->listed) {
-		record->listed = true;
-		ids_add(&shared.waiters, record->id);
+	priority = change->stock_priority ? change->advice.priority
+					  : record->stock_priority;
+	if (may_reorder || (priority == record->priority)) {
+		priority_write(job, record, priority);
+		_set_note(job, change->note);
+	} else {
+		ids_add(&shared.unwritten, change->id);
 	}
-	return waited && (record->advice.accept == HT_ALL_CLASSES);
+	if (record->state == RECORD_NEW)
+		record_enter(record, RECORD_ADVISED);
+	record->preference.near_node = change->advice.near_node;
+	memcpy(record->preference.tier, change->advice.tier, HT_MAX_CLASSES);
+	return wait_advise(job, record, &change->advice);
+}
+
+static int _by_value(const void *a, const void *b)
+{
+	return HT_COMPARE(*(const uint32_t *) a, *(const uint32_t *) b);
+}
+
+static void _prepare_unwritten(ht_engine_t *engine, double now,
+			       change_t **changes, size_t *count)
+{
+	ids_t due = { 0 };
+
+	slice_begin();
+	if (!shared.priorities_in_doubt) {
+		due = shared.unwritten;
+		shared.unwritten = (ids_t){ 0 };
+	}
+	slice_end();
+	if (due.count)
+		qsort(due.ids, due.count, sizeof(*due.ids), _by_value);
+	for (size_t i = 0; i < due.count; i++)
+		if ((!i || (due.ids[i] != due.ids[i - 1])) &&
+		    ht_engine_advice(engine, due.ids[i]))
+			HT_PUSH(*changes, *count,
+				_prepare(engine, due.ids[i], now));
+	free(due.ids);
+}
+
+/*
+ * Priorities are swapped, so half of a new order would give a user two early
+ * places for one. It is written in one slice, and only if all of it holds.
+ */
+static bool _apply_order(const change_t *changes, size_t count)
+{
+	bool current = true, freed = false;
+
+	for (size_t i = 0; i < count; i++)
+		current &= _is_current(&changes[i]);
+	for (size_t i = 0; i < count; i++)
+		freed |= _apply(&changes[i],
+				current && !shared.priorities_in_doubt);
+	return freed;
 }
 
 bool apply_changes(ht_engine_t *engine, double now, bool *freed)
 {
 	change_t *changes = NULL;
-	size_t count = 0, urgent, next = 0;
+	size_t count = 0, urgent;
 	bitstr_t *full = nodes_find_full(engine, shared.site);
 	uint32_t id;
+	bool all;
 
+	_prepare_unwritten(engine, now, &changes, &count);
 	while ((id = ht_engine_take_change(engine, true)))
 		HT_PUSH(changes, count, _prepare(engine, id, now));
 	urgent = count;
@@ -120,23 +169,24 @@ bool apply_changes(ht_engine_t *engine, double now, bool *freed)
 	       (id = ht_engine_take_change(engine, false)))
 		HT_PUSH(changes, count, _prepare(engine, id, now));
 
-	do {
-		slice_begin();
-		/* No pass may see half of a new order. */
-		while ((next < count) && ((next < urgent) || !slice_is_over()))
-			*freed |= _apply(&changes[next++]);
-		if (full) {
-			FREE_NULL_BITMAP(shared.full_nodes);
-			shared.full_nodes = full;
-			full = NULL;
+	slice_begin();
+	*freed |= _apply_order(changes, urgent);
+	FREE_NULL_BITMAP(shared.full_nodes);
+	shared.full_nodes = full;
+	for (size_t next = urgent; next < count; next++) {
+		if (slice_is_over()) {
+			slice_end();
+			slice_begin();
 		}
-		slice_end();
-	} while (next < count);
+		*freed |= _apply_order(&changes[next], 1);
+	}
+	all = !shared.unwritten.count && (count < urgent + LAZY_BATCH);
+	slice_end();
 
 	for (size_t i = 0; i < count; i++)
 		free(changes[i].note);
 	free(changes);
-	return count < urgent + LAZY_BATCH;
+	return all;
 }
 
 void apply_status(const char *status)
@@ -147,7 +197,7 @@ void apply_status(const char *status)
 			shared.probes.ids[--shared.probes.count]);
 
 		if (job)
-			_set_comment(job, status);
+			_set_note(job, status);
 	}
 	slice_end();
 }

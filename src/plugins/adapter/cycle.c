@@ -14,12 +14,12 @@
 /* What one slice brought out of Slurm. */
 typedef struct {
 	event_t *events;
-	ids_t vetoes;
+	handoff_t need;
 	bool read_all;
 	bool nodes_changed;
 	bool cleared;
-	bool refused;
 	bool probed;
+	bool unwritten;
 } news_t;
 
 static struct {
@@ -47,17 +47,16 @@ static void _tell_engine(event_t *events)
 }
 
 /* The advice names classes and nodes by the old site's indices. */
-static void _drop_waits(void)
+static void _drop_advice(void)
 {
-	for (size_t i = 0; i < shared.waiters.count; i++) {
-		record_t *record = record_find(shared.waiters.ids[i]);
+	while (shared.waiters.count)
+		wait_end(record_find(shared.waiters.ids[0]));
+	for (size_t i = 0; i < shared.record_ids.count; i++) {
+		record_t *record = record_find(shared.record_ids.ids[i]);
 
-		if (record) {
-			record->advice.await_node = HT_NO_NODE;
-			record->advice.accept = HT_ALL_CLASSES;
-		}
+		if (record->state == RECORD_ADVISED)
+			record_enter(record, RECORD_NEW);
 	}
-	pins_set(false);
 	FREE_NULL_BITMAP(shared.full_nodes);
 }
 
@@ -70,6 +69,10 @@ static void _log_site(const site_t *site, const site_t *old)
 		     ht_mode_name(site->settings.mode),
 		     site->cluster.class_count,
 		     ht_cluster_heterogeneity(&site->cluster));
+	if (site->unordered && (site->settings.mode != HT_MODE_OFF) &&
+	    (!old || (old->unordered != site->unordered)))
+		info("hetero: with %s, the order of the queue is left to Slurm",
+		     site->unordered);
 }
 
 static void _replace_site(site_t *site)
@@ -83,7 +86,7 @@ static void _replace_site(site_t *site)
 	slice_begin();
 	if (old) {
 		record_read_ended();
-		_drop_waits();
+		_drop_advice();
 	}
 	events = events_take();
 	shared.site = site;
@@ -152,14 +155,15 @@ static news_t _read_news(bool everything, double *look_again)
 		slice_end();
 	}
 	slice_begin();
-	news.refused = shared.refused;
-	news.read_all = sweep_continue(everything || news.refused);
+	news.need.refused_waiter = shared.refused_waiter;
+	news.need.refused_redirect = shared.refused_redirect;
+	shared.refused_waiter = shared.refused_redirect = false;
+	news.read_all = sweep_continue(everything || news.need.refused_waiter);
 	news.nodes_changed = nodes_copy_states();
 	news.cleared = handoff_check_completing(clock_now(), look_again);
 	news.probed = shared.probes.count;
+	news.unwritten = shared.unwritten.count;
 	news.events = events_take();
-	news.vetoes = shared.vetoes;
-	shared.vetoes = (ids_t){ 0 };
 	slice_end();
 	cycle.more_to_read = !news.read_all;
 	return news;
@@ -167,6 +171,7 @@ static news_t _read_news(bool everything, double *look_again)
 
 static void _replan(double now)
 {
+	ht_engine_set_latency(cycle.engine, handoff_latency());
 	cycle.outlook = ht_engine_plan(cycle.engine, now);
 	if (variants_switch(cycle.engine, now)) {
 		event_t *events;
@@ -186,28 +191,27 @@ static void _plan(const news_t *news, double *look_again)
 {
 	double now = clock_now();
 	bool changed = news->events || news->nodes_changed ||
-		       news->vetoes.count || news->refused ||
+		       news->need.refused_waiter ||
 		       (now >= cycle.outlook.next_plan);
-	bool freed = false;
-	handoff_t need = { .must_unblock = news->refused };
+	handoff_t need = news->need;
 
 	_tell_engine(news->events);
-	for (size_t i = 0; i < news->vetoes.count; i++)
-		ht_engine_veto_wait(cycle.engine, news->vetoes.ids[i]);
 	if (news->nodes_changed)
 		nodes_tell_engine(cycle.engine, shared.site);
-	if (changed) {
+	if (changed)
 		_replan(now);
+	if (changed || cycle.backlog || news->unwritten)
+		cycle.backlog =
+			!apply_changes(cycle.engine, now, &need.could_start);
+	if (waits_review(cycle.engine)) {
+		need.could_start = true;
+		cycle.outlook.next_plan = now;
 	}
-	if (changed || cycle.backlog)
-		cycle.backlog = !apply_changes(cycle.engine, now, &freed);
 
 	/* Slurm does not try an srun at once while a waiter is ahead of it. */
-	need.could_start =
-		(freed || news->vetoes.count) ||
-		(cycle.outlook.startable &&
-		 (news->cleared || (news->events && cycle.outlook.waiters)));
-	need.caught_up = news->read_all && !cycle.backlog;
+	need.could_start |=
+		cycle.outlook.startable &&
+		(news->cleared || (news->events && cycle.outlook.waiters));
 	if (handoff_update(&need, now, look_again) && news->cleared)
 		keeping_count("handoff");
 	*look_again =
@@ -230,7 +234,8 @@ double cycle_run(bool site_changed)
 		_plan(&news, &look_again);
 	else
 		_tell_engine(news.events);
-	free(news.vetoes.ids);
+	if (shared.site->settings.debug)
+		trace_flush();
 	if (news.probed) {
 		char *status = keeping_status(shared.site);
 
@@ -255,8 +260,10 @@ static void _withdraw(void)
 			uint32_t id = shared.record_ids.ids[next++];
 			job_record_t *job = find_job_record(id);
 
-			if (job)
+			if (job && job->details)
 				apply_withdraw(job, record_find(id), true);
+			else
+				wait_end(record_find(id));
 		} while ((next < shared.record_ids.count) && !slice_is_over());
 		slice_end();
 	}
@@ -272,6 +279,8 @@ void cycle_finish(void)
 		keeping_save(cycle.engine, shared.site, clock_now(), true);
 	ht_engine_destroy(cycle.engine);
 	keeping_close();
+	trace_flush();
+	hooks_forget();
 	sweep_stop();
 	nodes_forget();
 	records_free();

@@ -3,6 +3,7 @@
 #include "src/plugins/adapter/adapter.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "src/plugins/adapter/budget.h"
 
@@ -11,14 +12,19 @@
  */
 #define MAX_COMPLETING_SECONDS 5.0
 #define MAX_WATCHED 256
-#define PIN_SECONDS 0.05
+/* Pins stay no longer than this, should the pass that was asked for not come. */
+#define PIN_SECONDS 0.2
+#define PIN_POLL_MICROSECONDS 500
+#define MAX_SCHED_MIN_INTERVAL 0.1
+/* Without passes of its own, a wait costs up to a backfill interval twice over. */
+#define GAIN_IN_BACKFILL_INTERVALS 10
+/* A job with a begin time is planned so many seconds ahead of it. */
+#define LEAD_SECONDS 2.0
 /* The hooks' trust in the advice, should the worker stall. */
 #define ADVICE_SECONDS 10.0
 
 static double completing_since;
-static double requested_at;
 static uint32_t passes_at_request;
-static bool pass_is_due;
 
 /*
  * Each pass reads the whole queue under Slurm's locks, so on a long queue the
@@ -54,7 +60,7 @@ static bool _site_allows(void)
 	const ht_settings_t *settings = &shared.site->settings;
 	int threads;
 
-	if (!adapter_acts() || !settings->handoff || settings->defer ||
+	if (!adapter_acts() || !settings->handoff || settings->defer || settings->main_scheduler_off ||
 	    slurmctld_config.scheduling_disabled)
 		return false;
 	if (!settings->max_rpc_count)
@@ -65,9 +71,20 @@ static bool _site_allows(void)
 	return threads < (int) settings->max_rpc_count;
 }
 
-bool handoff_is_allowed(void)
+/* Whether hetero can have a pass soon enough to set pins for it. */
+static bool _can_pin(void)
 {
-	return (ration.wait <= 0) && _site_allows();
+	const ht_settings_t *settings = &shared.site->settings;
+
+	return settings->handoff && !settings->defer &&
+	       !settings->main_scheduler_off &&
+	       (settings->sched_min_interval <= MAX_SCHED_MIN_INTERVAL) &&
+	       isfinite(ration.wait);
+}
+
+ht_latency_t handoff_latency(void)
+{
+	return (ht_latency_t){ _can_pin() ? 0 : (GAIN_IN_BACKFILL_INTERVALS * shared.site->settings.backfill_interval), LEAD_SECONDS };
 }
 
 /* Until a job stops completing, Slurm frees neither its nodes nor its children.
@@ -100,51 +117,50 @@ bool handoff_check_completing(double now, double *look_again)
 	return cleared;
 }
 
+/* Slurm counts a pass after it has let go of the locks. */
+static void _await_pass(void)
+{
+	double until = clock_now() + PIN_SECONDS +
+		       shared.site->settings.sched_min_interval;
+
+	while ((__atomic_load_n(&slurmctld_diag_stats.schedule_cycle_counter,
+				__ATOMIC_RELAXED) == passes_at_request) &&
+	       (clock_now() < until))
+		usleep(PIN_POLL_MICROSECONDS);
+}
+
 bool handoff_update(const handoff_t *need, double now, double *look_again)
 {
-	bool allowed, ask, acts;
+	bool needed, ask, pinned = false;
 
 	slice_begin();
-	acts = adapter_acts();
 	_count_passes(now);
-	allowed = handoff_is_allowed();
-	ration.wanted |= need->could_start || need->must_unblock;
+	/* An unpinned waiter would be refused in the next pass just the same. */
+	needed = need->could_start || need->refused_redirect ||
+		 (need->refused_waiter && _can_pin());
+	ration.wanted = (ration.wanted || needed) && _site_allows();
 	ration.passes_when_wanted = slurmctld_diag_stats.schedule_cycle_counter;
-	ask = allowed && ration.wanted;
-	ration.wanted &= !ask && _site_allows();
-	if (ration.wanted)
-		*look_again = fmin(*look_again, now + ration.wait);
+	ask = ration.wanted && (ration.wait <= 0);
 	if (ask) {
+		ration.wanted = false;
 		ration.unpaid = true;
-		requested_at = now;
 		passes_at_request = slurmctld_diag_stats.schedule_cycle_counter;
-		pass_is_due = true;
-	} else if ((slurmctld_diag_stats.schedule_cycle_counter !=
-		    passes_at_request) &&
-		   (now >= requested_at + PIN_SECONDS)) {
-		pass_is_due = false;
+		pinned = _can_pin() && pins_set();
+	} else if (ration.wanted) {
+		*look_again = fmin(*look_again, now + ration.wait);
 	}
-	/* Where passes are not hetero's to ask for, any of Slurm's needs the
-	 * pins. */
-	pins_set(acts && (pass_is_due || !allowed));
-	if (shared.waiters.count)
-		*look_again =
-			fmin(*look_again,
-			     now + (pass_is_due ? fmax(PIN_SECONDS,
-						       (now - requested_at) / 2)
-						: 1));
-	if (shared.vetoes.count)
-		*look_again = now;
 	shared.advice_expires = now + ADVICE_SECONDS;
-	shared.caught_up = need->caught_up;
-	if (need->must_unblock)
-		shared.refused = false;
 	slice_end();
 
 	if (ask)
 		schedule(false);
-	else if (acts &&
-		 (need->must_unblock || (need->could_start && ration.wanted)))
+	else if (need->refused_redirect || (need->could_start && ration.wanted))
 		queue_job_scheduler();
+	if (pinned) {
+		_await_pass();
+		slice_begin();
+		pins_remove();
+		slice_end();
+	}
 	return ask;
 }

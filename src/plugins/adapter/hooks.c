@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What happens on Slurm's own threads, under its job write lock. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/trial.h"
 
 #include "src/common/model/hint.h"
 
-/* A pass is turned back for want of a plan at most this often. */
-#define SECONDS_BETWEEN_DELAYS 0.1
 #define MAX_UNREAD 100000
+
+/* Backfill marks the jobs that it tests, but not those that it starts. */
+static _Thread_local bool in_backfill;
 
 static bool _is_off(void)
 {
@@ -20,126 +21,147 @@ static void _read_later(uint32_t id, int urgency)
 	worker_wake(urgency);
 }
 
-/* Slurm takes this for "nodes busy". */
-int hooks_refuse(const job_test_t *test, record_t *record)
+/* Slurm takes this for "nodes busy", and closes the partition for its pass. */
+static int _refuse(trials_t *trials, const record_t *record, bool *cause)
 {
-	if (test->mode == SELECT_MODE_RUN_NOW) {
-		free_job_resources(&test->job->job_resrcs);
-		if (!record || !record->pinned) {
-			shared.refused = true;
-			_read_later(test->job->job_id, WAKE_NOW);
-		}
+	job_record_t *job = trials->test->job;
+
+	if ((trials->test->mode == SELECT_MODE_RUN_NOW) &&
+	    !(record && (record->state == RECORD_PINNED))) {
+		if (!in_backfill)
+			closure_add(job);
+		*cause = true;
+		_read_later(job->job_id, WAKE_NOW);
 	}
-	return SLURM_ERROR;
+	return trials_fail(trials);
 }
 
-/*
- * Slurm has got to a job before the worker, which needs a few milliseconds and
- * then asks for another pass. A first attempt by srun or salloc is never turned
- * back, since --immediate would fail.
- */
-static bool _is_too_early(const job_record_t *job, record_t *record)
+static bool _is_steered(job_record_t *job, const ht_hint_t *hint)
 {
-	const ht_settings_t *settings = &shared.site->settings;
-	double now = clock_now();
+	ht_reason_t reason;
 
-	if ((record ? (record->planned || record->delayed)
-		    : !job->batch_flag) ||
-	    job->het_job_id || !shared.caught_up ||
-	    (now > shared.advice_expires) ||
-	    (now < shared.last_delay + SECONDS_BETWEEN_DELAYS) ||
-	    !handoff_is_allowed())
+	if (hint->off || (shared.site->settings.place == HT_PLACE_STOCK) ||
+	    job->details->req_node_bitmap || !partitions_are_covered(job))
 		return false;
-	if ((settings->order == HT_ORDER_STOCK) &&
-	    (settings->place == HT_PLACE_STOCK))
-		return false;
-	shared.last_delay = now;
-	if (record)
-		record->delayed = true;
-	return true;
+	if ((reason = allow_steering(job)))
+		trace(job, "is left to Slurm: %s", ht_reason_name(reason));
+	return !reason;
 }
 
-/* Requests whose meaning a narrower set of nodes would change. */
-static bool _is_slurms_alone(job_record_t *job, const record_t *record)
+static int _select(trials_t *trials, record_t *record)
 {
-	const details_t *details = job->details;
+	job_record_t *job = trials->test->job;
+	wait_t *wait = wait_in_force(job, record);
+	selection_t selection = selection_make(trials, wait);
+	int rc;
 
-	return (details->req_node_bitmap && !(record && record->pinned)) ||
-	       details->contiguous ||
-	       (job->resv_ptr && (job->resv_ptr->flags & RESERVE_FLAG_FLEX)) ||
-	       (details->features && node_features_g_count());
+	if (selection == SELECTION_REFUSED) {
+		trace(job, "waits for %s", shared.site->cluster.nodes[wait->node].name);
+		return _refuse(trials, record, &shared.refused_waiter);
+	}
+	rc = (selection == SELECTION_CHOSEN) ? trials_accept(trials)
+					     : trials_leave_to_stock(trials);
+	/* A job that cannot start anywhere closes its partition, as in stock. */
+	if (record && (rc != SLURM_SUCCESS))
+		pin_remove(job, record);
+	if ((rc != SLURM_SUCCESS) || (trials->test->mode != SELECT_MODE_RUN_NOW))
+		return rc;
+	if (job->part_ptr_list && redirect_is_due(trials, in_backfill))
+		return _refuse(trials, NULL, &shared.refused_redirect);
+	trace(job, "gets %s nodes in partition %s",
+	      (selection == SELECTION_CHOSEN) ? "hetero's" : "stock's",
+	      job->part_ptr->name);
+	return rc;
 }
 
 static int _steer(const job_test_t *test, record_t *record)
 {
-	ht_hint_t hint = ht_hint_parse(test->job->comment);
-	ht_advice_t advice = { .accept = HT_ALL_CLASSES,
-			       .await_node = HT_NO_NODE,
-			       .near_node = HT_NO_NODE };
-	bool dearer = hint.dearer || shared.site->settings.dearer;
-	char gpu[HT_GPU_TYPE_SIZE];
-	int rc;
+	job_record_t *job = test->job;
+	ht_hint_t hint = ht_hint_parse(job->comment);
+	preference_t preference = { .near_node = HT_NO_NODE };
+	trials_t trials;
 
-	if (hint.off || (shared.site->settings.place == HT_PLACE_STOCK) ||
-	    !snapshot_is_covered(test->job) ||
-	    _is_slurms_alone(test->job, record))
+	trials_begin(&trials, test, &preference,
+		     hint.dearer || shared.site->settings.dearer);
+	if ((test->mode == SELECT_MODE_RUN_NOW) && !in_backfill &&
+	    closure_holds_back(job)) {
+		trace(job, "is held back behind a closed partition");
+		return _refuse(&trials, NULL, &shared.refused_waiter);
+	}
+	if (!_is_steered(job, &hint))
 		return test->stock(test);
-	if (record && record->advised) {
-		advice = record->advice;
-	} else {
-		ht_demand_t demand = snapshot_demand(test->job, gpu);
+	if (record && (record->state != RECORD_NEW) && (record->state < RECORD_RUNNING))
+		preference = record->preference;
+	else
+		ht_default_tiers(&shared.site->view, &trials.demand, preference.tier);
+	return _select(&trials, record);
+}
 
-		ht_default_tiers(&shared.site->view, &demand, advice.tier);
-	}
-	if (!(record && record->pinned) &&
-	    (clock_now() > shared.advice_expires)) {
-		advice.accept = HT_ALL_CLASSES;
-		advice.await_node = HT_NO_NODE;
-	}
-	rc = choose_nodes(test, record, &advice, dearer);
-	if ((rc == SLURM_SUCCESS) && (test->mode == SELECT_MODE_RUN_NOW) &&
-	    test->job->part_ptr_list && !test->job->het_job_id &&
-	    detour_is_better(test, &record, &advice, dearer))
-		return hooks_refuse(test, record);
+/* Unless it is told otherwise, backfill keeps a waiter's free node for it. */
+static int _plan(const job_test_t *test, record_t *record)
+{
+	int rc = wait_in_force(test->job, record) ? _steer(test, record)
+						  : test->stock(test);
+
+	if ((rc == SLURM_SUCCESS) && (test->job->start_time > time(NULL)))
+		redirect_note_plan(test->nodes);
 	return rc;
 }
 
-/* A job must never look impossible for the sake of a pin. */
-static int _test_only(const job_test_t *test, record_t *record)
+static int _dispatch(const job_test_t *test, record_t *record)
 {
-	int rc = test->stock(test);
+	job_record_t *job = test->job;
 
-	if (!record) {
+	if (!record && (test->mode == SELECT_MODE_RUN_NOW))
+		_read_later(job->job_id, WAKE_SOON);
+	else if (!record)
 		worker_wake(WAKE_SOON);
-	} else if (record->pinned && (rc != SLURM_SUCCESS)) {
-		ids_add(&shared.vetoes, record->id);
-		worker_wake(WAKE_NOW);
-		return SLURM_SUCCESS;
-	}
+	if (bit_size(test->nodes) != shared.site->slurm_count)
+		return test->stock(test);
+	if (test->mode == SELECT_MODE_RUN_NOW)
+		return _steer(test, record);
+	if ((test->mode == SELECT_MODE_WILL_RUN) && (job->bit_flags & BACKFILL_TEST))
+		return _plan(test, record);
+	return test->stock(test);
+}
+
+/* The pin is meant for the scheduler alone; stock would take it at its word. */
+static int _dispatch_without_pin(const job_test_t *test, record_t *record)
+{
+	details_t *details = test->job->details;
+	bitstr_t *pin = details->req_node_bitmap;
+	int rc;
+
+	details->req_node_bitmap = NULL;
+	rc = _dispatch(test, record);
+	if (record->state == RECORD_PINNED)
+		details->req_node_bitmap = pin;
+	else
+		FREE_NULL_BITMAP(pin);
 	return rc;
 }
 
 static int _job_test(const job_test_t *test)
 {
 	job_record_t *job = test->job;
-	record_t *record = record_find(job->job_id);
+	record_t *record;
+	int rc;
 
-	if (!adapter_acts() || !job->details || !job->part_ptr ||
-	    !IS_JOB_PENDING(job) ||
-	    (bit_size(test->nodes) != shared.site->slurm_count))
+	/* Reservations choose nodes with a job of id 0, without the job lock. */
+	if (!job->job_id || !adapter_acts() || !job->details ||
+	    !job->part_ptr || !IS_JOB_PENDING(job))
 		return test->stock(test);
-	if (test->mode == SELECT_MODE_TEST_ONLY)
-		return _test_only(test, record);
-	if (test->mode != SELECT_MODE_RUN_NOW)
-		/* Backfill must plan a waiter where it is going to run. */
-		return (record && (record->advice.await_node != HT_NO_NODE))
-			       ? _steer(test, record)
-			       : test->stock(test);
-	if (_is_too_early(job, record) && snapshot_is_covered(job))
-		return hooks_refuse(test, record);
-	if (!record)
-		_read_later(job->job_id, WAKE_SOON);
-	return _steer(test, record);
+	in_backfill |= !!(job->bit_flags & BACKFILL_TEST);
+	/* The worker gets here too, when it updates a job. */
+	if (locks_held)
+		return test->stock(test);
+	locks_held = true;
+	record = record_find(job->job_id);
+	rc = (record && (record->state == RECORD_PINNED) && !job->details->req_nodes)
+		     ? _dispatch_without_pin(test, record)
+		     : _dispatch(test, record);
+	locks_held = false;
+	return rc;
 }
 
 /* Spares the next job of this pass a trial on nodes that it has filled. */
@@ -156,37 +178,40 @@ static void _mark_full(const job_record_t *job)
 		bit_set(shared.full_nodes, index);
 }
 
-static void _job_started(job_record_t *job)
+static void _note_start(job_record_t *job)
 {
 	record_t *record = record_find(job->job_id),
 		 *array = record_find(job->array_job_id);
 
 	/* Slurm calls this for running jobs too, when it reconfigures. */
 	if (_is_off() || !job->details || !IS_JOB_RUNNING(job) ||
-	    (record && record->running && (record->ended_at <= 0)))
+	    (record && (record->state == RECORD_RUNNING)))
 		return;
-	if (record && record->running)
+	if (record && (record->state == RECORD_ENDED))
 		record_queue_view(job, record, HT_PENDING, record->ended_at);
 	if (record)
 		record->fingerprint = 1;
 	record_read_ended();
 	record_read(job);
 	_mark_full(job);
-	if (array && (array != record)) {
-		array->refusals = array->detours = 0;
+	if (array && (job->array_job_id != job->job_id)) {
+		array->redirected = 0;
 		_read_later(job->array_job_id, WAKE_SOON);
 	}
 	worker_wake(WAKE_SOON);
 }
 
-static void _job_ended(job_record_t *job)
+static void _note_end(job_record_t *job)
 {
 	record_t *record = record_find(job->job_id);
 
 	if (!record)
 		return;
-	record->ended_at = clock_now();
-	record->refusals = record->detours = 0;
+	if (record->state == RECORD_RUNNING) {
+		record_enter(record, RECORD_ENDED);
+		record->ended_at = clock_now();
+	}
+	record->redirected = 0;
 	ids_add(&shared.ended, record->id);
 	shared.job_has_ended = true;
 	if (shared.full_nodes && job->node_bitmap &&
@@ -195,6 +220,31 @@ static void _job_ended(job_record_t *job)
 	if (job->array_job_id)
 		_read_later(job->array_job_id, WAKE_NOW);
 	worker_wake(WAKE_NOW);
+}
+
+static void _with_locks_held(void (*note)(job_record_t *), job_record_t *job)
+{
+	bool were_held = locks_held;
+
+	locks_held = true;
+	note(job);
+	locks_held = were_held;
+}
+
+static void _job_started(job_record_t *job)
+{
+	_with_locks_held(_note_start, job);
+}
+
+static void _job_ended(job_record_t *job)
+{
+	_with_locks_held(_note_end, job);
+}
+
+void hooks_forget(void)
+{
+	closure_forget();
+	redirect_forget();
 }
 
 static void _site_changed(void)

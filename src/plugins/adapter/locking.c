@@ -19,6 +19,8 @@ static slurmctld_lock_t locks = {
 	.fed = READ_LOCK,
 };
 
+_Thread_local bool locks_held;
+
 static budget_t lock_budget = { .share = 0.015, .burst = 0.03 };
 static budget_t cpu_budget = { .share = 0.05, .burst = 0.2 };
 static double epoch, slice_began, paced_at, cpu_at_pacing, cpu_at_yield;
@@ -56,9 +58,11 @@ static void _give_way(void)
 
 static void _begin(lock_level_t node_lock)
 {
+	ASSERT(!locks_held);
 	_give_way();
 	locks.node = node_lock;
 	lock_slurmctld(locks);
+	locks_held = true;
 	slice_began = ht_monotonic();
 }
 
@@ -81,6 +85,7 @@ void slice_end(void)
 {
 	double held = ht_monotonic() - slice_began;
 
+	locks_held = false;
 	unlock_slurmctld(locks);
 	lock_budget.credit -= held;
 	keeping_count_lock_time(held);

@@ -12,6 +12,7 @@ static ht_map_t logged;
 static void _report(void *context, const char *message)
 {
 	(void) context;
+	ASSERT(!locks_held);
 	pthread_mutex_lock(&mutex);
 	if (ht_map_count(&logged) >= MAX_REMEMBERED)
 		ht_map_clear(&logged, NULL);

@@ -72,7 +72,8 @@ void nodes_filter(job_record_t *job, bitstr_t *nodes)
 	slurm_list_t *list_in_use = details->feature_list_use;
 	char *features_in_use = details->features_use;
 
-	if (details->exc_node_bitmap)
+	/* Without the text, the bitmap is backfill's for its current start. */
+	if (details->exc_nodes && details->exc_node_bitmap)
 		bit_and_not(nodes, details->exc_node_bitmap);
 	/* Slurm sets these only while it schedules the job. */
 	details->feature_list_use = details->feature_list;
@@ -83,16 +84,18 @@ void nodes_filter(job_record_t *job, bitstr_t *nodes)
 	details->features_use = features_in_use;
 }
 
-void nodes_filter_now(job_record_t *job, bitstr_t *nodes)
+void nodes_filter_now(job_record_t *job, bitstr_t *nodes, bitstr_t *available_now)
 {
-	bitstr_t *unreserved = compat_unreserved_nodes(job);
+	bitstr_t *unreserved = compat_unreserved_nodes(job, time(NULL));
 
-	bit_and(nodes, avail_node_bitmap);
+	bit_and(nodes, available_now);
 	bit_and_not(nodes, compat_powered_down_nodes());
 	if (unreserved)
 		bit_and(nodes, unreserved);
 	else
 		bit_clear_all(nodes);
 	FREE_NULL_BITMAP(unreserved);
+	filter_by_node_owner(job, nodes);
+	filter_by_node_mcs(job, slurm_mcs_get_select(job), nodes);
 	nodes_filter(job, nodes);
 }

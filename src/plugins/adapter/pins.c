@@ -1,101 +1,97 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A job that a hook refuses blocks its partition for the rest of Slurm's pass,
- * unless it requires a node. So a waiter is pinned to the node that it awaits.
- * Slurm holds a job whose required node it cannot use, and checks updates
- * against it, so pins are set only for as long as a pass needs them.
+ * A job that a hook refuses closes its partition for the rest of Slurm's pass.
+ * One that requires a node closes only that node. So for the passes that hetero
+ * asks for, a waiter is given a required node: its pin. Slurm checks updates
+ * against it and may hold the job for it, so no pin outlasts its pass.
  */
 #include "src/plugins/adapter/adapter.h"
 
-static bitstr_t *_pin_for(job_record_t *job, int node)
+/* The pinned node is closed to later jobs, so it should have nothing for them. */
+static int _choose_node(job_record_t *job, const wait_t *wait)
 {
 	const site_t *site = shared.site;
-	int index = site->slurm_index[node];
+	int awaited = site->slurm_index[wait->node], other;
 	const part_record_t *partition;
-	bool offered = false;
-	bitstr_t *pin;
+	bitstr_t *full;
 
-	if ((site->slurm_count != node_record_count) ||
-	    !node_record_table_ptr[index] || !IS_JOB_PENDING(job) ||
-	    !job->priority || !job->details || job->details->req_nodes ||
-	    (xstrcmp(node_record_table_ptr[index]->name,
-		     site->cluster.nodes[node].name) != 0))
-		return NULL;
-	for (int i = 0; (partition = snapshot_partition(job, i)); i++)
-		offered |= partition->node_bitmap &&
-			   bit_test(partition->node_bitmap, index);
-	if (!offered)
-		return NULL;
-	pin = bit_alloc(node_record_count);
-	bit_set(pin, index);
-	nodes_filter_now(job, pin);
-	if (!bit_test(pin, index))
-		FREE_NULL_BITMAP(pin);
-	return pin;
+	if (!shared.full_nodes || bit_test(shared.full_nodes, awaited) ||
+	    bit_test(cg_node_bitmap, awaited) ||
+	    bit_test(idle_node_bitmap, awaited))
+		return awaited;
+	full = bit_copy(shared.full_nodes);
+	bit_and(full, site->class_nodes[site->cluster.nodes[wait->node].class_index]);
+	EACH_PARTITION(job, partition)
+		if (partition->node_bitmap && bit_test(partition->node_bitmap, awaited))
+			bit_and(full, partition->node_bitmap);
+	nodes_filter_now(job, full, avail_node_bitmap);
+	other = bit_ffs(full);
+	FREE_NULL_BITMAP(full);
+	return (other < 0) ? awaited : other;
+}
+
+bool pins_set(void)
+{
+	bool any = false;
+
+	if (shared.site->slurm_count != node_record_count)
+		return false;
+	for (size_t i = 0; i < shared.waiters.count; i++) {
+		record_t *record = record_find(shared.waiters.ids[i]);
+		job_record_t *job = find_job_record(record->id);
+		int node;
+
+		if (!job || !job->details || !IS_JOB_PENDING(job) ||
+		    !job->priority || job->details->req_node_bitmap ||
+		    !wait_in_force(job, record))
+			continue;
+		node = _choose_node(job, record->wait);
+		job->details->req_node_bitmap = bit_alloc(node_record_count);
+		bit_set(job->details->req_node_bitmap, node);
+		record_enter(record, RECORD_PINNED);
+		any = true;
+	}
+	return any;
+}
+
+/* If the job really cannot run, Slurm finds that again in its next pass. */
+static void _undo_verdict(job_record_t *job, record_t *record)
+{
+	if (!job->priority && (job->state_reason == FAIL_BAD_CONSTRAINTS)) {
+		job->priority = record->priority;
+		job->start_time = job->end_time = 0;
+		record->wait->obstacle = HT_REASON_NODE;
+	} else if (job->state_reason != WAIT_NODE_NOT_AVAIL) {
+		return;
+	}
+	job->state_reason = WAIT_RESOURCES;
+	xfree(job->state_desc);
+	last_job_update = time(NULL);
 }
 
 void pin_remove(job_record_t *job, record_t *record)
 {
-	/* With the text there too, the user has since asked for nodes. */
-	if (record->pinned && job->details && !job->details->req_nodes)
-		FREE_NULL_BITMAP(job->details->req_node_bitmap);
-	record->pinned = false;
-}
-
-/* If the job really cannot run, Slurm holds it again at its next pass. */
-void pin_heal(job_record_t *job, record_t *record)
-{
-	if (!record->pinned || !IS_JOB_PENDING(job) || job->priority ||
-	    (job->state_reason != FAIL_BAD_CONSTRAINTS))
+	if (record->state != RECORD_PINNED)
 		return;
-	pin_remove(job, record);
-	job->priority = record->priority;
-	job->state_reason = WAIT_NO_REASON;
-	job->start_time = job->end_time = 0;
-	last_job_update = time(NULL);
-	ids_add(&shared.vetoes, record->id);
+	record_enter(record, RECORD_WAITING);
+	/* With the text there too, the user has since asked for nodes. */
+	if (!job || !job->details || job->details->req_nodes)
+		return;
+	FREE_NULL_BITMAP(job->details->req_node_bitmap);
+	if (IS_JOB_PENDING(job))
+		_undo_verdict(job, record);
 }
 
-/* Gives whether the job still waits. */
-static bool _check_waiter(job_record_t *job, record_t *record, bool wanted)
+/* A task that is split from its array gets a copy of the array's pin. */
+void pin_remove_copy(job_record_t *job)
 {
-	bitstr_t *pin;
-
-	pin_heal(job, record);
-	pin_remove(job, record);
-	if (record->advice.await_node == HT_NO_NODE)
-		return false;
-	if (!(pin = _pin_for(job, record->advice.await_node))) {
-		record->advice.await_node = HT_NO_NODE;
-		record->advice.accept = HT_ALL_CLASSES;
-		ids_add(&shared.vetoes, record->id);
-		return false;
-	}
-	if (wanted && !job->details->req_node_bitmap) {
-		job->details->req_node_bitmap = pin;
-		record->pinned = true;
-	} else {
-		FREE_NULL_BITMAP(pin);
-	}
-	return true;
+	if (job->array_job_id && !job->details->req_nodes)
+		FREE_NULL_BITMAP(job->details->req_node_bitmap);
 }
 
-/* Either way, it vetoes each wait for a node that the job can no longer have.
- */
-void pins_set(bool wanted)
+void pins_remove(void)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < shared.waiters.count; i++) {
-		uint32_t id = shared.waiters.ids[i];
-		job_record_t *job = find_job_record(id);
-		record_t *record = record_find(id);
-
-		if (!job || !record)
-			continue;
-		record->listed = _check_waiter(job, record, wanted);
-		if (record->listed)
-			shared.waiters.ids[kept++] = id;
-	}
-	shared.waiters.count = kept;
+	for (size_t i = 0; i < shared.waiters.count; i++)
+		pin_remove(find_job_record(shared.waiters.ids[i]),
+			   record_find(shared.waiters.ids[i]));
 }

@@ -17,7 +17,7 @@ static uint32_t _current(job_record_t *job)
 	const uint32_t *several = compat_priorities(job, &count);
 	uint32_t highest = 0;
 
-	for (int i = 0; several && job->priority && (i < count); i++)
+	for (int i = 0; job->priority && (i < count); i++)
 		highest = HT_MAX(highest, several[i]);
 	return highest ? highest : job->priority;
 }
@@ -28,8 +28,9 @@ static void _set(job_record_t *job, uint32_t priority)
 	int count;
 	uint32_t *several = compat_priorities(job, &count);
 
-	for (int i = 0; several && (i < count); i++)
-		several[i] = HT_MAX(several[i] + shift, 1);
+	for (int i = 0; i < count; i++)
+		if (several[i])
+			several[i] = HT_MAX(several[i] + shift, 1);
 	job->priority = priority;
 	last_job_update = time(NULL);
 }
@@ -39,17 +40,37 @@ static bool _is_basic(void)
 	return !xstrcmp(slurm_conf.priority_type, "priority/basic");
 }
 
+/* priority/multifactor's new value can happen to be the one hetero wrote. */
 static uint32_t _inputs(const job_record_t *job)
 {
-	return mix(mix(mix(FINGERPRINT_START, job->site_factor), job->qos_id),
-		   job->details ? job->details->nice : 0);
+	uint64_t print = FINGERPRINT_START;
+
+	if (job->prio_factors && !_is_basic()) {
+		double sum = job->prio_factors->priority_age +
+			     job->prio_factors->priority_assoc +
+			     job->prio_factors->priority_fs +
+			     job->prio_factors->priority_js +
+			     job->prio_factors->priority_part +
+			     job->prio_factors->priority_qos;
+
+		print = mix(mix(mix(print, (uint64_t) (sum * 1000)),
+				job->prio_factors->priority_site),
+			    job->prio_factors->nice);
+	}
+	return print;
 }
 
-/* Without the note, Slurm's value could not be found again after a crash. */
-bool priority_is_writable(const job_record_t *job)
+static void _take_as_stock(job_record_t *job, record_t *record)
 {
-	return job->priority && !job->direct_set_prio && !job->fed_details &&
-	       (!job->system_comment || ht_note_is_ours(job->system_comment));
+	record->priority = record->stock_priority = _current(job);
+	record->priority_inputs = _inputs(job);
+	record->nice = job->details->nice;
+}
+
+void priority_reset(job_record_t *job, record_t *record, uint32_t priority)
+{
+	_set(job, priority);
+	_take_as_stock(job, record);
 }
 
 /*
@@ -61,7 +82,7 @@ void priority_adopt(job_record_t *job, record_t *record)
 	uint32_t current = _current(job);
 	ht_note_t note;
 
-	if (priority_is_writable(job) &&
+	if (job->priority && !job->direct_set_prio &&
 	    ht_note_parse(job->system_comment, &note) && note.stock_priority) {
 		if (current == note.written_priority)
 			_set(job, note.stock_priority);
@@ -71,31 +92,40 @@ void priority_adopt(job_record_t *job, record_t *record)
 			_set(job, note.stock_priority +
 					  (current - note.written_priority));
 	}
-	record->priority = record->stock_priority = _current(job);
-	record->priority_inputs = _inputs(job);
+	_take_as_stock(job, record);
+}
+
+static bool _backfill_wrote_back(const job_record_t *job, const record_t *record, uint32_t current)
+{
+	return current && (current == record->backfill_priority) &&
+	       !job->direct_set_prio &&
+	       (slurmctld_diag_stats.bf_cycle_counter - record->backfill_cycle <= 1);
 }
 
 void priority_follow(job_record_t *job, record_t *record)
 {
 	uint32_t current = _current(job);
-	bool put_back = (current == record->stock_priority) ||
-			((current == record->backfill_priority) &&
-			 (slurmctld_diag_stats.bf_cycle_counter -
-				  record->backfill_cycle <=
-			  1));
+	int64_t nicer = (int64_t) job->details->nice - record->nice;
+	bool recomputed = (record->priority_inputs != _inputs(job));
 
-	/* Slurm's new value can happen to be the one that hetero wrote. */
-	bool recomputed =
-		(record->priority_inputs != _inputs(job)) && !_is_basic();
-
-	record->priority_inputs = _inputs(job);
-	if ((current == record->priority) && !recomputed)
-		return;
-	if (put_back && !recomputed && record->priority &&
-	    priority_is_writable(job))
-		_set(job, record->priority);
-	else
-		record->priority = record->stock_priority = current;
+	if (!recomputed && !nicer) {
+		if (current == record->priority)
+			return;
+		if (record->priority && _backfill_wrote_back(job, record, current)) {
+			_set(job, record->priority);
+			return;
+		}
+	} else if (!recomputed && current && (current == record->priority - nicer)) {
+		/* Slurm has moved hetero's value, where it meant its own. */
+		if (top_redo(job))
+			return;
+		_set(job, HT_MAX(record->stock_priority - nicer, 1));
+	}
+	if (record->priority != record->stock_priority) {
+		shared.priorities_in_doubt = true;
+		ids_add(&shared.unwritten, record->id);
+	}
+	_take_as_stock(job, record);
 }
 
 void priority_write(job_record_t *job, record_t *record, uint32_t priority)

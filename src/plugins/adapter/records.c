@@ -16,31 +16,48 @@ record_t *record_find(uint32_t id)
 	return ht_id_map_get(_map_of(id), id);
 }
 
+#define FROM(state) (1 << RECORD_##state)
+
+void record_enter(record_t *record, record_state_t state)
+{
+	static const uint8_t allowed[] = {
+		[RECORD_NEW] = FROM(NEW) | FROM(ADVISED) | FROM(RUNNING) |
+			       FROM(ENDED),
+		[RECORD_ADVISED] = FROM(NEW) | FROM(ADVISED) | FROM(WAITING),
+		[RECORD_WAITING] = FROM(ADVISED) | FROM(PINNED),
+		[RECORD_PINNED] = FROM(WAITING),
+		[RECORD_RUNNING] = FROM(NEW) | FROM(ADVISED) | FROM(RUNNING) |
+				   FROM(ENDED),
+		[RECORD_ENDED] = FROM(RUNNING),
+	};
+
+	ASSERT(locks_held);
+	ASSERT(allowed[state] & (1 << record->state));
+	ASSERT(!record->wait ==
+	       ((state != RECORD_WAITING) && (state != RECORD_PINNED)));
+	record->state = state;
+}
+
 static record_t *_add(job_record_t *job)
 {
 	record_t *record = ht_alloc(1, sizeof(*record));
 
 	record->id = job->job_id;
 	record->slot = shared.record_ids.count;
-	record->advice = (ht_advice_t){ .accept = HT_ALL_CLASSES,
-					.await_node = HT_NO_NODE,
-					.near_node = HT_NO_NODE };
 	ids_add(&shared.record_ids, record->id);
 	ht_id_map_add(_map_of(record->id), record->id, record);
 	priority_adopt(job, record);
-	/* A task that is split from its array gets a copy of the array's pin.
-	 */
-	record->pinned =
-		job->array_job_id && (job->array_job_id != job->job_id);
-	pin_remove(job, record);
+	pin_remove_copy(job);
 	return record;
 }
 
 static void _remove(record_t *record)
 {
 	ids_t *all = &shared.record_ids;
-	uint32_t moved = all->ids[--all->count];
+	uint32_t moved = all->ids[all->count - 1];
 
+	wait_end(record);
+	all->count--;
 	all->ids[record->slot] = moved;
 	record_find(moved)->slot = record->slot;
 	free(ht_id_map_remove(_map_of(record->id), record->id));
@@ -71,8 +88,12 @@ void record_queue_view(job_record_t *job, record_t *record, ht_state_t state,
 
 	view->facts.state = state;
 	snapshot_take(job, record, view);
-	record->running = (state == HT_RUNNING) || (state == HT_SUSPENDED);
-	record->ended_at = 0;
+	if (state != HT_PENDING)
+		wait_end(record);
+	if ((state == HT_RUNNING) || (state == HT_SUSPENDED))
+		record_enter(record, RECORD_RUNNING);
+	else if (record->state >= RECORD_RUNNING)
+		record_enter(record, RECORD_NEW);
 	if (_is_probe(job))
 		ids_add(&shared.probes, job->job_id);
 	/* Nor does a probe count in the statistics once it is cancelled. */
@@ -90,6 +111,11 @@ static void _read_while_off(job_record_t *job, record_t *record)
 		ids_add(&shared.probes, job->job_id);
 }
 
+static double _time_of_change(const record_t *record)
+{
+	return (record->state == RECORD_ENDED) ? record->ended_at : clock_now();
+}
+
 record_t *record_read(job_record_t *job)
 {
 	record_t *record = record_find(job->job_id);
@@ -101,24 +127,19 @@ record_t *record_read(job_record_t *job)
 		return NULL;
 	if (!record)
 		record = _add(job);
-	pin_heal(job, record);
+	pin_remove(job, record);
 	priority_follow(job, record);
 	if (shared.site->settings.mode == HT_MODE_OFF) {
 		_read_while_off(job, record);
 		return NULL;
 	}
 	fingerprint = snapshot_fingerprint(job, record);
-	if ((fingerprint == record->fingerprint) && (record->ended_at <= 0))
+	if ((fingerprint == record->fingerprint) && (record->state != RECORD_ENDED))
 		return record;
 
-	/* The advice was for the job as it was. */
 	if (state != HT_PENDING)
 		priority_write(job, record, record->stock_priority);
-	pin_remove(job, record);
-	record->planned = record->delayed = false;
-	record_queue_view(job, record, state,
-			  (record->ended_at > 0) ? record->ended_at
-						 : clock_now());
+	record_queue_view(job, record, state, _time_of_change(record));
 	record->fingerprint = fingerprint;
 	if (!ht_state_is_final(state))
 		return record;
@@ -136,8 +157,7 @@ void record_read_id(uint32_t id)
 	if (job && job->details && (record || !IS_JOB_FINISHED(job))) {
 		record_read(job);
 	} else if (record) {
-		event = _queue_event((record->ended_at > 0) ? record->ended_at
-							    : clock_now());
+		event = _queue_event(_time_of_change(record));
 		event->vanished = true;
 		event->view.facts.id = id;
 		_remove(record);
@@ -166,6 +186,7 @@ void event_free(event_t *event)
 	free((void *) event->view.comment);
 	free((void *) event->view.links);
 	free((void *) event->view.shares);
+	free((void *) event->view.places);
 	free((void *) event->view.facts.demand.gpu);
 	free(event);
 }
@@ -173,13 +194,14 @@ void event_free(event_t *event)
 void records_free(void)
 {
 	ids_t *lists[] = { &shared.record_ids, &shared.ended,  &shared.unread,
-			   &shared.probes,     &shared.vetoes, &shared.waiters,
+			   &shared.probes,     &shared.unwritten, &shared.waiters,
 			   &shared.completing };
 
 	for (event_t *event = events_take(), *next; event; event = next) {
 		next = event->next;
 		event_free(event);
 	}
+	ASSERT(!shared.waiters.count);
 	for (size_t i = 0; i < HT_COUNT(lists); i++)
 		free(lists[i]->ids);
 	for (size_t i = 0; i < RECORD_MAPS; i++)

@@ -13,10 +13,11 @@ typedef struct {
 
 typedef struct {
 	site_t *site;
-	ht_map_t switches; /* the path of a leaf switch, to its first node */
+	ht_map_t switches; /* a switch's path, to its number */
 	partition_copy_t *partitions;
 	size_t partition_count;
 	bool billed;
+	uint16_t threads; /* of the last node */
 } reading_t;
 
 static const char *_gres_of(const node_record_t *node)
@@ -60,23 +61,39 @@ uint64_t site_fingerprint(void)
 	return print;
 }
 
+/* Numbers the switches of "top.leaf." and gives the last one's number. */
+static int _add_switches(reading_t *reading, const char *path, size_t length)
+{
+	site_t *site = reading->site;
+	int parent = -1;
+
+	for (size_t end = 1; end < length; end++) {
+		int *known;
+
+		if (path[end] != '.')
+			continue;
+		if (!(known = ht_map_get(&reading->switches, path, end))) {
+			known = ht_alloc(1, sizeof(*known));
+			*known = (int) site->switch_count;
+			ht_map_put(&reading->switches, path, end, known);
+			HT_PUSH(site->parent_switch, site->switch_count,
+				parent);
+		}
+		parent = *known;
+	}
+	return parent;
+}
+
 static int _leaf_switch(reading_t *reading, node_record_t *node)
 {
 	char *path = NULL;
 	int leaf = -1;
 
 	compat_switch_path(node, &path);
-	if (path && strchr(path, '.')) {
-		size_t length = strrchr(path, '.') - path;
-		int *known = ht_map_get(&reading->switches, path, length);
-
-		if (!known) {
-			known = ht_alloc(1, sizeof(*known));
-			*known = (int) ht_map_count(&reading->switches);
-			ht_map_put(&reading->switches, path, length, known);
-		}
-		leaf = *known;
-	}
+	/* The node's own name, which ends the path, may have dots too. */
+	if (path && (strlen(path) > strlen(node->name)))
+		leaf = _add_switches(reading, path,
+				     strlen(path) - strlen(node->name));
 	xfree(path);
 	return leaf;
 }
@@ -99,6 +116,9 @@ static void _copy_node(reading_t *reading, int index)
 	node->memory_mb = from->real_memory -
 			  HT_MIN(from->mem_spec_limit, from->real_memory);
 	node->weight = from->weight;
+	site->one_thread_count &=
+		!reading->threads || (reading->threads == from->tpc);
+	reading->threads = from->tpc;
 	node->leaf_switch = _leaf_switch(reading, from);
 	ht_node_add_gres(node, _gres_of(from), &site->settings);
 }
@@ -134,6 +154,7 @@ static void _add_partitions(reading_t *reading)
 			ht_cluster_add_partition(&site->cluster, copy->name);
 
 		partition->tier = copy->tier;
+		site->lowest_tier = HT_MIN(site->lowest_tier, copy->tier);
 		site->billing[p] = copy->billing;
 		for (size_t i = 0;
 		     copy->nodes && (i < site->cluster.node_count); i++)
@@ -181,6 +202,13 @@ static void _read_settings(reading_t *reading)
 	slice_end();
 	ht_settings_parse(&site->settings, parameters, &log_once);
 	free(parameters);
+
+	slice_begin();
+	if (site->settings.order != HT_ORDER_STOCK)
+		site->unordered = allow_ordering(&site->settings);
+	slice_end();
+	if (site->unordered)
+		site->settings.order = HT_ORDER_STOCK;
 }
 
 site_t *site_read(void)
@@ -189,6 +217,8 @@ site_t *site_read(void)
 	reading_t reading = { .site = site };
 	bool unchanged;
 
+	site->one_thread_count = true;
+	site->lowest_tier = UINT16_MAX;
 	_read_settings(&reading);
 	site->our_index = ht_alloc(site->slurm_count, sizeof(int));
 	site->slurm_index = ht_alloc(site->slurm_count, sizeof(int));
@@ -203,7 +233,6 @@ site_t *site_read(void)
 	unchanged = (site_fingerprint() == site->fingerprint);
 	slice_end();
 
-	site->has_switches = (ht_map_count(&reading.switches) > 1);
 	ht_map_clear(&reading.switches, free);
 	_add_partitions(&reading);
 	if (!unchanged) {
@@ -227,6 +256,7 @@ void site_destroy(site_t *site)
 	ht_cluster_free(&site->cluster);
 	ht_settings_free(&site->settings);
 	free(site->billing);
+	free(site->parent_switch);
 	free(site->state_dir);
 	free(site->our_index);
 	free(site->slurm_index);

@@ -29,38 +29,13 @@ ht_state_t snapshot_state(const job_record_t *job)
 	}
 }
 
-static int _count_down(void *item, void *position)
-{
-	(void) item;
-	return !(*(int *) position)--;
-}
-
-part_record_t *snapshot_partition(job_record_t *job, int position)
-{
-	if (job->part_ptr_list && IS_JOB_PENDING(job))
-		return list_find_first(job->part_ptr_list, _count_down,
-				       &position);
-	return position ? NULL : job->part_ptr;
-}
-
-bool snapshot_is_covered(job_record_t *job)
-{
-	const part_record_t *partition;
-
-	for (int i = 0; (partition = snapshot_partition(job, i)); i++)
-		if (!ht_settings_cover_partition(&shared.site->settings,
-						 partition->name))
-			return false;
-	return true;
-}
-
 static bool _is_stalled(job_record_t *job)
 {
 	const job_array_struct_t *array = job->array_recs;
 	const part_record_t *partition;
 	bool open = false;
 
-	for (int i = 0; (partition = snapshot_partition(job, i)); i++)
+	EACH_PARTITION(job, partition)
 		open |= (partition->state_up & PARTITION_SCHED) != 0;
 	/* The engine counts reserved nodes as gone, so it cannot plan their
 	 * jobs. */
@@ -134,10 +109,9 @@ ht_demand_t snapshot_demand(job_record_t *job, char gpu[HT_GPU_TYPE_SIZE])
 	return demand;
 }
 
-static uint64_t _peers(const job_record_t *job)
+uint64_t snapshot_peers(const job_record_t *job)
 {
-	uint64_t print =
-		mix(mix(FINGERPRINT_START, job->assoc_id), job->qos_id);
+	uint64_t print = mix(mix(mix(FINGERPRINT_START, job->user_id), job->assoc_id), job->qos_id);
 
 	return mix_text(mix_text(mix_text(print, job->account), job->partition),
 			job->resv_name);
@@ -151,6 +125,24 @@ static uint64_t _constraints(const details_t *details)
 		   details->pn_min_tmp_disk);
 }
 
+uint64_t snapshot_request(const job_record_t *job)
+{
+	const details_t *details = job->details;
+	uint64_t print = mix_text(mix_text(_constraints(details), details->req_nodes), details->prefer);
+
+	print = mix_text(mix_text(mix_text(print, job->tres_per_node),
+				  job->tres_per_job),
+			 job->tres_per_task);
+	print = mix(mix(mix(print, details->min_nodes), details->max_nodes), details->min_cpus);
+	print = mix(mix(mix(print, details->contiguous), details->core_spec), details->whole_node);
+	return mix_text(mix(print, details->pn_min_memory), job->partition);
+}
+
+static bool _is_unrunnable(const job_record_t *job)
+{
+	return !job->priority && (job->state_reason == FAIL_BAD_CONSTRAINTS);
+}
+
 uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record)
 {
 	const details_t *details = job->details;
@@ -159,20 +151,13 @@ uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record)
 
 	if (!IS_JOB_PENDING(job))
 		return mix(mix(print, job->node_cnt), job->total_cpus);
-	print = mix_text(mix_text(mix(print, _peers(job)), job->name),
+	print = mix_text(mix_text(mix(print, snapshot_peers(job)), job->name),
 			 job->comment);
-	print = mix_text(
-		mix_text(mix(print, _constraints(details)), details->req_nodes),
-		details->prefer);
-	print = mix_text(mix_text(mix_text(print, job->tres_per_node),
-				  job->tres_per_job),
-			 job->tres_per_task);
-	print = mix(mix(mix(mix(print, details->min_nodes), details->min_cpus),
-			details->pn_min_memory),
-		    details->nice);
+	print = mix_text(mix(mix(print, snapshot_request(job)), details->nice), job->licenses);
 	print = mix(mix(mix(print, record->stock_priority),
-			priority_is_writable(job)),
+			allow_priority(job)),
 		    job->deadline);
+	print = mix(mix(print, job->time_min), _is_unrunnable(job));
 	print = mix(mix(print, _is_stalled(job)),
 		    job->state_reason == WAIT_DEP_INVALID);
 	print = mix(print, (details->begin_time > time(NULL))
@@ -188,22 +173,56 @@ static void _read_partitions(job_record_t *job, ht_facts_t *facts)
 {
 	const part_record_t *partition;
 
-	for (int i = 0; (partition = snapshot_partition(job, i)); i++)
+	EACH_PARTITION(job, partition)
 		facts->level = HT_MAX(facts->level, partition->priority_tier);
-	for (int i = 0; (partition = snapshot_partition(job, i)); i++) {
+	EACH_PARTITION(job, partition) {
 		int index = ht_cluster_find_partition(&shared.site->cluster,
 						      partition->name);
 
-		/* Refused in one partition, it would start in a lower tier. */
 		if ((index < 0) || (partition->priority_tier < facts->level) ||
 		    (facts->partition_count == HT_MAX_JOB_PARTITIONS))
-			facts->cannot_wait = true;
+			facts->cannot_wait = HT_REASON_PARTITIONS;
 		else if (!job->part_ptr_list || !IS_JOB_PENDING(job) ||
 			 (partition->state_up & PARTITION_SCHED))
 			facts->partitions[facts->partition_count++] = index;
 	}
 	if (job->resv_id)
 		facts->level += RESERVATION_LEVEL;
+}
+
+/*
+ * Slurm queues a job once for each of its partitions and QOS. Which priority
+ * goes with which partition differs between releases, so every pair is listed.
+ */
+static void _read_places(job_record_t *job, const record_t *record,
+			 ht_view_t *view)
+{
+	int count;
+	const uint32_t *several = compat_priorities(job, &count);
+	const part_record_t *partition;
+	ht_queue_place_t *places = NULL;
+	size_t place_count = 0;
+
+	EACH_PARTITION(job, partition) {
+		for (int i = 0; i < HT_MAX(count, 1); i++) {
+			ht_queue_place_t place = {
+				partition->priority_tier + (job->resv_id ? RESERVATION_LEVEL : 0),
+				count ? (several[i] - record->priority + record->stock_priority) : record->stock_priority
+			};
+			bool known = count && !several[i];
+
+			for (size_t p = 0; p < place_count; p++)
+				known |= !memcmp(&places[p], &place, sizeof(place));
+			if (!known)
+				HT_PUSH(places, place_count, place);
+		}
+	}
+	if (place_count < 2) {
+		free(places);
+		return;
+	}
+	HT_PUSH(places, place_count, (ht_queue_place_t){ 0 });
+	view->places = places;
 }
 
 static void _read_reach(job_record_t *job, ht_facts_t *facts)
@@ -222,7 +241,7 @@ static void _read_reach(job_record_t *job, ht_facts_t *facts)
 		return;
 	if ((ht_map_count(&site->reaches) >= MAX_REACHES) ||
 	    (site->slurm_count != node_record_count)) {
-		facts->cannot_wait = true;
+		facts->cannot_wait = HT_REASON_REQUEST;
 		return;
 	}
 	nodes = bit_alloc(node_record_count);
@@ -251,7 +270,7 @@ static double _limit(const job_record_t *job)
 		       : (minutes * 60.0);
 }
 
-static void _read_pending(job_record_t *job, ht_view_t *view)
+static void _read_pending(job_record_t *job, const record_t *record, ht_view_t *view)
 {
 	const details_t *details = job->details;
 	ht_facts_t *facts = &view->facts;
@@ -262,11 +281,13 @@ static void _read_pending(job_record_t *job, ht_view_t *view)
 	facts->stalled = _is_stalled(job);
 	facts->never = (job->state_reason == WAIT_DEP_INVALID);
 	facts->keeps_turn = job->het_job_id || (details->nice != NICE_OFFSET);
-	facts->fixed_priority = !priority_is_writable(job);
-	facts->cannot_wait |= job->het_job_id || details->req_nodes ||
-			      details->prefer || job->resv_name ||
-			      job->fed_details ||
-			      (job->deadline && (job->deadline != NO_VAL));
+	facts->unrunnable = _is_unrunnable(job);
+	facts->fixed_priority = !allow_priority(job);
+	facts->constraints = _constraints(details);
+	if (!facts->cannot_wait)
+		facts->cannot_wait = allow_waiting(job);
+	if (job->priority)
+		_read_places(job, record, view);
 	_read_reach(job, facts);
 	links_take(job, view);
 }
@@ -329,8 +350,9 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 			: (submit + 0.5);
 	facts->limit = _limit(job);
 	facts->priority = record->stock_priority;
-	facts->peers = _peers(job);
-	facts->excluded = !snapshot_is_covered(job);
+	facts->peers = snapshot_peers(job);
+	facts->excluded = !partitions_are_covered(job);
+	facts->unsteered = allow_steering(job);
 	facts->demand = snapshot_demand(job, gpu);
 	facts->demand.gpu = ht_strdup(facts->demand.gpu);
 	_read_partitions(job, facts);
@@ -345,7 +367,7 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 	if (!record->fingerprint && ht_note_parse(job->system_comment, &note))
 		view->memory = note.memory;
 	if (facts->state == HT_PENDING) {
-		_read_pending(job, view);
+		_read_pending(job, record, view);
 	} else if (!ht_state_is_final(facts->state)) {
 		view->start = (double) job->start_time - jump;
 		_read_shares(job, view);

@@ -17,6 +17,7 @@ static struct {
 	uint32_t next_id;
 	time_t ids_checked;
 	size_t unswept; /* of shared.record_ids, from the back */
+	bool settles_doubt; /* the round began with priorities in doubt */
 	time_t round_began;
 	double next_round;
 } sweep;
@@ -101,10 +102,12 @@ static bool _read_known_jobs(bool everything)
 	       spacing = SECONDS_PER_JOB * (double) shared.record_ids.count;
 
 	if (!sweep.unswept &&
-	    ((everything && (spacing < SECONDS_BETWEEN_ROUNDS)) ||
+	    (shared.priorities_in_doubt ||
+	     (everything && (spacing < SECONDS_BETWEEN_ROUNDS)) ||
 	     ((now >= sweep.next_round) &&
 	      (_changed_since(sweep.round_began) ||
 	       (last_part_update >= sweep.round_began))))) {
+		sweep.settles_doubt = shared.priorities_in_doubt;
 		sweep.unswept = shared.record_ids.count;
 		sweep.round_began = time(NULL);
 		sweep.next_round =
@@ -114,6 +117,8 @@ static bool _read_known_jobs(bool everything)
 			HT_MIN(sweep.unswept, shared.record_ids.count)) &&
 	       !slice_is_over())
 		record_read_id(shared.record_ids.ids[--sweep.unswept]);
+	if (!sweep.unswept && sweep.settles_doubt)
+		shared.priorities_in_doubt = sweep.settles_doubt = false;
 	return !sweep.unswept;
 }
 

@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Calls of the stock plugin that can be taken back. */
 #include "src/plugins/adapter/trial.h"
 
-#define EACH_BIT(bitmap, index) \
-	for (int(index) = bit_ffs(bitmap), last_ = bit_fls(bitmap); \
-	     ((index) >= 0) && ((index) <= last_); (index)++) \
-		if (bit_test(bitmap, index))
-
-void trials_begin(trials_t *trials, const job_test_t *test)
+void trials_begin(trials_t *trials, const job_test_t *test,
+		  const preference_t *preference, bool dearer)
 {
 	job_record_t *job = test->job;
 
 	*trials = (trials_t){ .test = test,
-			      .rc = SLURM_ERROR,
+			      .preference = preference,
+			      .dearer = dearer,
 			      .memory = job->details->pn_min_memory,
 			      .total_cpus = job->total_cpus,
 			      .start_time = job->start_time };
@@ -28,28 +26,53 @@ static void _undo(trials_t *trials)
 	FREE_NULL_BITMAP(trials->chosen);
 }
 
-bool trials_try(trials_t *trials, bitstr_t *nodes)
+static bool _call_stock(trials_t *trials, bitstr_t *nodes, uint16_t mode)
 {
 	job_test_t narrow = *trials->test;
+	job_record_t *job = narrow.job;
+	bool was_now_only = job->bit_flags & TEST_NOW_ONLY;
 	slurm_list_t *preempted = NULL;
+	int rc;
 
-	if (bit_set_count(nodes) < (int) HT_MAX(narrow.min_nodes, 1))
-		return false;
+	narrow.mode = mode;
 	narrow.nodes = bit_copy(nodes);
 	narrow.preemptable = NULL;
 	narrow.preempted = narrow.preempted ? &preempted : NULL;
 	_undo(trials);
-	trials->rc = narrow.stock(&narrow);
+	if (mode == SELECT_MODE_WILL_RUN)
+		job->bit_flags |= TEST_NOW_ONLY;
+	rc = narrow.stock(&narrow);
+	if (!was_now_only)
+		job->bit_flags &= ~TEST_NOW_ONLY;
 	FREE_NULL_LIST(preempted);
-	if (trials->rc == SLURM_SUCCESS)
+	if (rc == SLURM_SUCCESS)
 		trials->chosen = narrow.nodes;
 	else
 		FREE_NULL_BITMAP(narrow.nodes);
-	return trials->rc == SLURM_SUCCESS;
+	return rc == SLURM_SUCCESS;
+}
+
+bool trials_try(trials_t *trials, bitstr_t *nodes)
+{
+	return (bit_set_count(nodes) >= (int) HT_MAX(trials->test->min_nodes, 1)) &&
+	       _call_stock(trials, nodes, trials->test->mode);
+}
+
+bool trials_could_fit(trials_t *trials, int index)
+{
+	bitstr_t *alone = bit_alloc(shared.site->slurm_count);
+	bool fits;
+
+	bit_set(alone, index);
+	fits = _call_stock(trials, alone, SELECT_MODE_TEST_ONLY);
+	FREE_NULL_BITMAP(alone);
+	_undo(trials);
+	return fits;
 }
 
 int trials_accept(trials_t *trials)
 {
+	ASSERT(bit_super_set(trials->chosen, trials->test->nodes));
 	bit_copybits(trials->test->nodes, trials->chosen);
 	FREE_NULL_BITMAP(trials->chosen);
 	return SLURM_SUCCESS;
@@ -64,6 +87,8 @@ int trials_leave_to_stock(trials_t *trials)
 int trials_fail(trials_t *trials)
 {
 	_undo(trials);
+	if (trials->test->mode == SELECT_MODE_RUN_NOW)
+		free_job_resources(&trials->test->job->job_resrcs);
 	return SLURM_ERROR;
 }
 
@@ -87,6 +112,7 @@ bitstr_t *trials_candidates(const trials_t *trials, bitstr_t *nodes)
 
 	bit_and_not(candidates, compat_powered_down_nodes());
 	bit_and_not(candidates, booting_node_bitmap);
+	bit_and_not(candidates, cg_node_bitmap);
 	if (_may_share_cpus(trials->test->job)) {
 		bit_and(candidates, idle_node_bitmap);
 	} else if (shared.full_nodes &&
@@ -97,85 +123,26 @@ bitstr_t *trials_candidates(const trials_t *trials, bitstr_t *nodes)
 	return candidates;
 }
 
-bitstr_t *trials_tiers(const ht_advice_t *advice, bitstr_t *within, int low,
-		       int high)
+ht_class_set_t trials_classes(const trials_t *trials, int low, int high)
+{
+	const ht_cluster_t *cluster = &shared.site->cluster;
+	ht_class_set_t classes = 0;
+
+	for (int c = 0; c < cluster->class_count; c++)
+		if ((trials->preference->tier[c] >= low) &&
+		    (trials->preference->tier[c] <= high) &&
+		    (ht_class_factor(&cluster->classes[c], trials->demand.gpu) > 0))
+			classes |= HT_CLASS_BIT(c);
+	return classes;
+}
+
+bitstr_t *trials_nodes(ht_class_set_t classes, bitstr_t *within)
 {
 	bitstr_t *nodes = bit_alloc(bit_size(within));
 
 	for (int c = 0; c < shared.site->cluster.class_count; c++)
-		if ((advice->tier[c] >= low) && (advice->tier[c] <= high))
+		if (classes & HT_CLASS_BIT(c))
 			bit_or(nodes, shared.site->class_nodes[c]);
 	bit_and(nodes, within);
 	return nodes;
-}
-
-static const ht_billing_t *_billing(const part_record_t *partition)
-{
-	const site_t *site = shared.site;
-	int index = site->view.billing
-			    ? ht_cluster_find_partition(&site->cluster,
-							partition->name)
-			    : -1;
-
-	return (index < 0) ? NULL : &site->billing[index];
-}
-
-static double _rate(const trials_t *trials, const ht_billing_t *billing,
-		    int node)
-{
-	return billing ? ht_billing_rate(billing,
-					 &shared.site->cluster.nodes[node],
-					 &trials->demand)
-		       : 0;
-}
-
-bool trials_rate_varies(const trials_t *trials)
-{
-	const ht_billing_t *billing = _billing(trials->test->job->part_ptr);
-
-	return billing && ht_billing_varies(billing, &trials->demand);
-}
-
-price_t trials_price(const trials_t *trials, const part_record_t *partition,
-		     const ht_advice_t *advice, bitstr_t *nodes)
-{
-	const ht_billing_t *billing = _billing(partition);
-	ht_map_t switches = { 0 };
-	price_t price = { 0 };
-
-	EACH_BIT(nodes, index) {
-		int ours = site_node(shared.site, index);
-		ht_node_t *node;
-
-		if (ours == HT_NO_NODE)
-			continue;
-		node = &shared.site->cluster.nodes[ours];
-		price.nodes++;
-		price.heaviest = HT_MAX(price.heaviest, node->weight);
-		price.total_weight += node->weight;
-		price.rate += _rate(trials, billing, ours);
-		price.worst_tier = HT_MAX(price.worst_tier,
-					  advice->tier[node->class_index]);
-		if (shared.site->has_switches)
-			ht_map_put(&switches, HT_KEY(node->leaf_switch), node);
-	}
-	price.switches = ht_map_count(&switches);
-	ht_map_clear(&switches, NULL);
-	return price;
-}
-
-void trials_cap(const trials_t *trials, const part_record_t *partition,
-		bitstr_t *nodes, const price_t *price, bool dearer)
-{
-	const ht_billing_t *billing = dearer ? NULL : _billing(partition);
-
-	EACH_BIT(nodes, index) {
-		int node = site_node(shared.site, index);
-
-		if ((node == HT_NO_NODE) ||
-		    (shared.site->cluster.nodes[node].weight >
-		     price->heaviest) ||
-		    (_rate(trials, billing, node) > price->rate))
-			bit_clear(nodes, index);
-	}
 }

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Calls of the stock plugin on a part of the nodes, and what their answers
- * cost. */
+/* How a hook chooses nodes: by calls of the stock plugin on parts of them. */
 #pragma once
 
 #include "src/plugins/adapter/adapter.h"
 
+/* Switches further up than this are not told apart. */
+#define MAX_SWITCH_LEVELS 6
+
 typedef struct {
 	const job_test_t *test;
+	const preference_t *preference;
+	bool dearer; /* the job may be billed more than stock's choice would */
 	ht_demand_t demand;
 	char gpu[HT_GPU_TYPE_SIZE];
-	/* The nodes of the last trial, if it succeeded. The job's record
-	 * agrees. */
+	/* The nodes of the last trial, if it succeeded. The job's record agrees. */
 	bitstr_t *chosen;
-	int rc;
 	/* What a call changes in the job. */
 	uint64_t memory;
 	uint32_t total_cpus;
@@ -22,33 +24,61 @@ typedef struct {
 /* How a set of nodes compares in all that stays the admin's. */
 typedef struct {
 	uint32_t nodes;
-	uint32_t heaviest;
-	uint64_t total_weight;
-	uint32_t switches;
-	double rate;
+	uint32_t *weights; /* heaviest first */
+	uint32_t switches[MAX_SWITCH_LEVELS]; /* from the leaves up */
+	double bill;
+	bool within_limits;
 	uint8_t worst_tier;
 } price_t;
 
-void trials_begin(trials_t *trials, const job_test_t *test);
-/* Tries the nodes without preempting anyone. Gives whether the job fits. */
+/* trial.c */
+void trials_begin(trials_t *trials, const job_test_t *test,
+		  const preference_t *preference, bool dearer);
+/* Gives whether the job can start on the nodes now, without preempting anyone. */
 bool trials_try(trials_t *trials, bitstr_t *nodes);
+/* Whether the job would fit on one of Slurm's nodes, were that idle. */
+bool trials_could_fit(trials_t *trials, int index);
 /* Each of these ends the trials, and gives what select_p_job_test() should. */
 int trials_accept(trials_t *trials);
 int trials_leave_to_stock(trials_t *trials);
 int trials_fail(trials_t *trials);
-
-/* A copy, without the nodes on which a start would cost a boot or a time slice.
- */
+/* A copy, without the nodes on which a start would cost a boot or a time slice. */
 bitstr_t *trials_candidates(const trials_t *trials, bitstr_t *nodes);
-/* The nodes of "within" whose tier is from "low" to "high". */
-bitstr_t *trials_tiers(const ht_advice_t *advice, bitstr_t *within, int low,
-		       int high);
+/* The classes whose tier is from "low" to "high", and that can run the job. */
+ht_class_set_t trials_classes(const trials_t *trials, int low, int high);
+/* A copy of "within", with only the nodes of those classes. */
+bitstr_t *trials_nodes(ht_class_set_t classes, bitstr_t *within);
 
-/* Whether the job's bill in its current partition can depend on the node. */
-bool trials_rate_varies(const trials_t *trials);
-price_t trials_price(const trials_t *trials, const part_record_t *partition,
-		     const ht_advice_t *advice, bitstr_t *nodes);
-/* Clears the nodes that are heavier than the price's, or dearer unless allowed.
- */
-void trials_cap(const trials_t *trials, const part_record_t *partition,
-		bitstr_t *nodes, const price_t *price, bool dearer);
+/* price.c */
+/* Whether the choice of node can change the job's bill or its use of a limit. */
+bool price_may_vary(const ht_demand_t *demand);
+/* Exact for the last trial's nodes; for others, the CPUs are a lower bound. */
+price_t price_of(const trials_t *trials, bitstr_t *nodes);
+/* Whether the job may get "price" where stock would give it "stock". */
+bool price_is_within(const trials_t *trials, const price_t *price,
+		     const price_t *stock);
+void price_free(price_t *price);
+
+/* selection.c */
+typedef enum {
+	SELECTION_STOCK, /* hetero has nothing to add */
+	SELECTION_CHOSEN, /* the trials' last nodes */
+	SELECTION_REFUSED, /* it could start, but waits for a better node */
+} selection_t;
+
+selection_t selection_make(trials_t *trials, wait_t *wait);
+
+/* closure.c: the partitions that hetero's refusals have closed in this pass. */
+void closure_add(const job_record_t *job);
+/* The nodes that were available and are closed, or NULL. */
+bitstr_t *closure_nodes(const job_record_t *job);
+/* Whether the job could take what one in a closed partition is due first. */
+bool closure_holds_back(job_record_t *job);
+void closure_forget(void);
+
+/* redirect.c */
+/* For a job of several partitions that has nodes in one: whether to refuse it. */
+bool redirect_is_due(trials_t *trials, bool in_backfill);
+/* Backfill has planned the nodes for a job that starts later. */
+void redirect_note_plan(bitstr_t *nodes);
+void redirect_forget(void);

@@ -116,7 +116,7 @@ bool variants_switch(ht_engine_t *engine, double now)
 
 			if (!record || !_is_switchable(job))
 				continue;
-			pin_remove(job, record);
+			wait_end(record);
 			for (size_t i = 0; (i < change->count) &&
 					   !_switch(job, &change->better[i]);
 			     i++)

@@ -7,9 +7,9 @@
 
 #include "src/common/base/clock.h"
 
-/* Submissions and starts are gathered for this long... */
+/* Submissions and starts are planned for at most this often... */
 #define GATHER_SECONDS 0.02
-/* ...or, on a long queue, for this many times as long as a cycle takes. */
+/* ...or, on a long queue, once in this many times as long as a cycle takes. */
 #define GATHER_CYCLES 100
 #define STOP 8
 
@@ -73,7 +73,7 @@ static void *_work(void *unused)
 		double began = ht_clock(CLOCK_THREAD_CPUTIME_ID);
 		double next = cycle_run(taken & WAKE_SITE);
 		double cost = ht_clock(CLOCK_THREAD_CPUTIME_ID) - began;
-		double gather = fmax(GATHER_SECONDS, GATHER_CYCLES * cost);
+		double gather_until = clock_now() + fmax(GATHER_SECONDS, GATHER_CYCLES * cost);
 
 		if (!attached && shared.site) {
 			attach(&adapter_hooks);
@@ -82,7 +82,7 @@ static void *_work(void *unused)
 		_sleep(pace_rest(), 0);
 		if (_sleep(next - clock_now(),
 			   WAKE_SOON | WAKE_NOW | WAKE_SITE) == WAKE_SOON)
-			_sleep(fmin(gather, next - clock_now()),
+			_sleep(fmin(gather_until, next) - clock_now(),
 			       WAKE_NOW | WAKE_SITE);
 	}
 	attach(NULL);

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * "scontrol top" moves a job to the head of its peers, and makes that last by
+ * changing their nice values. Slurm works those out from the priorities that it
+ * finds, which are hetero's, so the sum is done again with Slurm's own.
+ */
+#include "src/plugins/adapter/adapter.h"
+
+typedef struct {
+	job_record_t *job;
+	record_t *record;
+	int64_t nicer; /* the change in its nice value */
+} peer_t;
+
+static int _by_id(const void *a, const void *b)
+{
+	return HT_COMPARE(((const peer_t *) a)->record->id,
+			  ((const peer_t *) b)->record->id);
+}
+
+/* Those that "top" counts, and that nothing else has changed since. */
+static peer_t *_find_peers(const job_record_t *job, size_t *count)
+{
+	peer_t *peers = NULL;
+
+	for (size_t i = 0; i < shared.record_ids.count; i++) {
+		peer_t peer = { find_job_record(shared.record_ids.ids[i]),
+				record_find(shared.record_ids.ids[i]), 0 };
+
+		if (!peer.job || !peer.job->details ||
+		    !IS_JOB_PENDING(peer.job) || (peer.job->priority <= 1) ||
+		    (peer.job->user_id != job->user_id) ||
+		    (peer.job->assoc_ptr != job->assoc_ptr) ||
+		    (peer.job->qos_ptr != job->qos_ptr) ||
+		    (peer.job->part_ptr != job->part_ptr) ||
+		    peer.job->part_ptr_list)
+			continue;
+		peer.nicer = (int64_t) peer.job->details->nice - peer.record->nice;
+		if (peer.job->priority == peer.record->priority - peer.nicer)
+			HT_PUSH(peers, *count, peer);
+	}
+	if (*count)
+		qsort(peers, *count, sizeof(*peers), _by_id);
+	return peers;
+}
+
+static void _move(const peer_t *peer, int64_t priority)
+{
+	record_t *record = peer->record;
+
+	peer->job->details->nice = record->nice + record->stock_priority - priority;
+	priority_reset(peer->job, record, priority);
+}
+
+/* What the first job gains, the others lose in equal parts. */
+static void _put_first(const peer_t *first, const peer_t *peers, size_t count)
+{
+	int64_t highest = 0, owed, left = (int64_t) count - 1;
+
+	for (size_t i = 0; i < count; i++)
+		highest = HT_MAX(highest, peers[i].record->stock_priority);
+	owed = highest - first->record->stock_priority;
+	_move(first, highest);
+	for (const peer_t *peer = peers; peer < peers + count; peer++) {
+		int64_t before = peer->record->stock_priority, after;
+
+		if (peer == first)
+			continue;
+		after = HT_MAX(HT_MIN(before - (owed / left--), highest - 1), 1);
+		owed = HT_MAX(owed - (before - after), 0);
+		_move(peer, after);
+	}
+}
+
+bool top_redo(const job_record_t *job)
+{
+	size_t count = 0, lifted = 0, lowered = 0;
+	peer_t *peers = _find_peers(job, &count);
+	const peer_t *first = NULL;
+	bool swapped = false, included = false, redo;
+
+	for (const peer_t *peer = peers; count && (peer < peers + count); peer++) {
+		first = (peer->nicer < 0) ? peer : first;
+		lifted += (peer->nicer < 0);
+		lowered += (peer->nicer > 0);
+		included |= (peer->job == job);
+		swapped |= (peer->record->priority != peer->record->stock_priority);
+	}
+	redo = (lifted == 1) && lowered && swapped && included;
+	if (redo) {
+		_put_first(first, peers, count);
+		shared.priorities_in_doubt = true;
+	}
+	free(peers);
+	return redo;
+}
