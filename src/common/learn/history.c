@@ -135,7 +135,7 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 }
 
 static bool _has_runs(const ht_profile_t *profile, const ht_subject_t *subject,
-		      unsigned least)
+		      int least)
 {
 	return profile && (profile->sample_count >= (ht_kind_is_default(subject->kind) ? RUNS_OF_DEFAULT_KIND : least));
 }
