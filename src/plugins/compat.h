@@ -257,16 +257,18 @@ static inline bool compat_is_over_limit(job_record_t *job)
 }
 
 /*
- * A priority for each of the job's partitions (and QOS), or NULL. Some may be 0.
- * The count is the array's own, as Slurm may have the job's lists locked.
+ * A priority for each of the job's partitions (and QOS), or NULL. Some may be
+ * 0. The count is the array's own, as Slurm may have the job's lists locked.
  */
 static inline uint32_t *compat_priorities(const job_record_t *job, int *count)
 {
 #if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 11, 7)) && \
 	(SLURM_VERSION_NUMBER != SLURM_VERSION_NUM(25, 5, 0))
-	uint32_t *several = job->prio_mult ? job->prio_mult->priority_array : NULL;
+	uint32_t *several =
+		job->prio_mult ? job->prio_mult->priority_array : NULL;
 #elif SINCE(24, 5)
-	uint32_t *several = job->part_prio ? job->part_prio->priority_array : NULL;
+	uint32_t *several =
+		job->part_prio ? job->part_prio->priority_array : NULL;
 #else
 	uint32_t *several = job->priority_array;
 #endif

@@ -120,6 +120,12 @@ static void _probe(check_t *check)
 			    "the controller has loaded hetero %s, and this is "
 			    "shetero " PACKAGE_VERSION,
 			    status->version);
+	if (status->unordered)
+		finding_add(
+			findings, FINDING_REMARK, "unordered",
+			"with %s, Slurm would make a swapped priority last, "
+			"so hetero leaves the order of the queue alone",
+			status->unordered);
 	for (size_t i = 0; i < status->drift_count; i++)
 		_add_drift(check, &status->drifts[i]);
 }

@@ -137,7 +137,10 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 static bool _has_runs(const ht_profile_t *profile, const ht_subject_t *subject,
 		      int least)
 {
-	return profile && (profile->sample_count >= (ht_kind_is_default(subject->kind) ? RUNS_OF_DEFAULT_KIND : least));
+	return profile &&
+	       (profile->sample_count >= (ht_kind_is_default(subject->kind)
+						  ? RUNS_OF_DEFAULT_KIND
+						  : least));
 }
 
 static void _choose_source(const ht_user_t *user, const ht_profile_t *profile,

@@ -111,7 +111,8 @@ typedef struct {
 	ht_demand_t demand;
 } ht_facts_t;
 
-/* One of the places that a job of several partitions or QOS has in the queue. */
+/* One of the places that a job of several partitions or QOS has in the queue.
+ */
 typedef struct {
 	uint32_t level;
 	uint32_t priority; /* 0 ends a list */

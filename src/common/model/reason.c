@@ -32,11 +32,11 @@ static const struct {
 				    "it runs in a reservation, or could miss "
 				    "its window before one" },
 	[HT_REASON_PARTITIONS] = { "partitions",
-				   "its partitions are too many, or differ in "
-				   "tier or billing" },
+				   "it has several QOS, or partitions that are "
+				   "too many or differ in tier or billing" },
 	[HT_REASON_REQUEST] = { "request",
-				"it is heterogeneous or federated, or has a "
-				"preference, a burst buffer or several QOS" },
+				"it is federated, has a preference or a burst "
+				"buffer, or would not fit the better node" },
 	[HT_REASON_NODE] = { "node",
 			     "Slurm would not give it the better node" },
 };

@@ -44,12 +44,12 @@ typedef enum {
 
 /*
  * What to do with a pending job. Among the nodes that fit it now, and are no
- * heavier and no dearer than stock's choice, it takes "near_node" or else one of
- * the lowest tier.
+ * heavier and no dearer than stock's choice, it takes "near_node" or else one
+ * of the lowest tier.
  *
- * A job with an "await_node" takes only that node or one of a class in "accept",
- * and else stays pending without holding up the jobs behind it. Of an array,
- * that goes for the last "waiting_tasks".
+ * A job with an "await_node" takes only that node or one of a class in
+ * "accept", and else stays pending without holding up the jobs behind it. Of an
+ * array, that goes for the last "waiting_tasks".
  */
 typedef struct {
 	uint32_t priority;
@@ -113,8 +113,8 @@ typedef struct {
 } ht_switch_t;
 
 /*
- * After a plan: decides once for each ready job, and again if its variant can no
- * longer run. The caller frees the array.
+ * After a plan: decides once for each ready job, and again if its variant can
+ * no longer run. The caller frees the array.
  */
 size_t ht_engine_choose_variants(ht_engine_t *engine, double now,
 				 ht_switch_t **switches);

@@ -74,8 +74,9 @@ static int _by_rank(const void *left, const void *right)
 
 static bool _may_trade(const job_t *job, double now)
 {
-	return (job_earliest_start(job) <= now) && !job->opted_out && !job->facts.excluded &&
-	       !job->facts.keeps_turn && !job->facts.fixed_priority &&
+	return (job_earliest_start(job) <= now) && !job->opted_out &&
+	       !job->facts.excluded && !job->facts.keeps_turn &&
+	       !job->facts.fixed_priority &&
 	       !(job->workflow && job->workflow->too_large);
 }
 
@@ -116,10 +117,12 @@ static void _trade_across_users(ordering_t *ordering, trader_t *traders)
 		job_t *job = ordering->queue[i];
 
 		if (_may_trade(job, ordering->now))
-			traders[trading++] = (trader_t){
-				{ .peers = job->facts.partitions[0],
-				  .level = job->facts.level },
-				_due(job, speed), job, i };
+			traders[trading++] =
+				(trader_t){ { .peers = job->facts.partitions[0],
+					      .level = job->facts.level },
+					    _due(job, speed),
+					    job,
+					    i };
 	}
 	_trade(ordering->queue, traders, trading);
 }
@@ -139,9 +142,9 @@ static circle_t _circle_of_alike(const job_t *job)
 }
 
 /*
- * Past another user's job, only jobs of the same request trade: a wider one that
- * does not fit would block that user, and an array is many jobs in one place.
- * Within a stretch any may.
+ * Past another user's job, only jobs of the same request trade: a wider one
+ * that does not fit would block that user, and an array is many jobs in one
+ * place. Within a stretch any may.
  */
 static void _trade_in_workflows(ordering_t *ordering, trader_t *traders,
 				bool within_stretches)
@@ -265,9 +268,9 @@ static size_t _try_order(ordering_t *ordering)
 	if ((stuck < ordering->ordered) ||
 	    (ordering->engine->site.settings->queueing == HT_QUEUE_WORK))
 		return stuck;
-	return HT_MIN(stuck, overtaking_find(ordering->stock, ordering->queue,
-					     ordering->priorities,
-					     ordering->count));
+	return HT_MIN(stuck,
+		      overtaking_find(ordering->stock, ordering->queue,
+				      ordering->priorities, ordering->count));
 }
 
 void order_window(ht_engine_t *engine, double now)
@@ -284,8 +287,8 @@ void order_window(ht_engine_t *engine, double now)
 		.priorities = ht_alloc(count, sizeof(uint32_t)),
 	};
 
-	for (int attempt = 1; (stuck = _try_order(&ordering)) < ordering.ordered;
-	     attempt++)
+	for (int attempt = 1;
+	     (stuck = _try_order(&ordering)) < ordering.ordered; attempt++)
 		ordering.ordered = (attempt < MAX_ATTEMPTS) ? stuck : 0;
 	for (size_t i = 0; i < count; i++)
 		_seat(engine, &ordering, i);

@@ -45,7 +45,8 @@ static entry_t *_list_entries(job_t *const *jobs, const uint32_t *priorities,
 		for (const ht_queue_place_t *place = job->places;
 		     place && place->priority; place++) {
 			entry.level = place->level;
-			entry.turn.priority = HT_MAX(place->priority + shift, 1);
+			entry.turn.priority =
+				HT_MAX(place->priority + shift, 1);
 			HT_PUSH(entries, *entry_count, entry);
 		}
 	}

@@ -40,7 +40,8 @@ static bool _has_data_near(const ht_engine_t *engine, const job_t *job)
 	return false;
 }
 
-/* Keeps tasks from a worse node for the moment that their own takes to clear. */
+/* Keeps tasks from a worse node for the moment that their own takes to clear.
+ */
 static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
 			    const spot_t *spot, verdict_t *verdict)
 {
@@ -49,7 +50,8 @@ static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
 			? waiting_accepts(pass->engine, job, spot->class)
 			: 0;
 
-	if (!verdict->waiting_tasks && room_is_settling(pass->room, spot->node) &&
+	if (!verdict->waiting_tasks &&
+	    room_is_settling(pass->room, spot->node) &&
 	    waiting_is_allowed(pass, job) &&
 	    (pass->engine->latency.least_gain <= 0) &&
 	    (cost_usable_classes(pass->engine, job) & ~accept)) {

@@ -320,8 +320,8 @@ int ready_compare_turns(const turn_t *a, const turn_t *b);
 void order_window(ht_engine_t *engine, double now);
 
 /*
- * overtaking.c: the place in "queue" from which the given priorities would change
- * the sequence of users among jobs of several places, or "count".
+ * overtaking.c: the place in "queue" from which the given priorities would
+ * change the sequence of users among jobs of several places, or "count".
  */
 size_t overtaking_find(job_t *const *stock, job_t *const *queue,
 		       const uint32_t *priorities, size_t count);

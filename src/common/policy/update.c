@@ -173,7 +173,8 @@ static void _count_start(const ht_engine_t *engine, const job_t *job)
 	if (!reason)
 		return;
 	name = ht_format("%s_%s",
-			 (job->decision == HT_DECISION_STOCK) ? "stock" : "nowait",
+			 (job->decision == HT_DECISION_STOCK) ? "stock"
+							      : "nowait",
 			 ht_reason_name(reason));
 	changes_count(engine, name);
 	free(name);

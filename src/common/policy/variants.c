@@ -126,7 +126,11 @@ static void _choose(const ht_engine_t *engine, room_t *room, const job_t *job,
 	for (size_t i = 0; i < job->variant_count; i++) {
 		ranked[i] = &options[i];
 		_imagine(engine, job, &job->variants[i], &options[i]);
-		options[i].spot = (job->facts.unrunnable && _is_current(engine, job, &job->variants[i])) ? NO_SPOT : _earliest_spot(engine, room, &options[i].job);
+		options[i].spot =
+			(job->facts.unrunnable &&
+			 _is_current(engine, job, &job->variants[i]))
+				? NO_SPOT
+				: _earliest_spot(engine, room, &options[i].job);
 	}
 	qsort(ranked, job->variant_count, sizeof(*ranked), _soonest_first);
 	*change = (ht_switch_t){ .id = job->facts.id };
@@ -148,7 +152,8 @@ static bool _may_switch(const job_t *job)
 	       !job->opted_out && !job->facts.excluded;
 }
 
-/* Whether the job has yet to choose, or no node that is up could ever run it. */
+/* Whether the job has yet to choose, or no node that is up could ever run it.
+ */
 static bool _is_undecided(const ht_engine_t *engine, room_t *unbooked,
 			  const job_t *job)
 {

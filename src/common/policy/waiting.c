@@ -157,7 +157,10 @@ static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
 		price = gain * busy.cost;
 		if (!_frees_in_time(pass, job, &busy) || (price >= least))
 			continue;
-		if (!must_wait && (_gain(engine, job, free, &busy) < engine->latency.least_gain) && (engine->latency.least_gain > 0))
+		if (!must_wait &&
+		    (_gain(engine, job, free, &busy) <
+		     engine->latency.least_gain) &&
+		    (engine->latency.least_gain > 0))
 			continue;
 		if (!must_wait)
 			price *= _crowding(pass, job, c);

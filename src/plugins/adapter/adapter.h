@@ -210,7 +210,8 @@ void nodes_forget(void);
 /* Clears the nodes that the job's constraints or exclusions rule out. */
 void nodes_filter(job_record_t *job, bitstr_t *nodes);
 /* Also those that are reserved, another user's, or not available. */
-void nodes_filter_now(job_record_t *job, bitstr_t *nodes, bitstr_t *available_now);
+void nodes_filter_now(job_record_t *job, bitstr_t *nodes,
+		      bitstr_t *available_now);
 
 /* partitions.c */
 part_record_t *partitions_next(const job_record_t *job, const char **cursor);
@@ -262,7 +263,8 @@ void priority_write(job_record_t *job, record_t *record, uint32_t priority);
 /* Makes the value both Slurm's and the job's. */
 void priority_reset(job_record_t *job, record_t *record, uint32_t priority);
 
-/* top.c: gives whether "scontrol top" has changed the job, and is now redone. */
+/* top.c: gives whether "scontrol top" has changed the job, and is now redone.
+ */
 bool top_redo(const job_record_t *job);
 
 /* sweep.c */

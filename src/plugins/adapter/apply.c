@@ -28,7 +28,8 @@ static void _set_note(job_record_t *job, const char *line)
 
 void apply_withdraw(job_record_t *job, record_t *record, bool keep_note)
 {
-	bool acted = (record->priority != record->stock_priority) || record->wait;
+	bool acted =
+		(record->priority != record->stock_priority) || record->wait;
 	ht_note_t note;
 
 	wait_end(record);

@@ -45,7 +45,9 @@ void closure_add(const job_record_t *job)
 
 bitstr_t *closure_nodes(const job_record_t *job)
 {
-	return (_is_in_force() && (closure.job != _identity(job))) ? closure.nodes : NULL;
+	return (_is_in_force() && (closure.job != _identity(job)))
+		       ? closure.nodes
+		       : NULL;
 }
 
 static bool _is_set(const char *tres_limit)
@@ -55,10 +57,11 @@ static bool _is_set(const char *tres_limit)
 
 static bool _qos_has_shared_limit(const slurmdb_qos_rec_t *qos)
 {
-	return qos && ((qos->grp_jobs != INFINITE) || (qos->max_jobs_pa != INFINITE) ||
-		       (qos->max_jobs_pu != INFINITE) || _is_set(qos->grp_tres) ||
-		       _is_set(qos->grp_tres_run_mins) || _is_set(qos->max_tres_pa) ||
-		       _is_set(qos->max_tres_pu));
+	return qos &&
+	       ((qos->grp_jobs != INFINITE) || (qos->max_jobs_pa != INFINITE) ||
+		(qos->max_jobs_pu != INFINITE) || _is_set(qos->grp_tres) ||
+		_is_set(qos->grp_tres_run_mins) || _is_set(qos->max_tres_pa) ||
+		_is_set(qos->max_tres_pu));
 }
 
 /* Whether the job counts against a limit that other jobs count against too. */
@@ -74,8 +77,10 @@ static bool _has_shared_limit(const job_record_t *job)
 	      _qos_has_shared_limit(job->part_ptr->qos_ptr);
 	for (const slurmdb_assoc_rec_t *assoc = job->assoc_ptr; assoc && !has;
 	     assoc = assoc->usage->parent_assoc_ptr)
-		has = (assoc->grp_jobs != INFINITE) || (assoc->max_jobs != INFINITE) ||
-		      _is_set(assoc->grp_tres) || _is_set(assoc->grp_tres_run_mins);
+		has = (assoc->grp_jobs != INFINITE) ||
+		      (assoc->max_jobs != INFINITE) ||
+		      _is_set(assoc->grp_tres) ||
+		      _is_set(assoc->grp_tres_run_mins);
 	assoc_mgr_unlock(&locks);
 	return has;
 }

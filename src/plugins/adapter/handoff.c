@@ -12,11 +12,13 @@
  */
 #define MAX_COMPLETING_SECONDS 5.0
 #define MAX_WATCHED 256
-/* Pins stay no longer than this, should the pass that was asked for not come. */
+/* Pins stay no longer than this, should the pass that was asked for not come.
+ */
 #define PIN_SECONDS 0.2
 #define PIN_POLL_MICROSECONDS 500
 #define MAX_SCHED_MIN_INTERVAL 0.1
-/* Without passes of its own, a wait costs up to a backfill interval twice over. */
+/* Without passes of its own, a wait costs up to a backfill interval twice over.
+ */
 #define GAIN_IN_BACKFILL_INTERVALS 10
 /* A job with a begin time is planned so many seconds ahead of it. */
 #define LEAD_SECONDS 2.0
@@ -60,7 +62,8 @@ static bool _site_allows(void)
 	const ht_settings_t *settings = &shared.site->settings;
 	int threads;
 
-	if (!adapter_acts() || !settings->handoff || settings->defer || settings->main_scheduler_off ||
+	if (!adapter_acts() || !settings->handoff || settings->defer ||
+	    settings->main_scheduler_off ||
 	    slurmctld_config.scheduling_disabled)
 		return false;
 	if (!settings->max_rpc_count)
@@ -84,7 +87,12 @@ static bool _can_pin(void)
 
 ht_latency_t handoff_latency(void)
 {
-	return (ht_latency_t){ _can_pin() ? 0 : (GAIN_IN_BACKFILL_INTERVALS * shared.site->settings.backfill_interval), LEAD_SECONDS };
+	return (ht_latency_t){
+		_can_pin() ? 0
+			   : (GAIN_IN_BACKFILL_INTERVALS *
+			      shared.site->settings.backfill_interval),
+		LEAD_SECONDS
+	};
 }
 
 /* Until a job stops completing, Slurm frees neither its nodes nor its children.
@@ -135,7 +143,8 @@ bool handoff_update(const handoff_t *need, double now, double *look_again)
 
 	slice_begin();
 	_count_passes(now);
-	/* An unpinned waiter would be refused in the next pass just the same. */
+	/* An unpinned waiter would be refused in the next pass just the same.
+	 */
 	needed = need->could_start || need->refused_redirect ||
 		 (need->refused_waiter && _can_pin());
 	ration.wanted = (ration.wanted || needed) && _site_allows();

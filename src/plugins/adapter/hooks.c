@@ -56,15 +56,18 @@ static int _select(trials_t *trials, record_t *record)
 	int rc;
 
 	if (selection == SELECTION_REFUSED) {
-		trace(job, "waits for %s", shared.site->cluster.nodes[wait->node].name);
+		trace(job, "waits for %s",
+		      shared.site->cluster.nodes[wait->node].name);
 		return _refuse(trials, record, &shared.refused_waiter);
 	}
 	rc = (selection == SELECTION_CHOSEN) ? trials_accept(trials)
 					     : trials_leave_to_stock(trials);
-	/* A job that cannot start anywhere closes its partition, as in stock. */
+	/* A job that cannot start anywhere closes its partition, as in stock.
+	 */
 	if (record && (rc != SLURM_SUCCESS))
 		pin_remove(job, record);
-	if ((rc != SLURM_SUCCESS) || (trials->test->mode != SELECT_MODE_RUN_NOW))
+	if ((rc != SLURM_SUCCESS) ||
+	    (trials->test->mode != SELECT_MODE_RUN_NOW))
 		return rc;
 	if (job->part_ptr_list && redirect_is_due(trials, in_backfill))
 		return _refuse(trials, NULL, &shared.refused_redirect);
@@ -90,10 +93,12 @@ static int _steer(const job_test_t *test, record_t *record)
 	}
 	if (!_is_steered(job, &hint))
 		return test->stock(test);
-	if (record && (record->state != RECORD_NEW) && (record->state < RECORD_RUNNING))
+	if (record && (record->state != RECORD_NEW) &&
+	    (record->state < RECORD_RUNNING))
 		preference = record->preference;
 	else
-		ht_default_tiers(&shared.site->view, &trials.demand, preference.tier);
+		ht_default_tiers(&shared.site->view, &trials.demand,
+				 preference.tier);
 	return _select(&trials, record);
 }
 
@@ -120,7 +125,8 @@ static int _dispatch(const job_test_t *test, record_t *record)
 		return test->stock(test);
 	if (test->mode == SELECT_MODE_RUN_NOW)
 		return _steer(test, record);
-	if ((test->mode == SELECT_MODE_WILL_RUN) && (job->bit_flags & BACKFILL_TEST))
+	if ((test->mode == SELECT_MODE_WILL_RUN) &&
+	    (job->bit_flags & BACKFILL_TEST))
 		return _plan(test, record);
 	return test->stock(test);
 }
@@ -147,7 +153,8 @@ static int _job_test(const job_test_t *test)
 	record_t *record;
 	int rc;
 
-	/* Reservations choose nodes with a job of id 0, without the job lock. */
+	/* Reservations choose nodes with a job of id 0, without the job lock.
+	 */
 	if (!job->job_id || !adapter_acts() || !job->details ||
 	    !job->part_ptr || !IS_JOB_PENDING(job))
 		return test->stock(test);
@@ -157,7 +164,8 @@ static int _job_test(const job_test_t *test)
 		return test->stock(test);
 	locks_held = true;
 	record = record_find(job->job_id);
-	rc = (record && (record->state == RECORD_PINNED) && !job->details->req_nodes)
+	rc = (record && (record->state == RECORD_PINNED) &&
+	      !job->details->req_nodes)
 		     ? _dispatch_without_pin(test, record)
 		     : _dispatch(test, record);
 	locks_held = false;

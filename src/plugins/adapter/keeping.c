@@ -150,7 +150,9 @@ char *keeping_status(const site_t *site)
 {
 	char *status = ht_format(HT_STATUS_PREFIX "version=" PACKAGE_VERSION
 						  " mode=%s%s%s",
-				 ht_mode_name(site->settings.mode), site->unordered ? " unordered=" : "", site->unordered ? site->unordered : "");
+				 ht_mode_name(site->settings.mode),
+				 site->unordered ? " unordered=" : "",
+				 site->unordered ? site->unordered : "");
 	ht_drift_t drifts[MAX_DRIFTS];
 	size_t count = kept.history
 			       ? ht_history_drift(kept.history, &site->cluster,

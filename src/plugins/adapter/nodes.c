@@ -84,7 +84,8 @@ void nodes_filter(job_record_t *job, bitstr_t *nodes)
 	details->features_use = features_in_use;
 }
 
-void nodes_filter_now(job_record_t *job, bitstr_t *nodes, bitstr_t *available_now)
+void nodes_filter_now(job_record_t *job, bitstr_t *nodes,
+		      bitstr_t *available_now)
 {
 	bitstr_t *unreserved = compat_unreserved_nodes(job, time(NULL));
 

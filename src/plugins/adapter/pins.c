@@ -7,7 +7,8 @@
  */
 #include "src/plugins/adapter/adapter.h"
 
-/* The pinned node is closed to later jobs, so it should have nothing for them. */
+/* The pinned node is closed to later jobs, so it should have nothing for them.
+ */
 static int _choose_node(job_record_t *job, const wait_t *wait)
 {
 	const site_t *site = shared.site;
@@ -20,9 +21,11 @@ static int _choose_node(job_record_t *job, const wait_t *wait)
 	    bit_test(idle_node_bitmap, awaited))
 		return awaited;
 	full = bit_copy(shared.full_nodes);
-	bit_and(full, site->class_nodes[site->cluster.nodes[wait->node].class_index]);
+	bit_and(full,
+		site->class_nodes[site->cluster.nodes[wait->node].class_index]);
 	EACH_PARTITION(job, partition)
-		if (partition->node_bitmap && bit_test(partition->node_bitmap, awaited))
+		if (partition->node_bitmap &&
+		    bit_test(partition->node_bitmap, awaited))
 			bit_and(full, partition->node_bitmap);
 	nodes_filter_now(job, full, avail_node_bitmap);
 	other = bit_ffs(full);

@@ -30,10 +30,14 @@ static void _count_switches(price_t *price, bitstr_t *nodes)
 
 	EACH_BIT(nodes, index) {
 		int node = site_node(site, index);
-		int above = (node == HT_NO_NODE) ? -1 : site->cluster.nodes[node].leaf_switch;
+		int above = (node == HT_NO_NODE)
+				    ? -1
+				    : site->cluster.nodes[node].leaf_switch;
 
-		for (int level = 0; (above >= 0) && (level < MAX_SWITCH_LEVELS); level++) {
-			price->switches[level] += !(seen_at[above] & (1 << level));
+		for (int level = 0; (above >= 0) && (level < MAX_SWITCH_LEVELS);
+		     level++) {
+			price->switches[level] +=
+				!(seen_at[above] & (1 << level));
 			seen_at[above] |= 1 << level;
 			above = site->parent_switch[above];
 		}
@@ -52,11 +56,14 @@ static bool _is_type_of(const char *tres, const char *gpu)
 }
 
 /* An exclusive job gets all of a node's GRES, and any job the node's type. */
-static uint64_t _gres_taken(const ht_demand_t *demand, int tres, bitstr_t *nodes)
+static uint64_t _gres_taken(const ht_demand_t *demand, int tres,
+			    bitstr_t *nodes)
 {
-	uint64_t most = demand->exclusive ? UINT64_MAX : demand->gpus, taken = 0;
+	uint64_t most = demand->exclusive ? UINT64_MAX : demand->gpus,
+		 taken = 0;
 
-	if (!demand->exclusive && !_is_type_of(assoc_mgr_tres_name_array[tres], demand->gpu))
+	if (!demand->exclusive &&
+	    !_is_type_of(assoc_mgr_tres_name_array[tres], demand->gpu))
 		return 0;
 	EACH_BIT(nodes, index) {
 		const node_record_t *node = node_record_table_ptr[index];
@@ -83,7 +90,8 @@ static uint64_t *_count_tres(const trials_t *trials, bitstr_t *nodes)
 		cpus += node ? node->cpus_efctv : 0;
 		memory += node ? node->real_memory : 0;
 	}
-	if ((trials->test->mode == SELECT_MODE_RUN_NOW) && trials->chosen && bit_equal(trials->chosen, nodes))
+	if ((trials->test->mode == SELECT_MODE_RUN_NOW) && trials->chosen &&
+	    bit_equal(trials->chosen, nodes))
 		tres[TRES_ARRAY_CPU] = job->total_cpus;
 	else if (demand->exclusive)
 		tres[TRES_ARRAY_CPU] = cpus;
@@ -91,7 +99,8 @@ static uint64_t *_count_tres(const trials_t *trials, bitstr_t *nodes)
 	if (demand->memory_mb == HT_ALL_MEMORY)
 		tres[TRES_ARRAY_MEM] = memory;
 	else if (trials->memory & MEM_PER_CPU)
-		tres[TRES_ARRAY_MEM] = (trials->memory & ~MEM_PER_CPU) * tres[TRES_ARRAY_CPU];
+		tres[TRES_ARRAY_MEM] =
+			(trials->memory & ~MEM_PER_CPU) * tres[TRES_ARRAY_CPU];
 	else
 		tres[TRES_ARRAY_MEM] = trials->memory * tres[TRES_ARRAY_NODE];
 
@@ -106,7 +115,8 @@ static uint64_t *_count_tres(const trials_t *trials, bitstr_t *nodes)
 }
 
 /* Slurm's check notes its verdict in the job, so it is given a copy. */
-static bool _is_within_limits(const job_record_t *job, uint64_t *tres, bitstr_t *nodes)
+static bool _is_within_limits(const job_record_t *job, uint64_t *tres,
+			      bitstr_t *nodes)
 {
 	job_record_t copy = *job;
 	bool within;
@@ -122,18 +132,22 @@ static void _account(const trials_t *trials, price_t *price, bitstr_t *nodes)
 {
 	const job_record_t *job = trials->test->job;
 	uint64_t *tres = _count_tres(trials, nodes);
-	double bill = assoc_mgr_tres_weighted(tres, job->part_ptr->billing_weights, slurm_conf.priority_flags, false);
+	double bill =
+		assoc_mgr_tres_weighted(tres, job->part_ptr->billing_weights,
+					slurm_conf.priority_flags, false);
 
 	tres[TRES_ARRAY_BILLING] = (uint64_t) bill;
 	price->bill = shared.site->view.billing ? bill : 0;
-	price->within_limits = !_limits_are_enforced() || _is_within_limits(job, tres, nodes);
+	price->within_limits =
+		!_limits_are_enforced() || _is_within_limits(job, tres, nodes);
 	free(tres);
 }
 
 price_t price_of(const trials_t *trials, bitstr_t *nodes)
 {
 	const site_t *site = shared.site;
-	price_t price = { .weights = ht_alloc(bit_set_count(nodes) + 1, sizeof(uint32_t)),
+	price_t price = { .weights = ht_alloc(bit_set_count(nodes) + 1,
+					      sizeof(uint32_t)),
 			  .within_limits = true };
 
 	EACH_BIT(nodes, index) {
@@ -142,21 +156,29 @@ price_t price_of(const trials_t *trials, bitstr_t *nodes)
 
 		price.weights[price.nodes++] = node ? node->weight : 0;
 		if (ours != HT_NO_NODE)
-			price.worst_tier = HT_MAX(price.worst_tier, trials->preference->tier[site->cluster.nodes[ours].class_index]);
+			price.worst_tier =
+				HT_MAX(price.worst_tier,
+				       trials->preference
+					       ->tier[site->cluster.nodes[ours]
+							      .class_index]);
 	}
 	qsort(price.weights, price.nodes, sizeof(uint32_t), _heaviest_first);
 	if ((price.nodes > 1) && site->switch_count)
 		_count_switches(&price, nodes);
-	if (trials->test->job->tres_req_cnt && (site->view.billing || _limits_are_enforced()))
+	if (trials->test->job->tres_req_cnt &&
+	    (site->view.billing || _limits_are_enforced()))
 		_account(trials, &price, nodes);
 	return price;
 }
 
-bool price_is_within(const trials_t *trials, const price_t *price, const price_t *stock)
+bool price_is_within(const trials_t *trials, const price_t *price,
+		     const price_t *stock)
 {
-	/* A range of nodes (-N 2-4) keeps its size; a count of tasks may need fewer. */
+	/* A range of nodes (-N 2-4) keeps its size; a count of tasks may need
+	 * fewer. */
 	if ((price->nodes > stock->nodes) ||
-	    ((price->nodes < stock->nodes) && (price->nodes < trials->test->req_nodes)))
+	    ((price->nodes < stock->nodes) &&
+	     (price->nodes < trials->test->req_nodes)))
 		return false;
 	for (uint32_t i = 0; i < price->nodes; i++)
 		if (price->weights[i] > stock->weights[i])

@@ -95,11 +95,14 @@ void priority_adopt(job_record_t *job, record_t *record)
 	_take_as_stock(job, record);
 }
 
-static bool _backfill_wrote_back(const job_record_t *job, const record_t *record, uint32_t current)
+static bool _backfill_wrote_back(const job_record_t *job,
+				 const record_t *record, uint32_t current)
 {
 	return current && (current == record->backfill_priority) &&
 	       !job->direct_set_prio &&
-	       (slurmctld_diag_stats.bf_cycle_counter - record->backfill_cycle <= 1);
+	       (slurmctld_diag_stats.bf_cycle_counter -
+			record->backfill_cycle <=
+		1);
 }
 
 void priority_follow(job_record_t *job, record_t *record)
@@ -111,11 +114,13 @@ void priority_follow(job_record_t *job, record_t *record)
 	if (!recomputed && !nicer) {
 		if (current == record->priority)
 			return;
-		if (record->priority && _backfill_wrote_back(job, record, current)) {
+		if (record->priority &&
+		    _backfill_wrote_back(job, record, current)) {
 			_set(job, record->priority);
 			return;
 		}
-	} else if (!recomputed && current && (current == record->priority - nicer)) {
+	} else if (!recomputed && current &&
+		   (current == record->priority - nicer)) {
 		/* Slurm has moved hetero's value, where it meant its own. */
 		if (top_redo(job))
 			return;

@@ -21,13 +21,13 @@ record_t *record_find(uint32_t id)
 void record_enter(record_t *record, record_state_t state)
 {
 	static const uint8_t allowed[] = {
-		[RECORD_NEW] = FROM(NEW) | FROM(ADVISED) | FROM(RUNNING) |
-			       FROM(ENDED),
+		[RECORD_NEW] =
+			FROM(NEW) | FROM(ADVISED) | FROM(RUNNING) | FROM(ENDED),
 		[RECORD_ADVISED] = FROM(NEW) | FROM(ADVISED) | FROM(WAITING),
 		[RECORD_WAITING] = FROM(ADVISED) | FROM(PINNED),
 		[RECORD_PINNED] = FROM(WAITING),
-		[RECORD_RUNNING] = FROM(NEW) | FROM(ADVISED) | FROM(RUNNING) |
-				   FROM(ENDED),
+		[RECORD_RUNNING] =
+			FROM(NEW) | FROM(ADVISED) | FROM(RUNNING) | FROM(ENDED),
 		[RECORD_ENDED] = FROM(RUNNING),
 	};
 
@@ -134,7 +134,8 @@ record_t *record_read(job_record_t *job)
 		return NULL;
 	}
 	fingerprint = snapshot_fingerprint(job, record);
-	if ((fingerprint == record->fingerprint) && (record->state != RECORD_ENDED))
+	if ((fingerprint == record->fingerprint) &&
+	    (record->state != RECORD_ENDED))
 		return record;
 
 	if (state != HT_PENDING)
@@ -193,8 +194,9 @@ void event_free(event_t *event)
 
 void records_free(void)
 {
-	ids_t *lists[] = { &shared.record_ids, &shared.ended,  &shared.unread,
-			   &shared.probes,     &shared.unwritten, &shared.waiters,
+	ids_t *lists[] = { &shared.record_ids, &shared.ended,
+			   &shared.unread,     &shared.probes,
+			   &shared.unwritten,  &shared.waiters,
 			   &shared.completing };
 
 	for (event_t *event = events_take(), *next; event; event = next) {

@@ -21,7 +21,8 @@ typedef struct {
 
 static bool _plan_is_current(void)
 {
-	return planned.nodes && (planned.cycle == slurmctld_diag_stats.bf_cycle_counter) &&
+	return planned.nodes &&
+	       (planned.cycle == slurmctld_diag_stats.bf_cycle_counter) &&
 	       (bit_size(planned.nodes) == shared.site->slurm_count);
 }
 
@@ -47,7 +48,8 @@ static bool _admits(const job_record_t *job, const part_record_t *partition)
 
 	return (partition != job->part_ptr) && partition->node_bitmap &&
 	       (partition->state_up & PARTITION_SCHED) &&
-	       ((job->time_limit == NO_VAL) || (job->time_limit <= partition->max_time)) &&
+	       ((job->time_limit == NO_VAL) ||
+		(job->time_limit <= partition->max_time)) &&
 	       (details->min_nodes >= partition->min_nodes) &&
 	       (details->min_nodes <= partition->max_nodes);
 }
@@ -59,8 +61,8 @@ static bool _has_same_terms(const job_record_t *job, const part_record_t *other)
 
 	/* srun --immediate would fail if the partition's QOS turned it away. */
 	return (other->priority_tier == current->priority_tier) &&
-	       (other->max_share == current->max_share) && !other->allow_groups &&
-	       (job->batch_flag || !other->qos_ptr) &&
+	       (other->max_share == current->max_share) &&
+	       !other->allow_groups && (job->batch_flag || !other->qos_ptr) &&
 	       ((job->bit_flags & JOB_MEM_SET) ||
 		(other->def_mem_per_cpu == current->def_mem_per_cpu)) &&
 	       (other->max_mem_per_cpu == current->max_mem_per_cpu);
@@ -78,14 +80,17 @@ static bool _has_one_priority(const job_record_t *job)
 	return !compat_has_several_qos(job);
 }
 
-static bitstr_t *_open_nodes(const redirect_t *redirect, const part_record_t *partition)
+static bitstr_t *_open_nodes(const redirect_t *redirect,
+			     const part_record_t *partition)
 {
-	bitstr_t *nodes = trials_candidates(redirect->trials, partition->node_bitmap);
+	bitstr_t *nodes =
+		trials_candidates(redirect->trials, partition->node_bitmap);
 
 	if (redirect->in_backfill && _plan_is_current())
 		bit_and_not(nodes, planned.nodes);
 	if (bit_ffs(nodes) >= 0)
-		nodes_filter_now(redirect->trials->test->job, nodes, avail_node_bitmap);
+		nodes_filter_now(redirect->trials->test->job, nodes,
+				 avail_node_bitmap);
 	return nodes;
 }
 
@@ -93,7 +98,8 @@ static bitstr_t *_open_nodes(const redirect_t *redirect, const part_record_t *pa
  * What the job would get on those nodes of another partition; a price of no
  * nodes if it does not fit. Takes over the bitmap.
  */
-static price_t _quote(redirect_t *redirect, part_record_t *partition, bitstr_t *nodes)
+static price_t _quote(redirect_t *redirect, part_record_t *partition,
+		      bitstr_t *nodes)
 {
 	job_test_t test = *redirect->trials->test;
 	part_record_t *current = test.job->part_ptr;
@@ -104,7 +110,8 @@ static price_t _quote(redirect_t *redirect, part_record_t *partition, bitstr_t *
 		test.nodes = nodes;
 		test.job->part_ptr = partition;
 		trials.test = &test;
-		if ((selection_make(&trials, NULL) == SELECTION_CHOSEN) || trials_try(&trials, nodes))
+		if ((selection_make(&trials, NULL) == SELECTION_CHOSEN) ||
+		    trials_try(&trials, nodes))
 			price = price_of(&trials, trials.chosen);
 		trials_fail(&trials);
 		test.job->part_ptr = current;
@@ -136,7 +143,8 @@ static bool _was_displaced(redirect_t *redirect)
 		displaced = there.nodes &&
 			    (!_has_same_terms(job, other) ||
 			     (there.worst_tier <= redirect->here.worst_tier) ||
-			     !price_is_within(redirect->trials, &redirect->here, &there));
+			     !price_is_within(redirect->trials, &redirect->here,
+					      &there));
 		price_free(&there);
 	}
 	return displaced;
@@ -146,7 +154,8 @@ static bool _was_displaced(redirect_t *redirect)
 static bool _sees_better_nodes(const redirect_t *redirect)
 {
 	job_record_t *job = redirect->trials->test->job;
-	ht_class_set_t better = trials_classes(redirect->trials, 0, redirect->here.worst_tier - 1);
+	ht_class_set_t better = trials_classes(redirect->trials, 0,
+					       redirect->here.worst_tier - 1);
 	part_record_t *other;
 	bool sees = false;
 	int count = 0;
@@ -155,7 +164,8 @@ static bool _sees_better_nodes(const redirect_t *redirect)
 		bitstr_t *open, *nodes;
 
 		count++;
-		if (!better || !_admits(job, other) || !_has_same_terms(job, other))
+		if (!better || !_admits(job, other) ||
+		    !_has_same_terms(job, other))
 			continue;
 		open = _open_nodes(redirect, other);
 		nodes = trials_nodes(better, open);
@@ -163,11 +173,13 @@ static bool _sees_better_nodes(const redirect_t *redirect)
 		FREE_NULL_BITMAP(open);
 		FREE_NULL_BITMAP(nodes);
 	}
-	/* On its way, it could preempt in a third partition that has no room. */
+	/* On its way, it could preempt in a third partition that has no room.
+	 */
 	return sees && ((count <= 2) || !slurm_preemption_enabled());
 }
 
-/* Slurm picks the partition that it tries next, so none may be worse in price. */
+/* Slurm picks the partition that it tries next, so none may be worse in price.
+ */
 static bool _is_better_elsewhere(redirect_t *redirect)
 {
 	job_record_t *job = redirect->trials->test->job;
@@ -177,13 +189,16 @@ static bool _is_better_elsewhere(redirect_t *redirect)
 	EACH_PARTITION(job, other) {
 		price_t there;
 
-		if (!safe || !_admits(job, other) || (other->priority_tier < job->part_ptr->priority_tier))
+		if (!safe || !_admits(job, other) ||
+		    (other->priority_tier < job->part_ptr->priority_tier))
 			continue;
 		there = _quote(redirect, other, _open_nodes(redirect, other));
 		if (there.nodes && there.within_limits) {
 			safe = _has_same_terms(job, other) &&
-			       price_is_within(redirect->trials, &there, &redirect->here);
-			better |= (there.worst_tier < redirect->here.worst_tier);
+			       price_is_within(redirect->trials, &there,
+					       &redirect->here);
+			better |=
+				(there.worst_tier < redirect->here.worst_tier);
 		}
 		price_free(&there);
 	}
@@ -198,7 +213,9 @@ static uint8_t _partition_bit(const job_record_t *job)
 
 	EACH_PARTITION(job, partition) {
 		if (partition == job->part_ptr)
-			return (position < HT_MAX_JOB_PARTITIONS) ? (1 << position) : 0;
+			return (position < HT_MAX_JOB_PARTITIONS)
+				       ? (1 << position)
+				       : 0;
 		position++;
 	}
 	return 0;
@@ -228,7 +245,8 @@ bool redirect_is_due(trials_t *trials, bool in_backfill)
 	bool due;
 
 	/* Stock has made room by preempting, which a trial could not repeat. */
-	if (test->preempted && *test->preempted && !list_is_empty(*test->preempted))
+	if (test->preempted && *test->preempted &&
+	    !list_is_empty(*test->preempted))
 		return false;
 	trials->chosen = bit_copy(test->nodes);
 	redirect.here = price_of(trials, test->nodes);
@@ -236,10 +254,12 @@ bool redirect_is_due(trials_t *trials, bool in_backfill)
 	due = _was_displaced(&redirect) || _redirects(&redirect);
 	price_free(&redirect.here);
 	if (due)
-		trace(test->job, "is better off outside partition %s", test->job->part_ptr->name);
+		trace(test->job, "is better off outside partition %s",
+		      test->job->part_ptr->name);
 	if (due || !redirect.disturbed)
 		return due;
-	/* The quotes have overwritten the cores and GPUs that stock had picked. */
+	/* The quotes have overwritten the cores and GPUs that stock had picked.
+	 */
 	if (!trials_try(trials, test->nodes))
 		return true;
 	trials_accept(trials);

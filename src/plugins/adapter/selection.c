@@ -21,8 +21,10 @@ static bool _has_a_choice(const choice_t *choice)
 	int seen = -1;
 
 	for (int c = 0; c < shared.site->cluster.class_count; c++) {
-		if (!(usable & HT_CLASS_BIT(c)) || (preference->tier[c] == seen) ||
-		    !bit_overlap_any(shared.site->class_nodes[c], choice->candidates))
+		if (!(usable & HT_CLASS_BIT(c)) ||
+		    (preference->tier[c] == seen) ||
+		    !bit_overlap_any(shared.site->class_nodes[c],
+				     choice->candidates))
 			continue;
 		if (seen >= 0)
 			return true;
@@ -31,7 +33,8 @@ static bool _has_a_choice(const choice_t *choice)
 	return preference->near_node != HT_NO_NODE;
 }
 
-/* Lets stock choose, and drops the candidates that are heavier than its nodes. */
+/* Lets stock choose, and drops the candidates that are heavier than its nodes.
+ */
 static bool _ask_stock(choice_t *choice)
 {
 	trials_t *trials = choice->trials;
@@ -43,7 +46,8 @@ static bool _ask_stock(choice_t *choice)
 	if (!shared.site->one_weight)
 		EACH_BIT(choice->candidates, index)
 			if (!node_record_table_ptr[index] ||
-			    (node_record_table_ptr[index]->weight > choice->stock_price.weights[0]))
+			    (node_record_table_ptr[index]->weight >
+			     choice->stock_price.weights[0]))
 				bit_clear(choice->candidates, index);
 	return choice->stock_price.within_limits;
 }
@@ -91,7 +95,8 @@ static bool _try_node(choice_t *choice, int node)
 
 static bool _try_classes(choice_t *choice, ht_class_set_t classes)
 {
-	return classes && _try(choice, trials_nodes(classes, choice->candidates));
+	return classes &&
+	       _try(choice, trials_nodes(classes, choice->candidates));
 }
 
 static bool _take_stocks_nodes(choice_t *choice)
@@ -122,11 +127,13 @@ static bool _find_one_node(choice_t *choice, ht_class_set_t accept)
 	if (_try_node(choice, choice->trials->preference->near_node))
 		return true;
 	for (int tier = 0; tier < shared.site->cluster.class_count; tier++) {
-		ht_class_set_t classes = trials_classes(choice->trials, tier, tier);
+		ht_class_set_t classes =
+			trials_classes(choice->trials, tier, tier);
 
 		if (!(classes & accept))
 			continue;
-		if (choice->stock_nodes && (tier == choice->stock_price.worst_tier))
+		if (choice->stock_nodes &&
+		    (tier == choice->stock_price.worst_tier))
 			return _take_stocks_nodes(choice);
 		if (_try_tier(choice, classes & accept))
 			return true;
@@ -154,7 +161,8 @@ static bool _try_up_to(choice_t *choice, int high)
 static bool _find_several_nodes(choice_t *choice)
 {
 	for (int pace = 0; pace <= choice->stock_price.worst_tier; pace++) {
-		if ((pace < choice->stock_price.worst_tier) && !_try_up_to(choice, pace))
+		if ((pace < choice->stock_price.worst_tier) &&
+		    !_try_up_to(choice, pace))
 			continue;
 		for (int best = pace; best >= 0; best--)
 			if (_try_tiers(choice, best, pace))
@@ -169,7 +177,8 @@ static selection_t _choose_freely(choice_t *choice)
 
 	if (!_has_a_choice(choice) ||
 	    (!choice->stock_nodes &&
-	     (demand->may_span || !shared.site->one_weight || price_may_vary(demand)) &&
+	     (demand->may_span || !shared.site->one_weight ||
+	      price_may_vary(demand)) &&
 	     !_ask_stock(choice)))
 		return SELECTION_STOCK;
 	return (demand->may_span ? _find_several_nodes(choice)
@@ -191,9 +200,10 @@ static ht_reason_t _find_obstacle(choice_t *choice, const wait_t *wait)
 	/* Another of its partitions has the node. */
 	if (!bit_test(test->job->part_ptr->node_bitmap, index))
 		return HT_REASON_NONE;
-	/* Backfill offers busy nodes too, unless they are kept for another job. */
-	if (choice->over_price ||
-	    ((test->mode == SELECT_MODE_WILL_RUN) && !bit_test(test->nodes, index)))
+	/* Backfill offers busy nodes too, unless they are kept for another job.
+	 */
+	if (choice->over_price || ((test->mode == SELECT_MODE_WILL_RUN) &&
+				   !bit_test(test->nodes, index)))
 		return HT_REASON_NODE;
 	if (!trials_could_fit(choice->trials, index))
 		return HT_REASON_REQUEST;
@@ -203,7 +213,8 @@ static ht_reason_t _find_obstacle(choice_t *choice, const wait_t *wait)
 	return within ? HT_REASON_NONE : HT_REASON_NODE;
 }
 
-/* A job is refused only where stock would start it, and it has a node to come. */
+/* A job is refused only where stock would start it, and it has a node to come.
+ */
 static selection_t _choose_for_waiter(choice_t *choice, wait_t *wait)
 {
 	const job_test_t *test = choice->trials->test;
@@ -211,19 +222,24 @@ static selection_t _choose_for_waiter(choice_t *choice, wait_t *wait)
 
 	if (!_ask_stock(choice))
 		return SELECTION_STOCK;
-	if (_try_node(choice, wait->node) || _find_one_node(choice, wait->accept))
+	if (_try_node(choice, wait->node) ||
+	    _find_one_node(choice, wait->accept))
 		return SELECTION_CHOSEN;
 	if (!(obstacle = _find_obstacle(choice, wait)))
 		return SELECTION_REFUSED;
 	wait_void(test->job, wait, obstacle);
-	return (test->mode == SELECT_MODE_RUN_NOW) ? _choose_freely(choice) : SELECTION_STOCK;
+	return (test->mode == SELECT_MODE_RUN_NOW) ? _choose_freely(choice)
+						   : SELECTION_STOCK;
 }
 
 selection_t selection_make(trials_t *trials, wait_t *wait)
 {
 	choice_t choice = { .trials = trials,
-			    .candidates = trials_candidates(trials, trials->test->nodes) };
-	selection_t selection = (wait && (trials->test->min_nodes <= 1)) ? _choose_for_waiter(&choice, wait) : _choose_freely(&choice);
+			    .candidates = trials_candidates(
+				    trials, trials->test->nodes) };
+	selection_t selection = (wait && (trials->test->min_nodes <= 1))
+					? _choose_for_waiter(&choice, wait)
+					: _choose_freely(&choice);
 
 	FREE_NULL_BITMAP(choice.candidates);
 	FREE_NULL_BITMAP(choice.stock_nodes);

@@ -111,7 +111,9 @@ ht_demand_t snapshot_demand(job_record_t *job, char gpu[HT_GPU_TYPE_SIZE])
 
 uint64_t snapshot_peers(const job_record_t *job)
 {
-	uint64_t print = mix(mix(mix(FINGERPRINT_START, job->user_id), job->assoc_id), job->qos_id);
+	uint64_t print =
+		mix(mix(mix(FINGERPRINT_START, job->user_id), job->assoc_id),
+		    job->qos_id);
 
 	return mix_text(mix_text(mix_text(print, job->account), job->partition),
 			job->resv_name);
@@ -128,13 +130,17 @@ static uint64_t _constraints(const details_t *details)
 uint64_t snapshot_request(const job_record_t *job)
 {
 	const details_t *details = job->details;
-	uint64_t print = mix_text(mix_text(_constraints(details), details->req_nodes), details->prefer);
+	uint64_t print =
+		mix_text(mix_text(_constraints(details), details->req_nodes),
+			 details->prefer);
 
 	print = mix_text(mix_text(mix_text(print, job->tres_per_node),
 				  job->tres_per_job),
 			 job->tres_per_task);
-	print = mix(mix(mix(print, details->min_nodes), details->max_nodes), details->min_cpus);
-	print = mix(mix(mix(print, details->contiguous), details->core_spec), details->whole_node);
+	print = mix(mix(mix(print, details->min_nodes), details->max_nodes),
+		    details->min_cpus);
+	print = mix(mix(mix(print, details->contiguous), details->core_spec),
+		    details->whole_node);
 	return mix_text(mix(print, details->pn_min_memory), job->partition);
 }
 
@@ -153,10 +159,11 @@ uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record)
 		return mix(mix(print, job->node_cnt), job->total_cpus);
 	print = mix_text(mix_text(mix(print, snapshot_peers(job)), job->name),
 			 job->comment);
-	print = mix_text(mix(mix(print, snapshot_request(job)), details->nice), job->licenses);
-	print = mix(mix(mix(print, record->stock_priority),
-			allow_priority(job)),
-		    job->deadline);
+	print = mix_text(mix(mix(print, snapshot_request(job)), details->nice),
+			 job->licenses);
+	print = mix(
+		mix(mix(print, record->stock_priority), allow_priority(job)),
+		job->deadline);
 	print = mix(mix(print, job->time_min), _is_unrunnable(job));
 	print = mix(mix(print, _is_stalled(job)),
 		    job->state_reason == WAIT_DEP_INVALID);
@@ -206,13 +213,17 @@ static void _read_places(job_record_t *job, const record_t *record,
 	EACH_PARTITION(job, partition) {
 		for (int i = 0; i < HT_MAX(count, 1); i++) {
 			ht_queue_place_t place = {
-				partition->priority_tier + (job->resv_id ? RESERVATION_LEVEL : 0),
-				count ? (several[i] - record->priority + record->stock_priority) : record->stock_priority
+				partition->priority_tier +
+					(job->resv_id ? RESERVATION_LEVEL : 0),
+				count ? (several[i] - record->priority +
+					 record->stock_priority)
+				      : record->stock_priority
 			};
 			bool known = count && !several[i];
 
 			for (size_t p = 0; p < place_count; p++)
-				known |= !memcmp(&places[p], &place, sizeof(place));
+				known |= !memcmp(&places[p], &place,
+						 sizeof(place));
 			if (!known)
 				HT_PUSH(places, place_count, place);
 		}
@@ -270,7 +281,8 @@ static double _limit(const job_record_t *job)
 		       : (minutes * 60.0);
 }
 
-static void _read_pending(job_record_t *job, const record_t *record, ht_view_t *view)
+static void _read_pending(job_record_t *job, const record_t *record,
+			  ht_view_t *view)
 {
 	const details_t *details = job->details;
 	ht_facts_t *facts = &view->facts;

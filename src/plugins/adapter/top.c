@@ -35,7 +35,8 @@ static peer_t *_find_peers(const job_record_t *job, size_t *count)
 		    (peer.job->part_ptr != job->part_ptr) ||
 		    peer.job->part_ptr_list)
 			continue;
-		peer.nicer = (int64_t) peer.job->details->nice - peer.record->nice;
+		peer.nicer =
+			(int64_t) peer.job->details->nice - peer.record->nice;
 		if (peer.job->priority == peer.record->priority - peer.nicer)
 			HT_PUSH(peers, *count, peer);
 	}
@@ -48,7 +49,8 @@ static void _move(const peer_t *peer, int64_t priority)
 {
 	record_t *record = peer->record;
 
-	peer->job->details->nice = record->nice + record->stock_priority - priority;
+	peer->job->details->nice =
+		record->nice + record->stock_priority - priority;
 	priority_reset(peer->job, record, priority);
 }
 
@@ -66,7 +68,8 @@ static void _put_first(const peer_t *first, const peer_t *peers, size_t count)
 
 		if (peer == first)
 			continue;
-		after = HT_MAX(HT_MIN(before - (owed / left--), highest - 1), 1);
+		after = HT_MAX(HT_MIN(before - (owed / left--), highest - 1),
+			       1);
 		owed = HT_MAX(owed - (before - after), 0);
 		_move(peer, after);
 	}
@@ -79,12 +82,14 @@ bool top_redo(const job_record_t *job)
 	const peer_t *first = NULL;
 	bool swapped = false, included = false, redo;
 
-	for (const peer_t *peer = peers; count && (peer < peers + count); peer++) {
+	for (const peer_t *peer = peers; count && (peer < peers + count);
+	     peer++) {
 		first = (peer->nicer < 0) ? peer : first;
 		lifted += (peer->nicer < 0);
 		lowered += (peer->nicer > 0);
 		included |= (peer->job == job);
-		swapped |= (peer->record->priority != peer->record->stock_priority);
+		swapped |= (peer->record->priority !=
+			    peer->record->stock_priority);
 	}
 	redo = (lifted == 1) && lowered && swapped && included;
 	if (redo) {

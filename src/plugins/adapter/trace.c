@@ -49,6 +49,7 @@ void trace_flush(void)
 	for (size_t i = 0; i < taken.count; i++)
 		info("hetero: %s", taken.lines[i].text);
 	if (taken.dropped)
-		info("hetero: %zu more decisions are not logged", taken.dropped);
+		info("hetero: %zu more decisions are not logged",
+		     taken.dropped);
 	free(taken.lines);
 }

@@ -54,7 +54,8 @@ static bool _call_stock(trials_t *trials, bitstr_t *nodes, uint16_t mode)
 
 bool trials_try(trials_t *trials, bitstr_t *nodes)
 {
-	return (bit_set_count(nodes) >= (int) HT_MAX(trials->test->min_nodes, 1)) &&
+	return (bit_set_count(nodes) >=
+		(int) HT_MAX(trials->test->min_nodes, 1)) &&
 	       _call_stock(trials, nodes, trials->test->mode);
 }
 
@@ -131,7 +132,8 @@ ht_class_set_t trials_classes(const trials_t *trials, int low, int high)
 	for (int c = 0; c < cluster->class_count; c++)
 		if ((trials->preference->tier[c] >= low) &&
 		    (trials->preference->tier[c] <= high) &&
-		    (ht_class_factor(&cluster->classes[c], trials->demand.gpu) > 0))
+		    (ht_class_factor(&cluster->classes[c], trials->demand.gpu) >
+		     0))
 			classes |= HT_CLASS_BIT(c);
 	return classes;
 }

@@ -13,7 +13,8 @@ typedef struct {
 	bool dearer; /* the job may be billed more than stock's choice would */
 	ht_demand_t demand;
 	char gpu[HT_GPU_TYPE_SIZE];
-	/* The nodes of the last trial, if it succeeded. The job's record agrees. */
+	/* The nodes of the last trial, if it succeeded. The job's record
+	 * agrees. */
 	bitstr_t *chosen;
 	/* What a call changes in the job. */
 	uint64_t memory;
@@ -34,7 +35,8 @@ typedef struct {
 /* trial.c */
 void trials_begin(trials_t *trials, const job_test_t *test,
 		  const preference_t *preference, bool dearer);
-/* Gives whether the job can start on the nodes now, without preempting anyone. */
+/* Gives whether the job can start on the nodes now, without preempting anyone.
+ */
 bool trials_try(trials_t *trials, bitstr_t *nodes);
 /* Whether the job would fit on one of Slurm's nodes, were that idle. */
 bool trials_could_fit(trials_t *trials, int index);
@@ -42,7 +44,8 @@ bool trials_could_fit(trials_t *trials, int index);
 int trials_accept(trials_t *trials);
 int trials_leave_to_stock(trials_t *trials);
 int trials_fail(trials_t *trials);
-/* A copy, without the nodes on which a start would cost a boot or a time slice. */
+/* A copy, without the nodes on which a start would cost a boot or a time slice.
+ */
 bitstr_t *trials_candidates(const trials_t *trials, bitstr_t *nodes);
 /* The classes whose tier is from "low" to "high", and that can run the job. */
 ht_class_set_t trials_classes(const trials_t *trials, int low, int high);
@@ -50,7 +53,8 @@ ht_class_set_t trials_classes(const trials_t *trials, int low, int high);
 bitstr_t *trials_nodes(ht_class_set_t classes, bitstr_t *within);
 
 /* price.c */
-/* Whether the choice of node can change the job's bill or its use of a limit. */
+/* Whether the choice of node can change the job's bill or its use of a limit.
+ */
 bool price_may_vary(const ht_demand_t *demand);
 /* Exact for the last trial's nodes; for others, the CPUs are a lower bound. */
 price_t price_of(const trials_t *trials, bitstr_t *nodes);
@@ -77,7 +81,8 @@ bool closure_holds_back(job_record_t *job);
 void closure_forget(void);
 
 /* redirect.c */
-/* For a job of several partitions that has nodes in one: whether to refuse it. */
+/* For a job of several partitions that has nodes in one: whether to refuse it.
+ */
 bool redirect_is_due(trials_t *trials, bool in_backfill);
 /* Backfill has planned the nodes for a job that starts later. */
 void redirect_note_plan(bitstr_t *nodes);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The jobs that pass over a free node for a busy one, and whether they still may. */
+/* The jobs that pass over a free node for a busy one, and whether they still
+ * may. */
 #include "src/plugins/adapter/adapter.h"
 
 typedef struct {
@@ -31,7 +32,8 @@ static bool _would_lose_nodes(job_record_t *job, bitstr_t *usable)
 
 	if (!resv_list || list_is_empty(resv_list))
 		return false;
-	later = compat_unreserved_nodes(job, time(NULL) + (time_t) shared.site->settings.max_wait);
+	later = compat_unreserved_nodes(
+		job, time(NULL) + (time_t) shared.site->settings.max_wait);
 	loses = !later || !bit_super_set(usable, later);
 	FREE_NULL_BITMAP(later);
 	return loses;
@@ -114,20 +116,24 @@ bool waits_review(ht_engine_t *engine)
 
 	slice_begin();
 	/* With more waiters than a slice can check, they take turns. */
-	for (size_t left = shared.waiters.count; left && !slice_is_over(); left--) {
-		record_t *record = record_find(shared.waiters.ids[next++ % shared.waiters.count]);
+	for (size_t left = shared.waiters.count; left && !slice_is_over();
+	     left--) {
+		record_t *record = record_find(
+			shared.waiters.ids[next++ % shared.waiters.count]);
 		job_record_t *job = find_job_record(record->id);
 
 		if (job && job->details && IS_JOB_PENDING(job) &&
 		    !record->wait->obstacle)
-			record->wait->obstacle = _find_obstacle(job, record->wait->node);
+			record->wait->obstacle =
+				_find_obstacle(job, record->wait->node);
 	}
 	for (size_t i = shared.waiters.count; i--;) {
 		record_t *record = record_find(shared.waiters.ids[i]);
 
 		if (!record->wait->obstacle)
 			continue;
-		HT_PUSH(voided, count, (voided_t){ record->id, record->wait->obstacle });
+		HT_PUSH(voided, count,
+			(voided_t){ record->id, record->wait->obstacle });
 		wait_end(record);
 	}
 	slice_end();

@@ -73,7 +73,8 @@ static void *_work(void *unused)
 		double began = ht_clock(CLOCK_THREAD_CPUTIME_ID);
 		double next = cycle_run(taken & WAKE_SITE);
 		double cost = ht_clock(CLOCK_THREAD_CPUTIME_ID) - began;
-		double gather_until = clock_now() + fmax(GATHER_SECONDS, GATHER_CYCLES * cost);
+		double gather_until = clock_now() + fmax(GATHER_SECONDS,
+							 GATHER_CYCLES * cost);
 
 		if (!attached && shared.site) {
 			attach(&adapter_hooks);

@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
 	char *version;
 	char *mode;
+	char *unordered; /* the setting that forbids reordering, or NULL */
 	drift_t *drifts;
 	size_t drift_count;
 } status_t;

@@ -175,8 +175,7 @@ static queued_job_t _read_job(char *const *field)
 	_read_gpus(&job, field[TRES_PER_JOB], 1);
 	_read_gpus(&job, field[TRES_PER_NODE], _number(field[NODE_COUNT]));
 	job.has_note = ht_note_parse(field[NOTE], &job.note);
-	job.foreign_comment = !job.has_note && *field[NOTE] &&
-			      (strcmp(field[NOTE], "(null)") != 0);
+	job.newer_note = !job.has_note && ht_note_is_ours(field[NOTE]);
 	return job;
 }
 

@@ -35,7 +35,7 @@ typedef struct {
 	double elapsed;
 	double limit; /* 0 if unlimited */
 
-	bool foreign_comment; /* SystemComment holds something else */
+	bool newer_note; /* of a format that this release cannot read */
 	bool has_note;
 	ht_note_t note;
 } queued_job_t;

@@ -39,6 +39,8 @@ bool status_parse(const char *comment, status_t *status)
 			status->version = ht_strdup(value);
 		else if (!strcmp(key, "mode") && !status->mode)
 			status->mode = ht_strdup(value);
+		else if (!strcmp(key, "unordered") && !status->unordered)
+			status->unordered = ht_strdup(value);
 		else if (!strcmp(key, "drift"))
 			_parse_drift(status, value);
 	}
@@ -56,6 +58,7 @@ void status_free(status_t *status)
 	free(status->drifts);
 	free(status->version);
 	free(status->mode);
+	free(status->unordered);
 	memset(status, 0, sizeof(*status));
 }
 

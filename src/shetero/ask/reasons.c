@@ -155,6 +155,23 @@ static char *_why_there(const step_t *step, const char *place)
 	}
 }
 
+/* What keeps hetero from steering the job, or from letting it wait. */
+static char *_with_restriction(char *reason, const step_t *step)
+{
+	ht_reason_t restriction = step->job->note.reason;
+	char *longer;
+
+	if (!restriction)
+		return reason;
+	longer = ht_format("%s %s, as %s.", reason,
+			   (reason_decision(step) == HT_DECISION_STOCK)
+				   ? "hetero does not steer it"
+				   : "It may not wait for a better node",
+			   ht_reason_text(restriction));
+	free(reason);
+	return longer;
+}
+
 char *reason_for_decision(const outlook_t *outlook, const step_t *step)
 {
 	char *place = _place(outlook, step->job);
@@ -163,7 +180,7 @@ char *reason_for_decision(const outlook_t *outlook, const step_t *step)
 			       : _why_there(step, place);
 
 	free(place);
-	return reason;
+	return _with_restriction(reason, step);
 }
 
 char *reason_for_estimate(const queued_job_t *job)
@@ -218,8 +235,7 @@ char *reason_for_no_note(const outlook_t *outlook, const queued_job_t *job)
 		cause = "hetero_mode is off";
 	else if (!_is_covered(settings, job))
 		cause = "its partition is not among hetero_partitions";
-	else if (job->foreign_comment)
-		cause = "its SystemComment holds other text, from another "
-			"tool or a later hetero";
+	else if (job->newer_note)
+		cause = "the note there is from a later release";
 	return ht_format("hetero has left no note on this job: %s.", cause);
 }
