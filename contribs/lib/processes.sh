@@ -87,11 +87,12 @@ destroy() {
 
 # Prints the first of COUNT free ports, all below the ephemeral range. A link
 # that points at the cluster claims the block against clusters that are starting.
+# Ports belong to the whole machine, so the links do not follow TMPDIR.
 claim_ports() {
 	local count=$1 base claim
 	for _ in {1..200}; do
 		base=$((10000 + RANDOM % (22000 / count) * count))
-		claim=${TMPDIR:-/tmp}/hetero-ports.$base
+		claim=/tmp/hetero-ports.$base
 		[ ! -L "$claim" ] || [ -e "$claim" ] || rm -f "$claim" 2>/dev/null
 		echo "$claim" >"$dir/run/ports"
 		ln -sT "$dir" "$claim" 2>/dev/null || continue

@@ -130,9 +130,10 @@ running_count_is() {
 	blocker=$(occupy fast 40)
 	held=$(task 400 -H)
 	decided "$held" held
-	waiter=$(task 400)
+	waiter=$(submit_planned --comment hetero:est=400 true)
 	decided "$waiter" wait
 	scancel "$waiter"
+	scontrol update "JobId=$held" StartTime=now+3
 	scontrol release "$held"
 	decided "$held" wait
 	finish "$blocker"

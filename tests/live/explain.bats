@@ -54,7 +54,7 @@ why() {
 	cluster_up "${NODES[@]}"
 	busy=$(job 400)
 	await_state "$busy" RUNNING
-	waiter=$(job 8000)
+	waiter=$(job 8000 --begin now+2)
 	await why_shows "$waiter" '.decision == "wait" and .node == "fast" and
 		.gain_seconds > 5800 and .classes[0].end < .classes[1].end'
 	[[ $(why "$waiter") == *"waits for fast (perf:4)"*"sooner"*"from the hint"* ]]

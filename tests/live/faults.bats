@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Faults, each while jobs run, wait for a fast node, and are reordered.
-# With hetero_handoff=no, a waiter is pinned to its node all the time.
 # shellcheck disable=SC2154,SC2030,SC2031,SC2034 # the scene's jobs are in faults.bash
 
 load helpers
@@ -28,7 +27,7 @@ crash_and_start() {
 }
 
 @test "no pin outlives a plugin that is removed after kill -9" {
-	three_nodes --param hetero_handoff=no
+	three_nodes
 	set_scene
 	crash_and_start 's|^PluginDir=[^:]*:|PluginDir=|'
 	waiter_ran_on base
@@ -42,7 +41,7 @@ crash_and_start() {
 }
 
 @test "a storm of reconfigures loses no job and no priority" {
-	three_nodes --param hetero_mode=on,hetero_handoff=no
+	three_nodes --param hetero_mode=on
 	set_scene
 	for mode in on observe on off on on off observe on on; do
 		sed -i "s/hetero_mode=[a-z]*/hetero_mode=$mode/
@@ -58,7 +57,7 @@ crash_and_start() {
 }
 
 @test "a waiter moves on when its node drains, goes down or is removed" {
-	three_nodes --param hetero_handoff=no --conf JobRequeue=0 --conf ReturnToService=0
+	three_nodes --conf JobRequeue=0 --conf ReturnToService=0
 	set_scene
 	scontrol update NodeName=fast State=DRAIN Reason=test
 	waiter_ran_on base

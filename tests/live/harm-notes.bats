@@ -16,7 +16,7 @@ comment_has() {
 # change_note JOB ESTIMATE
 change_note() {
 	scontrol update "JobId=$1" "Comment=hetero:est=$2"
-	await comment_has "$1" " est=$2 "
+	await note_is "$1" est "$2"
 }
 
 # A burst buffer whose stage-in fails once the file "fail" exists.

@@ -6,7 +6,7 @@ load scenes
 
 # A job that would gain much by waiting for "busy_fast_node".
 long_job() {
-	submit -t 120 --comment hetero:est=7000 "$@" 'sleep 600'
+	submit_planned -t 120 --comment hetero:est=7000 "$@" 'sleep 600'
 }
 
 busy_fast_node() {
@@ -19,7 +19,7 @@ busy_fast_node() {
 		--param hetero_gres=gpu:a100:3,bf_interval=1
 	first=$(occupy fast 900 -t 100 --gpus=1 -c2)
 	second=$(occupy fast 1200 -t 100 --gpus=1 -c2)
-	array=$(submit -t 100 --gpus=1 -c2 -a 1-2 --comment hetero:est=1800 'sleep 600')
+	array=$(submit_planned -t 100 --gpus=1 -c2 -a 1-2 --comment hetero:est=1800 'sleep 600')
 	decided "$array" wait
 	# They fail, or their short runs would discredit the hints.
 	finish "$first" 1
@@ -37,7 +37,7 @@ learn_from_one_run() {
 	job=$(submit "$@" 'sleep 2')
 	await_state "$job" COMPLETED
 	ran_on "$job" fast
-	await note_is "$(submit -H "$@" true)" src history
+	await note_is "$(submit -H "$@" true)" src learned
 }
 
 are_running() {
@@ -46,14 +46,14 @@ are_running() {
 
 @test "one run on the fast node does not keep workers of its kind off idle nodes" {
 	learn_from_one_run -J worker -t 1
-	for _ in 1 2 3 4; do submit -J worker -t 1 'sleep 50'; done
+	for _ in 1 2 3 4; do submit --begin now+2 -J worker -t 1 'sleep 50'; done
 	await are_running 4 worker
 }
 
 @test "one long --wrap job does not keep later short ones off idle nodes" {
 	learn_from_one_run
 	occupy fast 280000 -t 120 -J other
-	for _ in 1 2 3; do short+=("$(submit -t 1 'sleep 1')"); done
+	for _ in 1 2 3; do short+=("$(submit --begin now+2 -t 1 'sleep 1')"); done
 	for job in "${short[@]}"; do await_state "$job" COMPLETED; done
 }
 
@@ -62,7 +62,7 @@ are_running() {
 	cluster_up --node base --node 'fast1 Features=perf:4' --node 'fast2 Features=perf:4' \
 		--param bf_interval=1
 	blockers=("$(occupy fast1 800 -t 240)" "$(occupy fast2 800 -t 240)")
-	waiter=$(AS=daemon submit -t 480 --comment hetero:est=20000 'sleep 600')
+	waiter=$(AS=daemon submit_planned -t 480 --comment hetero:est=20000 'sleep 600')
 	decided "$waiter" wait
 	wide=$(AS=bin submit -N3 -t 60 'sleep 600')
 	later=$(AS=sys submit -t 360 'sleep 600')

@@ -38,6 +38,13 @@ submit() {
 	${AS:+as_user "$AS"} sbatch --parsable -o /dev/null -t 10 "${@:1:$#-1}" --wrap "${!#}"
 }
 
+# As submit, but hetero has planned for the job by the time that Slurm may start
+# it, which is when this returns. Otherwise Slurm could get to it first.
+submit_planned() {
+	submit --begin now+2 "$@"
+	sleep 2
+}
+
 # field JOB NAME: one of squeue's --Format fields.
 field() {
 	# squeue answers for all components of a heterogeneous job, such as 7+1.

@@ -152,13 +152,13 @@ check_names() {
 
 @test "a job is kept off a class where it would hit its time limit" {
 	learning_cluster --node slow --node 'fast Features=perf:100'
-	submit -J big -w fast 'sleep 1'
-	await saved_is big:1
+	for _ in 1 2 3; do submit -J big -w fast 'sleep 1'; done
+	await saved_is big:3
 	# The fast node is busy for 50 minutes, so waiting gains no time.
 	blocker=$(submit -J blocker -w fast -t 60 --comment=hetero:est=3e5 'sleep 600')
 	await_state "$blocker" RUNNING
 
-	tight=$(submit -J big -t 1 true)
+	tight=$(submit_planned -J big -t 1 true)
 	await field_has "$tight" system_comment do=limit
 	roomy=$(submit -J big -t 600 false)
 	await_state "$roomy" FAILED

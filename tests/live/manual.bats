@@ -40,7 +40,7 @@ printed() {
 @test "a waiter can opt out, and the completion asks the cluster" {
 	slow_and_fast
 	blocker=$(occupy fast 20)
-	waiter=$(submit --comment hetero:est=400 true)
+	waiter=$(submit_planned --comment hetero:est=400 true)
 	decided "$waiter" wait
 	scontrol update "JobId=$waiter" Comment=hetero:off
 	ran_on "$waiter" base

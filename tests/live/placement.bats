@@ -120,7 +120,7 @@ placements() {
 	goes_to fast -p old,new
 	srun_goes_to fast -p old,new --immediate
 	blocker=$(occupy fast 20 -p new)
-	job=$(submit -p old,new --comment hetero:est=400 true)
+	job=$(submit_planned -p old,new --comment hetero:est=400 true)
 	decided "$job" wait
 	ran_on "$(submit -p old true)" base
 	finish "$blocker"

@@ -7,7 +7,7 @@ load scenes
 
 # A job for which the fast node is worth a wait.
 long_job() {
-	submit --comment hetero:est=400 "$@" true
+	submit_planned --comment hetero:est=400 "$@" true
 }
 
 # Sets $blocker and $waiter.
@@ -32,35 +32,42 @@ jobs_behind_still_start() {
 	await note_is "$waiter" "do" waited
 }
 
-@test "a waiter blocks nobody without hand-off either" {
-	slow_and_fast --param bf_interval=-1,hetero_handoff=no
-	scontrol update PartitionName=main State=UP
-	blocker=$(occupy fast 40)
-	waiter=$(long_job --begin now+3)
-	decided "$waiter" wait
-	ran_on "$(submit --comment hetero:est=1 true)" base
-	finish "$blocker"
-	ran_on "$waiter" fast
+@test "without hand-off, backfill starts the jobs behind a waiter" {
+	slow_and_fast --param bf_interval=1,hetero_handoff=no
+	jobs_behind_still_start
 }
 
-@test "backfill plans a waiter on the node that it awaits" {
+@test "without hand-off, no job waits for less than ten backfill intervals gain" {
+	slow_and_fast --param bf_interval=30,hetero_handoff=no
+	occupy fast 40
+	ran_on "$(long_job)" base
+	await queue_has 1
+	decided "$(long_job --comment hetero:est=500)" wait
+}
+
+queue_has() {
+	[ "$(squeue -h | wc -l)" = "$1" ]
+}
+
+@test "backfill reserves no node for a waiter" {
 	slow_and_fast --param bf_interval=1
 	wait_for_fast
-	await field_is "$waiter" schednodes fast
+	await_backfill
 	field_is "$waiter" state PENDING
+	field_is "$waiter" schednodes '(null)'
 }
 
 @test "a job does not wait for too small a gain, or under hetero_place=fastest" {
 	slow_and_fast
 	occupy fast 400
-	ran_on "$(submit --comment hetero:est=100 true)" base
+	ran_on "$(submit_planned --comment hetero:est=100 true)" base
 	reconfigure 's/^SchedulerParameters=/&hetero_place=fastest,/'
-	ran_on "$(submit -t 100 --comment hetero:est=5000 true)" base
+	ran_on "$(submit_planned -t 100 --comment hetero:est=5000 true)" base
 }
 
 @test "no job waits longer than hetero_max_wait" {
 	slow_and_fast --param hetero_max_wait=8
-	blocker=$(occupy fast 16)
+	blocker=$(occupy fast 24)
 	waiter=$(long_job)
 	decided "$waiter" wait
 	ran_on "$waiter" base
@@ -76,10 +83,8 @@ jobs_behind_still_start() {
 }
 
 @test "a waiter is not held when its node leaves the partition" {
-	slow_and_fast --param hetero_handoff=no
-	blocker=$(occupy fast 40)
-	waiter=$(long_job --begin now+3)
-	decided "$waiter" wait
+	slow_and_fast
+	wait_for_fast
 	scontrol update PartitionName=main Nodes=base
 	ran_on "$waiter" base
 }
@@ -99,7 +104,7 @@ jobs_behind_still_start() {
 	blocker=$(occupy fast 1e12 -t 1)
 	await note_is "$blocker" est 240
 	scontrol update "JobId=$blocker" Comment=hetero:est=1
-	ran_on "$(submit --comment hetero:est=50 true)" base
+	ran_on "$(submit_planned --comment hetero:est=50 true)" base
 	note_is "$blocker" est 240
 }
 

@@ -53,7 +53,7 @@ balances_are() {
 # Sets $array: two tasks, of which the fast node takes the first.
 array_tail() {
 	cluster_up --node base --node 'fast Features=perf:4' "$@"
-	array=$(gated -a 0-1 --comment hetero:est=400)
+	array=$(gated --begin now+2 -a 0-1 --comment hetero:est=400)
 	ran_on "${array}_0" fast
 }
 
