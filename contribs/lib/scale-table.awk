@@ -44,17 +44,17 @@ function locks(    longest, share) {
 
 function queue_row(    bytes) {
 	if (!queue_rows++) {
-		print "| Shape | Jobs | Nodes | Submissions/s | Main cycle, ms | Main cycles |" \
-			" Backfill cycle, ms | Started | Longest lock, ms | Lock share | Bytes a job |"
-		print "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
+		print "| Shape | Jobs | Nodes | Submissions/s | Main, total ms | Main cycles |" \
+			" Backfill, total ms | Backfill cycles | Started | Longest lock, ms | Lock share | Bytes a job |"
+		print "|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|"
 	}
 	bytes = (mean("hetero", "bytes") - mean("stock", "bytes")) / jobs
 	check(mean("hetero", "started") && mean("stock", "started"), "starting jobs")
 	check(bytes < 1000, "memory")
-	printf "| %s | %d | %d | %s | %s | %s | %s | %s | %s | %d |\n", shape, jobs, nodes,
-		pair("rate", 0.95, 0, "submissions"), pair("main_ms", 0, 1.1, "the main cycle"),
-		counts("main_cycles"), pair("backfill_ms", 0, 1.1, "backfill"), counts("started"),
-		locks(), bytes
+	printf "| %s | %d | %d | %s | %s | %s | %s | %s | %s | %s | %d |\n", shape, jobs, nodes,
+		pair("rate", 0.95, 0, "submissions"), pair("main_ms", 0, 1.1, "the main scheduler"),
+		counts("main_cycles"), pair("backfill_ms", 0, 1.1, "backfill"),
+		counts("backfill_cycles"), counts("started"), locks(), bytes
 }
 
 function churn_table() {

@@ -57,7 +57,7 @@ are_running() {
 	for job in "${short[@]}"; do await_state "$job" COMPLETED; done
 }
 
-@test "a waiter lets no later job in ahead of a wide one" {
+@test "a job stops waiting for a node that a wide job cannot do without" {
 	need_root
 	cluster_up --node base --node 'fast1 Features=perf:4' --node 'fast2 Features=perf:4' \
 		--param bf_interval=1
@@ -66,10 +66,13 @@ are_running() {
 	decided "$waiter" wait
 	wide=$(AS=bin submit -N3 -t 60 'sleep 600')
 	later=$(AS=sys submit -t 360 'sleep 600')
-	await_note "$later"
+	await_state "$waiter" RUNNING
+	equal "$(field "$waiter" nodelist)" base
+	scancel "$waiter"
+	await_state "$waiter" CANCELLED
 	await_backfill
 	equal "$(field "$later" state)" PENDING
-	scancel "${blockers[@]}" "$waiter"
+	scancel "${blockers[@]}"
 	await_state "$wide" RUNNING
 }
 

@@ -61,6 +61,7 @@ class Site:
             self.preemption = ""
         self.nodes = self._draw_nodes(rng)
         self.partitions = self._draw_partitions(rng)
+        self.user_top = chance(0.15)
 
     def _draw_nodes(self, rng):
         count = 8 if self.topology else rng.randint(5, 7)
@@ -110,13 +111,15 @@ class Site:
         return ["perjob", "peruser"] + (["high", "within"] if self.preemption == "qos" else [])
 
     def describe(self):
-        flags = ("accounting", "topology", "gpus", "licences")
+        flags = ("accounting", "topology", "gpus", "licences", "user_top")
         words = [self.kind, "+".join(self.schedulers), self.priority, self.preemption, self.handoff]
         return ",".join(filter(None, words + [flag for flag in flags if getattr(self, flag)]))
 
     def _parameters(self):
         yield SCHEDULERS[self.schedulers]
-        yield f"batch_sched_delay=0,bf_window=43200,enable_user_top,hetero_max_wait={self.max_wait}"
+        yield f"batch_sched_delay=0,bf_window=43200,hetero_max_wait={self.max_wait}"
+        if self.user_top:
+            yield "enable_user_top"
         if self.handoff:
             yield self.handoff
         if self.kind == "observe":

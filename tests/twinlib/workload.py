@@ -189,6 +189,8 @@ class Workload:
         name = rng.choice(members if members and self._chance(0.5) else pending)
         action = rng.choice(("limit", "partition", "nice", "dependency", "hold", "top", "top",
                              "cancel"))
+        if action == "top" and not self.site.user_top:
+            return self._on(name, "scontrol", action, "$", user="root")
         if action in ("hold", "top"):
             return self._on(name, "scontrol", action, "$")
         if action == "cancel":

@@ -9,8 +9,7 @@
 #include <stdlib.h>
 
 #define MAX_DEPTH 512
-/* After so many walks that a booking got in the way, only full nodes take one.
- */
+/* After so many contested walks, only full nodes take a booking. */
 #define MAX_WALKS 4
 
 static const verdict_t no_verdict = {
@@ -23,7 +22,7 @@ static const verdict_t no_verdict = {
 void pass_start(pass_t *pass, const job_t *job, const spot_t *spot)
 {
 	if (room_is_booked(pass->room, spot->node))
-		pass->contested = spot->node;
+		pass->contested = pass->unbookable[spot->node] = true;
 	room_start(pass->room, job, spot);
 	pass->startable++;
 }
@@ -97,8 +96,7 @@ static size_t _walk(pass_t *pass, verdict_t *verdicts, size_t depth)
 	ht_engine_t *engine = pass->engine;
 	size_t i = 0;
 
-	for (; (i < depth) && (pass->contested == HT_NO_NODE) &&
-	       room_any_free(pass->room);
+	for (; (i < depth) && !pass->contested && room_any_free(pass->room);
 	     i++) {
 		job_t *job = engine->window[i];
 
@@ -176,24 +174,21 @@ static bool _has_several_users(const ht_engine_t *engine)
 	return false;
 }
 
-/* A waiter shuts later jobs out of its node, so it must not want the same one.
- */
+/* A waiter shuts later jobs out of its node, so they must not need that one. */
 static size_t _walk_uncontested(pass_t *pass, verdict_t *verdicts, size_t depth)
 {
 	const pass_t fresh = *pass;
 	size_t nodes = pass->engine->site.cluster->node_count, reached;
-	bool *unbookable = NULL;
+	bool *unbookable = ht_alloc(nodes, sizeof(*unbookable));
 
 	for (int walks = 1;; walks++) {
+		pass->unbookable = unbookable;
 		pass->room = room_create(pass->engine, unbookable, pass->now);
 		reached = _walk(pass, verdicts, depth);
 		room_destroy(pass->room);
 		free(pass->bookings);
-		if (pass->contested == HT_NO_NODE)
+		if (!pass->contested)
 			break;
-		if (!unbookable)
-			unbookable = ht_alloc(nodes, sizeof(*unbookable));
-		unbookable[pass->contested] = true;
 		for (size_t i = 0; (walks == MAX_WALKS) && (i < nodes); i++)
 			unbookable[i] |=
 				!ht_engine_node_is_full(pass->engine, i);
@@ -209,8 +204,7 @@ ht_outlook_t pass_run(ht_engine_t *engine, double now)
 	pass_t pass = { .engine = engine,
 			.census = &census,
 			.now = now,
-			.several_users = _has_several_users(engine),
-			.contested = HT_NO_NODE };
+			.several_users = _has_several_users(engine) };
 	size_t depth = HT_MIN(engine->window_count, MAX_DEPTH);
 	verdict_t *verdicts = ht_alloc(depth, sizeof(*verdicts));
 	size_t reached = depth ? _walk_uncontested(&pass, verdicts, depth) : 0;

@@ -48,8 +48,8 @@ typedef struct {
 	size_t booking_count;
 	size_t waiters;
 	size_t startable;
-	/* A booked node whose free part a later job wants, or HT_NO_NODE. */
-	int contested;
+	bool *unbookable; /* by node; outlasts the walk */
+	bool contested; /* a later job needs a booked node, so walk again */
 } pass_t;
 
 /* census.c: the first question takes the census. */

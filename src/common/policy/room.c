@@ -103,6 +103,14 @@ int room_partition_rank(const room_t *room, const job_t *job, int node)
 	return -1;
 }
 
+bool room_fits_ever(const room_t *room, const job_t *job, int node)
+{
+	return _fits_beside(&room->nodes[node], &job->facts.demand,
+			    &(ht_share_t){ 0 }) &&
+	       isfinite(_closed_for(room, node)) &&
+	       (room_partition_rank(room, job, node) >= 0);
+}
+
 bool room_fits_now(const room_t *room, const job_t *job, int node)
 {
 	ht_share_t used = room->engine->loads[node].used;

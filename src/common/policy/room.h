@@ -38,6 +38,8 @@ spot_t room_best_busy(room_t *room, const job_t *job, int class,
 		      const ceiling_t *ceiling);
 /* Seconds until the class has a free CPU; INFINITY if it is all down. */
 double room_class_wait(room_t *room, int class);
+/* Whether the job could use the node once that is empty. */
+bool room_fits_ever(const room_t *room, const job_t *job, int node);
 bool room_fits_now(const room_t *room, const job_t *job, int node);
 
 void room_start(room_t *room, const job_t *job, const spot_t *spot);

@@ -5,8 +5,27 @@
 
 #include "src/common/policy/pass.h"
 
-/* Takes free nodes tier by tier. Gives the run time, or 0 if too few are free.
+/*
+ * Backfill plans by time limits, so a job that cannot do without a booked node
+ * would have its start put off by the whole wait, and later jobs let in first.
  */
+static void _contest_bookings(pass_t *pass, const job_t *job)
+{
+	int count = (int) pass->engine->site.cluster->node_count;
+	uint32_t needed = job->facts.demand.nodes, booked = 0, others = 0;
+
+	for (int node = 0; (node < count) && (others < needed); node++)
+		if (room_fits_ever(pass->room, job, node))
+			*(room_is_booked(pass->room, node) ? &booked
+							   : &others) += 1;
+	if ((others >= needed) || (others + booked < needed))
+		return;
+	pass->contested = true;
+	for (int node = 0; node < count; node++)
+		pass->unbookable[node] |= room_fits_ever(pass->room, job, node);
+}
+
+/* Takes free nodes tier by tier. Gives the run time, or 0 for too few. */
 static double _take_nodes(pass_t *pass, const job_t *job)
 {
 	ht_class_set_t usable = cost_usable_classes(pass->engine, job);
@@ -30,6 +49,8 @@ static double _take_nodes(pass_t *pass, const job_t *job)
 			}
 		}
 	}
+	if (missing && pass->booking_count)
+		_contest_bookings(pass, job);
 	return missing ? 0 : run_time;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * What hetero may do with a job. It acts only where it knows what Slurm would
- * have done; doc/admin.md lists the rest.
+ * have done; doc/guarantees.md lists the rest.
  */
 #include "src/plugins/adapter/trial.h"
 
