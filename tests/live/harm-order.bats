@@ -86,8 +86,9 @@ has_aged_past() {
 	done
 }
 
-@test "scontrol top on a job that hetero moved down takes it past no other user" {
-	cluster_up --node 'a CPUs=8' --param bf_interval=1,enable_user_top \
+# top_passes_no_user WHO [CLUSTER OPTION]...
+top_passes_no_user() {
+	cluster_up --node 'a CPUs=8' --param bf_interval=1 "${@:2}" \
 		--conf PriorityType=priority/multifactor --conf PriorityWeightJobSize=8000
 	occupy a 600 -c8
 	other=$(AS=bin submit -c6 true)
@@ -95,7 +96,8 @@ has_aged_past() {
 	long=$(AS=daemon submit -c1 --comment hetero:est=500 true)
 	join=$(AS=daemon submit -d "afterok:$short:$long" true)
 	await_workflow
-	as_user daemon scontrol top "$short"
+	[ "$1" != root ] || await goes_before "$long" "$short"
+	as_user "$1" scontrol top "$short"
 	await_backfill
 	# A restart has Slurm work out the priorities without waiting for its period.
 	cluster stop slurmctld
@@ -103,6 +105,16 @@ has_aged_past() {
 	await_backfill
 	goes_before "$other" "$short"
 	goes_before "$other" "$long"
+}
+
+@test "a user's scontrol top takes a job past no other user, and check says what that costs" {
+	top_passes_no_user daemon --param enable_user_top
+	run -0 shetero check --json
+	[[ $(jq -r '.findings[] | select(.topic == "unordered")[]' <<<"$output") == *enable_user_top* ]]
+}
+
+@test "an operator's scontrol top on a job that hetero moved down takes it past no other user" {
+	top_passes_no_user root
 }
 
 @test "a job that was just updated keeps its turn in backfill" {

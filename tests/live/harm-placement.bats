@@ -131,3 +131,20 @@ place_a_mix() {
 	grep -q RUNNING "$BATS_TEST_TMPDIR/stock"
 	diff "$BATS_TEST_TMPDIR"/{stock,hetero}
 }
+
+@test "why, the log and the statistics say why a job was left to Slurm" {
+	slow_and_fast --param hetero_debug=yes,hetero_stats_period=1 --conf Licenses=solver:1
+	contiguous=$(submit --contiguous 'sleep 600')
+	ran_on "$contiguous" base
+	await note_is "$contiguous" why layout
+	run -0 shetero why "$contiguous"
+	[[ $(xargs <<<"${output//\'/}") == *"does not steer it, as it asks for contiguous nodes"* ]]
+	await log_has "hetero: JobId=$contiguous is left to Slurm: layout"
+	ran_on "$(submit -L solver 'sleep 600')" fast
+	await has_counted stock_layout
+	await has_counted nowait_licenses
+}
+
+has_counted() {
+	shetero stats --json | jq -e --arg name "$1" '.decisions[$name] == 1'
+}

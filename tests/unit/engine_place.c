@@ -170,6 +170,38 @@ TEST(a_wait_ends_with_a_drain_a_veto_or_max_wait)
 	}
 }
 
+TEST(the_note_says_why_a_job_may_not_wait)
+{
+	begin(NULL, SLOW_AND_FAST);
+	assert_true(_waits(draft(1, 1000)));
+	assert_int_equal(note(1).reason, HT_REASON_NONE);
+	ht_engine_forbid_wait(world.engine, 1, HT_REASON_RESERVATION);
+	assert_decision(1, QUEUED);
+	assert_int_equal(note(1).reason, HT_REASON_RESERVATION);
+}
+
+TEST(a_wait_must_gain_more_than_it_costs_the_controller)
+{
+	begin(NULL, SLOW_AND_FAST);
+	ht_engine_set_latency(world.engine,
+			      (ht_latency_t){ .least_gain = 300 });
+	assert_false(_waits(draft(1, 200)));
+	assert_true(_waits(draft(1, 1000)));
+}
+
+TEST(nobody_waits_for_a_node_that_a_wide_job_cannot_do_without)
+{
+	for (uint32_t nodes = 2; nodes <= 4; nodes++) {
+		begin(NULL, SLOW_AND_FAST " perf:1");
+		_occupy(2, 5000);
+		draft(2, 100)->view.facts.demand = (ht_demand_t){
+			.nodes = nodes, .cpus = 1, .may_span = true
+		};
+		tell(&world.jobs[2]);
+		assert_int_equal(_waits(draft(1, 1000)), nodes != 3);
+	}
+}
+
 TEST(a_held_job_books_no_node)
 {
 	begin(NULL, SLOW_AND_FAST);
@@ -312,6 +344,9 @@ int main(void)
 		ENGINE_TEST(nobody_waits_for_a_dearer_node_without_leave),
 		ENGINE_TEST(nobody_waits_for_a_node_that_it_cannot_have),
 		ENGINE_TEST(a_wait_ends_with_a_drain_a_veto_or_max_wait),
+		ENGINE_TEST(the_note_says_why_a_job_may_not_wait),
+		ENGINE_TEST(a_wait_must_gain_more_than_it_costs_the_controller),
+		ENGINE_TEST(nobody_waits_for_a_node_that_a_wide_job_cannot_do_without),
 		ENGINE_TEST(a_held_job_books_no_node),
 		ENGINE_TEST(the_energy_weight_prefers_the_frugal_node),
 		ENGINE_TEST(a_child_follows_large_data_but_not_small),

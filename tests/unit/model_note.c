@@ -104,12 +104,39 @@ TEST(other_text_is_refused_and_new_keys_are_skipped)
 	assert_int_equal(note.class_count, 0);
 }
 
+static void _assert_replaced(const char *comment, const char *line,
+			     const char *expected)
+{
+	char *result = ht_note_replace(comment, line);
+
+	assert_string_equal(result ? result : "none", expected);
+	free(result);
+}
+
+#define HELD "hetero: held [v1 do=held]"
+#define DEAD "hetero: dead [v1 do=dead]"
+
+TEST(what_others_wrote_outlasts_the_note)
+{
+	ht_note_t note;
+
+	_assert_replaced(NULL, HELD, HELD);
+	_assert_replaced(HELD, DEAD, DEAD);
+	_assert_replaced(HELD, NULL, "none");
+	_assert_replaced("theirs [1]", HELD, HELD " ; theirs [1]");
+	_assert_replaced(HELD " ; a ; b", DEAD, DEAD " ; a ; b");
+	_assert_replaced(HELD "\nstage-in failed", NULL, "stage-in failed");
+	assert_true(ht_note_parse(HELD " ; " DEAD, &note));
+	assert_int_equal(note.decision, HT_DECISION_HELD);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_field_survives),
 		cmocka_unit_test(every_decision_and_source_survives),
 		cmocka_unit_test(the_longest_names_fit),
+		cmocka_unit_test(what_others_wrote_outlasts_the_note),
 		cmocka_unit_test(
 			other_text_is_refused_and_new_keys_are_skipped),
 	};
