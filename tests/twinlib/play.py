@@ -1,4 +1,5 @@
 """One seed: rounds of the same commands on both twins, each judged by the rules."""
+import itertools
 import random
 import shutil
 import tempfile
@@ -38,6 +39,7 @@ class Game:
         self.outcomes = ()
         self.start_state, self.round_begins = {}, None  # for the replay
         self.reordered = set()  # workflows
+        self.arrivals = itertools.count()
 
     def play(self):
         began = time.monotonic()
@@ -119,6 +121,8 @@ class Game:
         return taken
 
     def _submit(self, jobs, begin=None):
+        for job in jobs:
+            job.arrival = next(self.arrivals)
         taken = self._send([job.command() for job in jobs], begin)
         self.job_count += taken
         return taken
@@ -199,10 +203,12 @@ class Game:
         self._compare_queues()
         goal = max(self.event_count + event_count, MIN_EVENTS * last)
         while self.event_count < goal:
-            self.event_count += self._send([self.workload.event(
+            event = self.workload.event(
                 self._names(lambda record: record.pending and not record.held),
                 self._names(lambda record: record.held and record.reason.startswith("JobHeld")),
-                self._names(lambda record: record.running))])
+                self._names(lambda record: record.running))
+            by_operator = event.words[1] == "top" and event.user == "root"
+            self.event_count += self._top(event) if by_operator else self._send([event])
             self._look()
         if self.reconfigures and self.rng.random() < 0.4:
             self.reconfigures = False
@@ -214,6 +220,18 @@ class Game:
         wake = self.rng.random() < 0.8
         self.pair.both(lambda cluster: (cluster.begin_round(), cluster.open_gate(wake)))
         self._judge(gated=True)
+
+    def _top(self, event):
+        """hetero knows an operator's "top" only by its effect: see doc/guarantees.md."""
+        self._compare_queues()
+        user = self.jobs[event.subject].user
+        unseen = rules.is_lifted_to_top(event.subject, self.jobs, *self.records)
+        taken = self._send([event])
+        if unseen:
+            self._equalize(lambda record: record.pending and self.jobs[record.name].user == user)
+        else:
+            self._next_pass(any)
+        return taken
 
     def _next_pass(self, enough=all):
         self.pair.both(lambda cluster: cluster.await_pass(self.site.schedulers, enough=enough))

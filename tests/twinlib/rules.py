@@ -29,11 +29,12 @@ class Queue:
     def is_blurred(self, key):
         """Whether it has several priorities, of which Slurm shows whichever it used last."""
         return (len(self.job(key).qos) > 1
-                or self.site.priority == "partition" and len(self.records[key].partitions) > 1)
+                or self.site.priority in ("partition", "size")
+                and len(self.records[key].partitions) > 1)
 
     def _place(self, key, partition):
         return (-self.site.partitions[partition].tier, -self.records[key].priority,
-                self.job(key).number, key)
+                self.job(key).arrival, key)
 
     def order(self, partition, keys):
         return sorted((key for key in keys
@@ -75,6 +76,16 @@ def swapped(site, jobs, stock, hetero):
     """The jobs that have another place in the queue than under stock."""
     return {key for _, theirs, ours in _orders(site, jobs, stock, hetero)
             for key, other in zip(theirs, ours) if key != other}
+
+
+def is_lifted_to_top(name, jobs, stock, hetero):
+    """Whether hetero has raised the job, and none that "top" would count is above it."""
+    def group(record):
+        return jobs[record.name].user, jobs[record.name].qos, record.partitions
+
+    return any(own.name == name and key in stock and own.priority > stock[key].priority and all(
+        other.priority <= own.priority for other in hetero.values()
+        if other.pending and group(other) == group(own)) for key, own in hetero.items())
 
 
 def check_queue(site, jobs, stock, hetero, identical):
@@ -234,7 +245,7 @@ class Round:
         if weights[1][0] > weights[0][0] or len(nodes[0]) == len(nodes[1]) and any(
                 second > first for first, second in zip(*weights)):
             yield Fault(2, "heavier", f"{key} has weights {weights[1]}, not {weights[0]}", (key,))
-        if ours.billing > theirs.billing:
+        if self.site.bills and ours.billing > theirs.billing:
             yield Fault(2, "dearer", f"{key} is billed {ours.billing}, not {theirs.billing}",
                         (key,))
         for level in range(len(nodes[0][0].switches)):

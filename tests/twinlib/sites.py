@@ -105,6 +105,10 @@ class Site:
         return [node.name for node in self.nodes.values() if node.speed == 4]
 
     @property
+    def bills(self):
+        return self.accounting or any(partition.billing for partition in self.partitions.values())
+
+    @property
     def qos_names(self):
         if not self.accounting:
             return []

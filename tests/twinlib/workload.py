@@ -29,6 +29,7 @@ class Job:
     heterogeneous: bool = False
     blocker: bool = False
     interactive: bool = False
+    arrival: int = 0  # its place in the order of submission
 
     def command(self):
         common = ["-J", self.name, "-t", str(self.minutes), "-p", ",".join(self.partitions)]

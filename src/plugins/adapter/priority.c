@@ -119,7 +119,7 @@ void priority_follow(job_record_t *job, record_t *record)
 			_set(job, record->priority);
 			return;
 		}
-	} else if (!recomputed && current &&
+	} else if (!recomputed && record->priority &&
 		   (current == record->priority - nicer)) {
 		/* Slurm has moved hetero's value, where it meant its own. */
 		if (top_redo(job))

@@ -39,7 +39,9 @@ static bool _ask_stock(choice_t *choice)
 {
 	trials_t *trials = choice->trials;
 
-	if (!trials_try(trials, choice->candidates))
+	/* Even full nodes bear on its choice of switches. */
+	if (!trials_try(trials, trials->demand.may_span ? trials->test->nodes
+							: choice->candidates))
 		return false;
 	choice->stock_nodes = bit_copy(trials->chosen);
 	choice->stock_price = price_of(trials, trials->chosen);
@@ -213,15 +215,16 @@ static ht_reason_t _find_obstacle(choice_t *choice, const wait_t *wait)
 	return within ? HT_REASON_NONE : HT_REASON_NODE;
 }
 
-/* A job is refused only where stock would start it, and it has a node to come.
- */
+/* A start is refused only where stock would make it, and a node is to come. */
 static selection_t _choose_for_waiter(choice_t *choice, wait_t *wait)
 {
 	const job_test_t *test = choice->trials->test;
 	ht_reason_t obstacle;
 
+	/* Once refused, backfill asks again for a later start, to reserve it. */
 	if (!_ask_stock(choice))
-		return SELECTION_STOCK;
+		return (test->mode == SELECT_MODE_WILL_RUN) ? SELECTION_REFUSED
+							    : SELECTION_STOCK;
 	if (_try_node(choice, wait->node) ||
 	    _find_one_node(choice, wait->accept))
 		return SELECTION_CHOSEN;

@@ -18,7 +18,7 @@ static int _by_id(const void *a, const void *b)
 			  ((const peer_t *) b)->record->id);
 }
 
-/* Those that "top" counts, and that nothing else has changed since. */
+/* Those that "top" may have moved, and that nothing else has changed since. */
 static peer_t *_find_peers(const job_record_t *job, size_t *count)
 {
 	peer_t *peers = NULL;
@@ -28,7 +28,7 @@ static peer_t *_find_peers(const job_record_t *job, size_t *count)
 				record_find(shared.record_ids.ids[i]), 0 };
 
 		if (!peer.job || !peer.job->details ||
-		    !IS_JOB_PENDING(peer.job) || (peer.job->priority <= 1) ||
+		    !IS_JOB_PENDING(peer.job) || !peer.record->priority ||
 		    (peer.job->user_id != job->user_id) ||
 		    (peer.job->assoc_ptr != job->assoc_ptr) ||
 		    (peer.job->qos_ptr != job->qos_ptr) ||
@@ -52,26 +52,34 @@ static void _move(const peer_t *peer, int64_t priority)
 	peer->job->details->nice =
 		record->nice + record->stock_priority - priority;
 	priority_reset(peer->job, record, priority);
+	ids_add(&shared.unwritten, record->id);
+}
+
+/* Slurm spares a job of priority 1, which it would hold by lowering it. */
+static bool _gives_way(const peer_t *peer, const peer_t *first)
+{
+	return (peer != first) && (peer->record->stock_priority > 1);
 }
 
 /* What the first job gains, the others lose in equal parts. */
 static void _put_first(const peer_t *first, const peer_t *peers, size_t count)
 {
-	int64_t highest = 0, owed, left = (int64_t) count - 1;
+	int64_t highest = 0, owed, left = 0;
 
-	for (size_t i = 0; i < count; i++)
-		highest = HT_MAX(highest, peers[i].record->stock_priority);
-	owed = highest - first->record->stock_priority;
-	_move(first, highest);
 	for (const peer_t *peer = peers; peer < peers + count; peer++) {
-		int64_t before = peer->record->stock_priority, after;
+		highest = HT_MAX(highest, peer->record->stock_priority);
+		left += _gives_way(peer, first);
+	}
+	owed = highest - first->record->stock_priority;
+	for (const peer_t *peer = peers; peer < peers + count; peer++) {
+		int64_t before = peer->record->stock_priority, after = before;
 
-		if (peer == first)
-			continue;
-		after = HT_MAX(HT_MIN(before - (owed / left--), highest - 1),
-			       1);
-		owed = HT_MAX(owed - (before - after), 0);
-		_move(peer, after);
+		if (left && _gives_way(peer, first)) {
+			after -= owed / left--;
+			after = HT_MAX(HT_MIN(after, highest - 1), 1);
+			owed = HT_MAX(owed - (before - after), 0);
+		}
+		_move(peer, (peer == first) ? highest : after);
 	}
 }
 
