@@ -25,10 +25,11 @@ database_up() {
 }
 
 # Root has no password, so it listens only on a socket that others cannot reach.
-# Its data end with the cluster, so nothing is synced.
+# Its data end with the cluster, so nothing is synced. A server that starts
+# deletes the temporary tables in its tmpdir, those of other servers too.
 start_database() {
 	local options=(--no-defaults --user="$(id -un)" --datadir="$dir/database"
-		--innodb-log-file-size=8M --innodb-buffer-pool-size=32M
+		--tmpdir="$dir/database" --innodb-log-file-size=8M --innodb-buffer-pool-size=32M
 		--innodb-flush-log-at-trx-commit=0 --innodb-doublewrite=0
 		--innodb-file-per-table=0 --innodb-stats-persistent=0
 		--innodb-use-native-aio=0 --debug-no-sync)

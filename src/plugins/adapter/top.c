@@ -61,7 +61,10 @@ static bool _gives_way(const peer_t *peer, const peer_t *first)
 	return (peer != first) && (peer->record->stock_priority > 1);
 }
 
-/* What the first job gains, the others lose in equal parts. */
+/*
+ * What the first job gains, the others lose in equal parts. If some lose more,
+ * to get behind it, the later ones gain that.
+ */
 static void _put_first(const peer_t *first, const peer_t *peers, size_t count)
 {
 	int64_t highest = 0, owed, left = 0;
@@ -77,7 +80,7 @@ static void _put_first(const peer_t *first, const peer_t *peers, size_t count)
 		if (left && _gives_way(peer, first)) {
 			after -= owed / left--;
 			after = HT_MAX(HT_MIN(after, highest - 1), 1);
-			owed = HT_MAX(owed - (before - after), 0);
+			owed -= before - after;
 		}
 		_move(peer, (peer == first) ? highest : after);
 	}
@@ -85,21 +88,23 @@ static void _put_first(const peer_t *first, const peer_t *peers, size_t count)
 
 bool top_redo(const job_record_t *job)
 {
-	size_t count = 0, lifted = 0, lowered = 0;
+	size_t count = 0;
 	peer_t *peers = _find_peers(job, &count);
-	const peer_t *first = NULL;
+	const peer_t *first = peers;
+	int64_t balance = 0;
 	bool swapped = false, included = false, redo;
 
 	for (const peer_t *peer = peers; count && (peer < peers + count);
 	     peer++) {
-		first = (peer->nicer < 0) ? peer : first;
-		lifted += (peer->nicer < 0);
-		lowered += (peer->nicer > 0);
+		if (peer->job->priority > first->job->priority)
+			first = peer;
+		balance += peer->nicer;
 		included |= (peer->job == job);
 		swapped |= (peer->record->priority !=
 			    peer->record->stock_priority);
 	}
-	redo = (lifted == 1) && lowered && swapped && included;
+	/* Unlike an update of its nice value, "top" makes the others pay. */
+	redo = included && swapped && (first->nicer < 0) && (balance >= 0);
 	if (redo) {
 		_put_first(first, peers, count);
 		shared.priorities_in_doubt = true;
