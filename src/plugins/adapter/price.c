@@ -114,23 +114,29 @@ static uint64_t *_count_tres(const trials_t *trials, bitstr_t *nodes)
 	return tres;
 }
 
-/* Slurm's check notes its verdict in the job, so it is given a copy. */
-static bool _is_within_limits(const job_record_t *job, uint64_t *tres,
-			      bitstr_t *nodes)
+/*
+ * Slurm's check notes its verdict in the job, which is put back. A copy of the
+ * job would not do, since newer releases free one of its bitmaps there.
+ */
+static bool _is_within_limits(job_record_t *job, uint64_t *tres)
 {
-	job_record_t copy = *job;
+	slurmdb_qos_rec_t *blocking = job->qos_blocking_ptr;
+	uint32_t reason = job->state_reason;
+	char *description = job->state_desc;
 	bool within;
 
-	copy.state_desc = NULL;
-	copy.node_bitmap = nodes;
-	within = acct_policy_job_runnable_post_select(&copy, tres, false);
-	xfree(copy.state_desc);
+	job->state_desc = NULL;
+	within = acct_policy_job_runnable_post_select(job, tres, false);
+	xfree(job->state_desc);
+	job->state_desc = description;
+	job->state_reason = reason;
+	job->qos_blocking_ptr = blocking;
 	return within;
 }
 
 static void _account(const trials_t *trials, price_t *price, bitstr_t *nodes)
 {
-	const job_record_t *job = trials->test->job;
+	job_record_t *job = trials->test->job;
 	uint64_t *tres = _count_tres(trials, nodes);
 	double bill =
 		assoc_mgr_tres_weighted(tres, job->part_ptr->billing_weights,
@@ -139,7 +145,7 @@ static void _account(const trials_t *trials, price_t *price, bitstr_t *nodes)
 	tres[TRES_ARRAY_BILLING] = (uint64_t) bill;
 	price->bill = shared.site->view.billing ? bill : 0;
 	price->within_limits =
-		!_limits_are_enforced() || _is_within_limits(job, tres, nodes);
+		!_limits_are_enforced() || _is_within_limits(job, tres);
 	free(tres);
 }
 
