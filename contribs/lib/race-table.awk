@@ -1,5 +1,5 @@
 # Turns the TSV of contribs/bench/workflows into a Markdown table for each run:
-# the makespans, and the last contender's as a ratio to each of the others'.
+# the median makespans, and the last contender's as a ratio to each of the others'.
 
 BEGIN { FS = "\t" }
 
@@ -9,7 +9,12 @@ $1 == "workflow" { next }
 	if (!($1 in jobs)) workflow[++workflows] = $1
 	if (!($2 in known)) contender[++contenders] = $2
 	if ($3 > runs) runs = $3
-	jobs[$1] = $4; known[$2]; makespan[$1, $2, $3] = $6
+	jobs[$1] = $4; known[$2]
+	key = $1 SUBSEP $2 SUBSEP $3
+	for (n = i = ++races[key]; i > 1 && sorted[key, i - 1] > $6 + 0; i--)
+		sorted[key, i] = sorted[key, i - 1]
+	sorted[key, i] = $6 + 0
+	makespan[key] = (sorted[key, int((n + 1) / 2)] + sorted[key, int(n / 2) + 1]) / 2
 }
 
 function header(  c, titles, rule) {
