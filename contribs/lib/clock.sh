@@ -41,7 +41,9 @@ add_fast_clock() {
 	for word in "${environment[@]}"; do
 		[[ $word != LD_PRELOAD=* ]] || preload=${word#*=}${LD_PRELOAD:+:$LD_PRELOAD}
 	done
-	environment=("FAKETIME=+$(clock_lead) x$HETERO_CLOCK_RATE" "${environment[@]}"
+	# Without the "fix", a wait for a time on the monotonic clock never ends.
+	environment=("FAKETIME=+$(clock_lead) x$HETERO_CLOCK_RATE"
+		FAKETIME_FORCE_MONOTONIC_FIX=1 "${environment[@]}"
 		"LD_PRELOAD=${preload:+$preload:}$library")
 }
 

@@ -93,7 +93,7 @@ write_slurm_conf() {
 	echo "NodeName=DEFAULT CPUs=1 RealMemory=1000"
 	node_lines
 	printf '%s\n' "${extra[@]}"
-	printf '%s\n' "${extra[@]}" | grep -qi '^PartitionName=' ||
+	grep -qi '^PartitionName=' < <(printf '%s\n' "${extra[@]}") ||
 		echo "PartitionName=main Nodes=ALL Default=YES"
 }
 

@@ -144,3 +144,11 @@ policy_centre() {
 		"interactive", "named", "parallel", "plain", "workflow"]'
 	[ "$(id -u)" != 0 ] || [ "$(squeue -h -t all -o %u | sort -u | wc -l)" -gt 3 ]
 }
+
+@test "the plugin's timers follow the fast clock" {
+	cluster_up --fast-clock --node a
+	# A held job calls no hook, so only a timer finds it.
+	for _ in {1..5}; do
+		await_note "$(submit -H true)"
+	done
+}

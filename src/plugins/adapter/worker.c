@@ -19,7 +19,7 @@ static attach_t *attach;
 
 /* A leaf: nothing else is locked while this is held. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t woken;
 static int reasons;
 static int awaited;
 
@@ -43,8 +43,7 @@ static int _sleep(double seconds, int early_for)
 	pthread_mutex_lock(&mutex);
 	awaited = early_for | STOP;
 	while ((seconds > 0) && !(reasons & awaited) &&
-	       !pthread_cond_clockwait(&woken, &mutex, CLOCK_MONOTONIC,
-				       &deadline))
+	       !pthread_cond_timedwait(&woken, &mutex, &deadline))
 		continue;
 	awaited = 0;
 	pending = reasons;
@@ -92,6 +91,17 @@ static void *_work(void *unused)
 	return NULL;
 }
 
+/* Not pthread_cond_clockwait(): old C libraries and libfaketime lack it. */
+static void _init_woken(void)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(&woken, &attributes);
+	pthread_condattr_destroy(&attributes);
+}
+
 void worker_start(attach_t *attach_hooks)
 {
 	int failure;
@@ -99,6 +109,7 @@ void worker_start(attach_t *attach_hooks)
 	attach = attach_hooks;
 	reasons = 0;
 	clock_start();
+	_init_woken();
 	failure = pthread_create(&thread, NULL, _work, NULL);
 	started = !failure;
 	if (failure)
@@ -113,5 +124,6 @@ void worker_stop(void)
 		return;
 	worker_wake(STOP);
 	pthread_join(thread, NULL);
+	pthread_cond_destroy(&woken);
 	started = false;
 }
