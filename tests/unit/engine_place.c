@@ -346,7 +346,8 @@ int main(void)
 		ENGINE_TEST(a_wait_ends_with_a_drain_a_veto_or_max_wait),
 		ENGINE_TEST(the_note_says_why_a_job_may_not_wait),
 		ENGINE_TEST(a_wait_must_gain_more_than_it_costs_the_controller),
-		ENGINE_TEST(nobody_waits_for_a_node_that_a_wide_job_cannot_do_without),
+		ENGINE_TEST(
+			nobody_waits_for_a_node_that_a_wide_job_cannot_do_without),
 		ENGINE_TEST(a_held_job_books_no_node),
 		ENGINE_TEST(the_energy_weight_prefers_the_frugal_node),
 		ENGINE_TEST(a_child_follows_large_data_but_not_small),

@@ -50,7 +50,8 @@ static entry_t *_list_entries(job_t *const *jobs, const uint32_t *priorities,
 			HT_PUSH(entries, *entry_count, entry);
 		}
 	}
-	qsort(entries, *entry_count, sizeof(*entries), _in_queue_order);
+	if (entries)
+		qsort(entries, *entry_count, sizeof(*entries), _in_queue_order);
 	return entries;
 }
 

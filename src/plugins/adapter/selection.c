@@ -221,7 +221,8 @@ static selection_t _choose_for_waiter(choice_t *choice, wait_t *wait)
 	const job_test_t *test = choice->trials->test;
 	ht_reason_t obstacle;
 
-	/* Once refused, backfill asks again for a later start, to reserve it. */
+	/* Once refused, backfill asks again for a later start, to reserve it.
+	 */
 	if (!_ask_stock(choice))
 		return (test->mode == SELECT_MODE_WILL_RUN) ? SELECTION_REFUSED
 							    : SELECTION_STOCK;
