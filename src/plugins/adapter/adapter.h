@@ -165,7 +165,7 @@ void worker_wake(int reason);
 
 /* cycle.c */
 /* Gives when the next one is due. */
-double cycle_run(bool site_changed);
+double cycle_run(int reasons);
 void cycle_finish(void);
 
 /* locking.c: the plugin's clock, and its use of Slurm's locks. */

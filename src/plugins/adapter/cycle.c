@@ -10,6 +10,8 @@
 #define SITE_CHECK_SECONDS 1.0
 /* Estimates of running jobs age, so a wait is reconsidered this often. */
 #define REPLAN_SECONDS 1.0
+/* Between two slices of a long read, for Slurm's threads to get the locks. */
+#define READ_PAUSE_SECONDS 0.001
 
 /* What one slice brought out of Slurm. */
 typedef struct {
@@ -26,7 +28,9 @@ static struct {
 	ht_engine_t *engine;
 	ht_outlook_t outlook;
 	bool backlog;
+	bool jobs_changed; /* since the last plan */
 	bool more_to_read;
+	double plan_due; /* even if there is more to read by then */
 	bool site_suspect;
 	double site_checked;
 	time_t site_checked_second;
@@ -34,6 +38,7 @@ static struct {
 
 static void _tell_engine(event_t *events)
 {
+	cycle.jobs_changed |= !!events;
 	for (event_t *event = events, *next; event; event = next) {
 		next = event->next;
 		if (cycle.engine && event->vanished)
@@ -148,12 +153,6 @@ static news_t _read_news(bool everything, double *look_again)
 {
 	news_t news = { 0 };
 
-	/* A plan costs more than a slice, so a long read gets two for each. */
-	if (cycle.more_to_read) {
-		slice_begin();
-		sweep_continue(false);
-		slice_end();
-	}
 	slice_begin();
 	news.need.refused_waiter = shared.refused_waiter;
 	news.need.refused_redirect = shared.refused_redirect;
@@ -190,12 +189,11 @@ static void _replan(double now)
 static void _plan(const news_t *news, double *look_again)
 {
 	double now = clock_now();
-	bool changed = news->events || news->nodes_changed ||
+	bool changed = cycle.jobs_changed || news->nodes_changed ||
 		       news->need.refused_waiter ||
 		       (now >= cycle.outlook.next_plan);
 	handoff_t need = news->need;
 
-	_tell_engine(news->events);
 	if (news->nodes_changed)
 		nodes_tell_engine(cycle.engine, shared.site);
 	if (changed)
@@ -209,9 +207,10 @@ static void _plan(const news_t *news, double *look_again)
 	}
 
 	/* Slurm does not try an srun at once while a waiter is ahead of it. */
-	need.could_start |=
-		cycle.outlook.startable &&
-		(news->cleared || (news->events && cycle.outlook.waiters));
+	need.could_start |= cycle.outlook.startable &&
+			    (news->cleared ||
+			     (cycle.jobs_changed && cycle.outlook.waiters));
+	cycle.jobs_changed = false;
 	if (handoff_update(&need, now, look_again) && news->cleared)
 		keeping_count("handoff");
 	*look_again =
@@ -220,20 +219,38 @@ static void _plan(const news_t *news, double *look_again)
 			  keeping_save(cycle.engine, shared.site, now, false)));
 }
 
-double cycle_run(bool site_changed)
+/* A plan costs many slices, so a long read does not get one after each. */
+static bool _only_read_on(int reasons)
+{
+	event_t *events;
+
+	if (!cycle.more_to_read)
+		return false;
+	slice_begin();
+	cycle.more_to_read = !sweep_continue(false);
+	events = events_take();
+	slice_end();
+	_tell_engine(events);
+	return cycle.more_to_read && !(reasons & (WAKE_NOW | WAKE_SITE)) &&
+	       (clock_now() < cycle.plan_due);
+}
+
+double cycle_run(int reasons)
 {
 	double look_again = clock_now() + POLL_SECONDS;
+	bool site_changed = reasons & WAKE_SITE;
 	news_t news;
 
+	if (_only_read_on(reasons))
+		return clock_now() + READ_PAUSE_SECONDS;
 	cycle.site_suspect |= site_changed || !shared.site;
 	_follow_site(clock_now());
 	if (!shared.site)
 		return look_again;
 	news = _read_news(site_changed, &look_again);
+	_tell_engine(news.events);
 	if (cycle.engine)
 		_plan(&news, &look_again);
-	else
-		_tell_engine(news.events);
 	if (shared.site->settings.debug)
 		trace_flush();
 	if (news.probed) {
@@ -242,6 +259,7 @@ double cycle_run(bool site_changed)
 		apply_status(status);
 		free(status);
 	}
+	cycle.plan_due = look_again;
 	return (!news.read_all || (cycle.engine && cycle.backlog)) ? clock_now()
 								   : look_again;
 }

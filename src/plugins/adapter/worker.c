@@ -70,7 +70,7 @@ static void *_work(void *unused)
 	pthread_setname_np(pthread_self(), "hetero");
 	for (int taken; !((taken = _take_reasons()) & STOP);) {
 		double began = ht_clock(CLOCK_THREAD_CPUTIME_ID);
-		double next = cycle_run(taken & WAKE_SITE);
+		double next = cycle_run(taken);
 		double cost = ht_clock(CLOCK_THREAD_CPUTIME_ID) - began;
 		double gather_until = clock_now() + fmax(GATHER_SECONDS,
 							 GATHER_CYCLES * cost);
