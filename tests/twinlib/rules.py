@@ -139,7 +139,7 @@ class Round:
         self.site, self.queue, self.reservations = queue.site, queue, reservations
         self.stock, self.hetero, self.gated = stock, hetero, gated
         self.waiters = {key for key, record in hetero.records.items() if record.waits}
-        self.waited = waited | self.waiters | {
+        self.waited = waited | self.waiters | hetero.refused | {
             key for key in hetero.starts if hetero.records[key].has_waited}
         self.differing = {key for key in {*stock.starts, *hetero.starts} if not self._alike(key)}
 
@@ -173,7 +173,7 @@ class Round:
                 yield from self._check_missed(act.key)
         for key in self.comparable():
             yield from self._check_placement(key)
-        for key in sorted(self.waiters & set(self.stock.starts)):
+        for key in sorted((self.waiters | self.hetero.refused) & set(self.stock.starts)):
             yield from self._check_waiter(key)
         yield from self._check_reserved_starts()
 
@@ -319,7 +319,7 @@ class Round:
                for start in self.reservations.values()):
             yield Fault(4, "waiter-has-window", f"{key} may miss its window before a reservation",
                         (key,))
-        if job.one_node and record.reserved:
+        if job.one_node and record.waits and record.reserved:
             yield Fault(4, "waiter-reserves", f"{key} fits one node, yet reserves", (key,))
 
     def _check_reserved_starts(self):

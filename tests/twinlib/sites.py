@@ -122,6 +122,7 @@ class Site:
     def _parameters(self):
         yield SCHEDULERS[self.schedulers]
         yield f"batch_sched_delay=0,bf_window=43200,hetero_max_wait={self.max_wait}"
+        yield "hetero_debug=yes"
         if self.user_top:
             yield "enable_user_top"
         if self.handoff:

@@ -91,7 +91,7 @@ def parse_jobs(output):
 
 @dataclass
 class Entry:
-    """A line of the log: "gate", "pass", "start" or "preempt"."""
+    """A line of the log: "gate", "pass", "start", "preempt" or "wait"."""
     what: str
     scheduler: str = ""
     job: str = ""  # as logged: 7, 7_2(9) or 7+1(8)
@@ -115,6 +115,7 @@ LINES = [(re.compile(pattern), make) for pattern, make in (
      lambda job, nodes: Entry("start", SUBMISSION, job, node_names(nodes))),
     (r"preempted JobId=(\S+) .* for JobId=(\S+)",
      lambda job, preemptor: Entry("preempt", job=job, preemptor=preemptor)),
+    (r"hetero: JobId=(\d+) waits for", lambda job: Entry("wait", job=job)),
 )]
 
 
@@ -161,6 +162,10 @@ class Outcome:
                 number, suffix = re.match(r"(\d+)([_+]\d+)?", entry.job).groups("")
                 preemptor = entry.preemptor and names[re.match(r"\d+", entry.preemptor)[0]]
                 self.acts.append(Act(names[number] + suffix, turn, by, entry.nodes, preemptor))
+        # Once later jobs have taken the nodes that it passed over, a job's note no longer says so.
+        refused = {names[entry.job] for entry in entries if entry.what == "wait"}
+        self.refused = {key for key, record in records.items()
+                        if record.pending and record.name in refused}
         self.preemptions = [act for act in self.acts if act.preemptor]
         # A heterogeneous job's start can be undone.
         self.starts = {act.key: act for act in self.acts
