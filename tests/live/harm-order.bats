@@ -86,7 +86,7 @@ has_aged_past() {
 	done
 }
 
-# top_passes_no_user WHO [CLUSTER OPTION]...
+# [HOLD=yes] top_passes_no_user WHO [CLUSTER OPTION]...
 top_passes_no_user() {
 	cluster_up --node 'a CPUs=8' --param bf_interval=1 "${@:2}" \
 		--conf PriorityType=priority/multifactor --conf PriorityWeightJobSize=8000
@@ -98,6 +98,11 @@ top_passes_no_user() {
 	await_workflow
 	[ "$1" != root ] || await goes_before "$long" "$short"
 	as_user "$1" scontrol top "$short"
+	if [ -n "${HOLD:-}" ]; then
+		scontrol hold "$short"
+		decided "$short" held
+		scontrol release "$short"
+	fi
 	await_backfill
 	# A restart has Slurm work out the priorities without waiting for its period.
 	cluster stop slurmctld
@@ -115,6 +120,10 @@ top_passes_no_user() {
 
 @test "an operator's scontrol top on a job that hetero moved down takes it past no other user" {
 	top_passes_no_user root
+}
+
+@test "nor does it when the job is held before hetero has seen the top" {
+	HOLD=yes top_passes_no_user root
 }
 
 @test "a job that was just updated keeps its turn in backfill" {

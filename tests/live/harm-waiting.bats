@@ -76,6 +76,20 @@ are_running() {
 	await_state "$wide" RUNNING
 }
 
+@test "backfill reserves no node for a waiter, not even one that is idle in a reservation" {
+	cluster_up --node base --node 'fast1 Features=perf:4' --node 'fast2 Features=perf:4' \
+		--param bf_interval=1
+	scontrol create reservation ReservationName=maint StartTime=now Duration=120 \
+		Nodes=fast2 Users="$(id -un)" Flags=MAINT
+	occupy fast1 800 -t 30
+	waiter=$(submit_planned -t 480 --comment hetero:est=20000 'sleep 600')
+	decided "$waiter" wait
+	await_backfill
+	await_backfill
+	decided "$waiter" wait
+	equal "$(field "$waiter" schednodes)" '(null)'
+}
+
 @test "a job that fits before a maintenance only if it starts now does not wait" {
 	slow_and_fast --param bf_interval=1
 	busy_fast_node

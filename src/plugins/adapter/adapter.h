@@ -83,6 +83,9 @@ typedef struct {
 	ht_class_set_t accept;
 	uint32_t tasks; /* of an array, the last so many wait */
 	ht_reason_t obstacle; /* once set, the wait is void */
+	/* Where and in which cycle backfill was last refused a plan. */
+	const part_record_t *refused_in;
+	uint32_t refused_cycle;
 } wait_t;
 
 /* What the hooks and the sweep need to know of a live job. */

@@ -119,6 +119,10 @@ void priority_follow(job_record_t *job, record_t *record)
 			_set(job, record->priority);
 			return;
 		}
+	} else if (nicer && record->priority && !current) {
+		/* It may have been held just after a "top". */
+		if (top_redo(job))
+			return;
 	} else if (!recomputed && record->priority &&
 		   (current == record->priority - nicer)) {
 		/* Slurm has moved hetero's value, where it meant its own. */

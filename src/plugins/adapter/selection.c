@@ -215,22 +215,42 @@ static ht_reason_t _find_obstacle(choice_t *choice, const wait_t *wait)
 	return within ? HT_REASON_NONE : HT_REASON_NODE;
 }
 
+/*
+ * Once refused, backfill asks again for a later start, to reserve it. It may
+ * then offer nodes that are idle, but that the job cannot have yet.
+ */
+static bool _asks_for_later(const job_test_t *test, const wait_t *wait)
+{
+	return (test->mode == SELECT_MODE_WILL_RUN) &&
+	       (wait->refused_in == test->job->part_ptr) &&
+	       (wait->refused_cycle == slurmctld_diag_stats.bf_cycle_counter);
+}
+
+static selection_t _refuse(const job_test_t *test, wait_t *wait)
+{
+	if (test->mode == SELECT_MODE_WILL_RUN) {
+		wait->refused_in = test->job->part_ptr;
+		wait->refused_cycle = slurmctld_diag_stats.bf_cycle_counter;
+	}
+	return SELECTION_REFUSED;
+}
+
 /* A start is refused only where stock would make it, and a node is to come. */
 static selection_t _choose_for_waiter(choice_t *choice, wait_t *wait)
 {
 	const job_test_t *test = choice->trials->test;
 	ht_reason_t obstacle;
 
-	/* Once refused, backfill asks again for a later start, to reserve it.
-	 */
 	if (!_ask_stock(choice))
-		return (test->mode == SELECT_MODE_WILL_RUN) ? SELECTION_REFUSED
-							    : SELECTION_STOCK;
-	if (_try_node(choice, wait->node) ||
-	    _find_one_node(choice, wait->accept))
+		return (test->mode == SELECT_MODE_WILL_RUN)
+			       ? _refuse(test, wait)
+			       : SELECTION_STOCK;
+	if (!_asks_for_later(test, wait) &&
+	    (_try_node(choice, wait->node) ||
+	     _find_one_node(choice, wait->accept)))
 		return SELECTION_CHOSEN;
 	if (!(obstacle = _find_obstacle(choice, wait)))
-		return SELECTION_REFUSED;
+		return _refuse(test, wait);
 	wait_void(test->job, wait, obstacle);
 	return (test->mode == SELECT_MODE_RUN_NOW) ? _choose_freely(choice)
 						   : SELECTION_STOCK;

@@ -18,7 +18,22 @@ static int _by_id(const void *a, const void *b)
 			  ((const peer_t *) b)->record->id);
 }
 
-/* Those that "top" may have moved, and that nothing else has changed since. */
+/* Its priority after "top", should it have been held since. */
+static int64_t _moved_priority(const peer_t *peer)
+{
+	return peer->record->priority - peer->nicer;
+}
+
+/* A job whose nice value has changed counts even if it has left the queue. */
+static bool _may_have_moved(const peer_t *peer)
+{
+	if (peer->nicer && !peer->job->priority)
+		return true;
+	return (peer->nicer || IS_JOB_PENDING(peer->job)) &&
+	       (peer->job->priority == _moved_priority(peer));
+}
+
+/* Those that "top" may have moved, and whose priority nothing else has set. */
 static peer_t *_find_peers(const job_record_t *job, size_t *count)
 {
 	peer_t *peers = NULL;
@@ -28,7 +43,8 @@ static peer_t *_find_peers(const job_record_t *job, size_t *count)
 				record_find(shared.record_ids.ids[i]), 0 };
 
 		if (!peer.job || !peer.job->details ||
-		    !IS_JOB_PENDING(peer.job) || !peer.record->priority ||
+		    (peer.record->state >= RECORD_RUNNING) ||
+		    !peer.record->priority ||
 		    (peer.job->user_id != job->user_id) ||
 		    (peer.job->assoc_ptr != job->assoc_ptr) ||
 		    (peer.job->qos_ptr != job->qos_ptr) ||
@@ -37,7 +53,7 @@ static peer_t *_find_peers(const job_record_t *job, size_t *count)
 			continue;
 		peer.nicer =
 			(int64_t) peer.job->details->nice - peer.record->nice;
-		if (peer.job->priority == peer.record->priority - peer.nicer)
+		if (_may_have_moved(&peer))
 			HT_PUSH(peers, *count, peer);
 	}
 	if (*count)
@@ -51,7 +67,7 @@ static void _move(const peer_t *peer, int64_t priority)
 
 	peer->job->details->nice =
 		record->nice + record->stock_priority - priority;
-	priority_reset(peer->job, record, priority);
+	priority_reset(peer->job, record, peer->job->priority ? priority : 0);
 	ids_add(&shared.unwritten, record->id);
 }
 
@@ -96,7 +112,7 @@ bool top_redo(const job_record_t *job)
 
 	for (const peer_t *peer = peers; count && (peer < peers + count);
 	     peer++) {
-		if (peer->job->priority > first->job->priority)
+		if (_moved_priority(peer) > _moved_priority(first))
 			first = peer;
 		balance += peer->nicer;
 		included |= (peer->job == job);
