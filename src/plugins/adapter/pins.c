@@ -52,6 +52,8 @@ bool pins_set(void)
 		job->details->req_node_bitmap = bit_alloc(node_record_count);
 		bit_set(job->details->req_node_bitmap, node);
 		record_enter(record, RECORD_PINNED);
+		trace(job, "waits for %s, and is pinned for a pass",
+		      shared.site->cluster.nodes[record->wait->node].name);
 		any = true;
 	}
 	return any;
