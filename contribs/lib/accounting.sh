@@ -9,9 +9,9 @@ accounting_settings() {
 		AccountingStorageHost=127.0.0.1
 		AccountingStoragePort=$((base_port + 2))
 		AccountingStoragePass=$dir/run/munge.socket
-		AccountingStorageEnforce=associations,limits,qos
-		AccountingStorageTRES=gres/gpu
 	EOF
+	[ "$accounting" != enforce ] || printf '%s\n' \
+		AccountingStorageEnforce=associations,limits,qos AccountingStorageTRES=gres/gpu
 }
 
 sql() {

@@ -127,7 +127,7 @@ choose_centre() {
 	policy)
 		add_cpu_nodes 8 3 3 2
 		add_gpu_nodes 2 2 1 1
-		accounting=yes settings=$(policy_settings)
+		accounting=enforce settings=$(policy_settings)
 		;;
 	*) die "no centre \"$centre\": choose cpu, gpu or policy" ;;
 	esac

@@ -152,7 +152,8 @@ start_detached_job() {
 }
 
 @test "a controller that does not start is reported, and leaves nothing" {
-	run ! marked_up --conf NoSuchKey=1
+	# slurmdbd's clients would trip over the key first.
+	HETERO_SLURMDBD='' run ! marked_up --conf NoSuchKey=1
 	[[ $output == *NoSuchKey*"slurmctld did not start"* ]]
 	await nothing_is_left
 }

@@ -152,7 +152,7 @@ chain_of_two() {
 	handoffs_with defer
 	equal "$handoffs" 0
 	# Later releases start the child on a tick of their own.
-	! slurm_since 24.11 || return 0
+	! slurm_since 23.11 || return 0
 	chain_of_two --param defer
 	sleep 3
 	field_is "$child" state PENDING

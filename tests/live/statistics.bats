@@ -163,7 +163,7 @@ answered() {
 start_prometheus() {
 	local port exporter
 	port=$(sed -n 's/^SlurmctldPort=//p' "$SLURM_CONF")
-	PROMETHEUS=127.0.0.1:$((port + 2)) exporter=127.0.0.1:$((port + 3))
+	PROMETHEUS=127.0.0.1:$((port + 1)) exporter=127.0.0.1:$((port + 3))
 	jq -n --arg target "$exporter" '{global: {scrape_interval: "1s"}, scrape_configs:
 		[{job_name: "node", static_configs: [{targets: [$target]}]}]}' >prometheus.yml
 	cluster start exporter -- prometheus-node-exporter --web.listen-address="$exporter" \
