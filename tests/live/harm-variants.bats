@@ -32,7 +32,7 @@ ran_as_cpu_variant() {
 
 @test "a GPU variant that is moved to a partition without GPUs runs on CPUs" {
 	queued_for_the_gpu
-	scontrol update "JobId=$job" Partition=plain
+	move_job "$job" plain
 	ran_as_cpu_variant
 }
 

@@ -70,6 +70,12 @@ await_state() {
 	await field_is "$1" state "$2"
 }
 
+# move_job JOB PARTITION. Without accounting, Slurm answers this request with
+# whatever errno its thread had before, and clears that.
+move_job() {
+	await scontrol update "JobId=$1" "Partition=$2"
+}
+
 # Slurm saves its jobs every few seconds; a crash loses what came later.
 await_saved_state() {
 	local name=marker$RANDOM marker

@@ -78,7 +78,7 @@ queue_has() {
 	slow_and_fast --conf 'PartitionName=main Nodes=ALL Default=YES' \
 		--conf 'PartitionName=old Nodes=base'
 	wait_for_fast
-	await scontrol update "JobId=$waiter" Partition=old
+	move_job "$waiter" old
 	ran_on "$waiter" base
 }
 

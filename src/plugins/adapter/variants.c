@@ -7,6 +7,8 @@
  */
 #include "src/plugins/adapter/adapter.h"
 
+#include <errno.h>
+
 #include "src/common/slurm_protocol_defs.h"
 
 /* A request with only the fields that a variant may set. */
@@ -42,6 +44,8 @@ static bool _update(job_record_t *job, job_desc_msg_t *request)
 	message.protocol_version = SLURM_PROTOCOL_VERSION;
 	message.data = request;
 	job->gres_list_req = NULL;
+	/* Without accounting, a change of partition returns a stale errno. */
+	errno = 0;
 	rc = update_job(&message, job->user_id, false);
 	if ((rc != SLURM_SUCCESS) && !job->gres_list_req &&
 	    !xstrcmp(old_tres, job->tres_per_node))
