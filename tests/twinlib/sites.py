@@ -133,8 +133,9 @@ class Site:
             yield "hetero_gres=gpu:new:4"
 
     def _settings(self):
-        # The log is how passes are seen, and pgid spares each job a walk of /proc.
-        yield from ("SlurmctldDebug=debug", "DebugFlags=NO_CONF_HASH", "MinJobAge=3600",
+        # The log is how passes are seen; 26.05 logs backfill's starts only under Hetjob.
+        # pgid spares each job a walk of /proc.
+        yield from ("SlurmctldDebug=debug", "DebugFlags=NO_CONF_HASH,Hetjob", "MinJobAge=3600",
                     "ProctrackType=proctrack/pgid", "MessageTimeout=60")
         if self.memory:
             yield from ("SelectTypeParameters=CR_Core_Memory", "DefMemPerCPU=500")

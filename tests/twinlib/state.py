@@ -106,10 +106,10 @@ class Entry:
 LINES = [(re.compile(pattern), make) for pattern, make in (
     (r"sched: Running job scheduler", lambda: Entry("pass", MAIN)),
     (r"_attempt_backfill: beginning", lambda: Entry("pass", BACKFILL)),
-    (r"_slurm_rpc_delete_reservation complete for gate", lambda: Entry("gate")),
+    (r"_slurm_rpc_(?:delete_reservation|resv_delete) complete for gate", lambda: Entry("gate")),
     (r"sched: Allocate JobId=(\S+) NodeList=(\S+)",
      lambda job, nodes: Entry("start", MAIN, job, node_names(nodes))),
-    (r"_start_job: Started JobId=(\S+) in \S+ on (\S+)",
+    (r"Started JobId=(\S+) in \S+ on (\S+)",
      lambda job, nodes: Entry("start", BACKFILL, job, node_names(nodes))),
     (r"_slurm_rpc_allocate_resources JobId=(\S+) NodeList=(n\S+)",
      lambda job, nodes: Entry("start", SUBMISSION, job, node_names(nodes))),

@@ -210,7 +210,9 @@ class Workload:
             parent = self.rng.choice(parents)
             self._join(job, parent)
             return f"Dependency=afterany:${parent.name}"
-        if action == "partition" and len(self.site.partitions) > 1:
+        # Without accounting, later releases answer this with their thread's stale errno.
+        movable = self.site.accounting or self.site.release < (23, 0)
+        if action == "partition" and len(self.site.partitions) > 1 and movable:
             return "Partition=" + ",".join(self._partitions())
         if action == "limit" and not job.slack:
             return f"TimeLimit={self.limits.pop()}"
