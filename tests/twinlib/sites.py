@@ -122,7 +122,8 @@ class Site:
     def _parameters(self):
         yield SCHEDULERS[self.schedulers]
         yield f"batch_sched_delay=0,bf_window=43200,hetero_max_wait={self.max_wait}"
-        yield "hetero_debug=yes"
+        # By default a backfill pass ends after bf_interval, which is counted in whole seconds.
+        yield "bf_max_time=60,hetero_debug=yes"
         if self.user_top:
             yield "enable_user_top"
         if self.handoff:
