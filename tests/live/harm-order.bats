@@ -43,9 +43,9 @@ queue_has_only() {
 		--conf PriorityType=priority/multifactor --conf PriorityWeightPartition=1000 \
 		--conf PreemptType=preempt/qos --conf PreemptMode=CANCEL
 	sacctmgr -i add qos within PreemptMode=within,cancel
-	add_user root,nobody QOS=within DefaultQOS=within
+	add_user root,daemon QOS=within DefaultQOS=within
 	cluster start all
-	victim=$(AS=nobody occupy a 600)
+	victim=$(AS=daemon occupy a 600)
 	two_branches
 	submit -N1 --begin now --nice=1 true
 	await_workflow
