@@ -25,7 +25,7 @@ def rows(path: Path, comment: str) -> Iterator[tuple[str, str]]:
         raise Failure(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     for index, line in enumerate(data.splitlines(), 1):
         text = line.decode("utf-8-sig", "replace").strip()
-        if text and not text.startswith(comment):
+        if text.strip(", ") and not text.startswith(comment):
             yield f"{path}:{index}", text
 
 
@@ -78,7 +78,7 @@ def read_gpu_speeds(path: Path) -> list[dict[str, float]]:
     for index, (place, line) in enumerate(rows(path, "#")):
         cells = next(csv.reader([line]))
         if index == 0:
-            if cells != header:
+            if [cell.strip().lower() for cell in cells] != header:
                 raise Failure(f"{place}: the header is not {','.join(header)}")
             continue
         if len(cells) != len(header):

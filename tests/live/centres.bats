@@ -109,6 +109,13 @@ write_trace() {
 		.speeds[["k80", "p100", "v100"][(.nodes[1:] | tonumber - 1) / 2 | floor]])'
 }
 
+@test "a table of GPU speeds may come from a spreadsheet" {
+	cluster_up --centre gpu --stock
+	printf 'Kind, GPUs, K80, P100, V100\r\n,,,,\r\n"net, small", 1, 0.25, 0.5, 1\r\n' >gpu-speeds.csv
+	play --list --data . --jobs 1 >listed
+	holds listed '.speeds == {k80: 0.25, p100: 0.5, v100: 1}'
+}
+
 policy_centre() {
 	command -v mariadbd >/dev/null || skip "mariadb-server is not installed"
 	command -v slurmdbd >/dev/null || skip "slurmdbd is not installed"
