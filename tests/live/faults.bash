@@ -10,9 +10,16 @@ three_nodes() {
 		--param sched_interval=2,bf_interval=2 "$@"
 }
 
+# submit_once NAME ARGUMENT...: a fault can cost the answer to a submission that was taken.
+submit_once() {
+	local job
+	job=$(squeue -h -t all -n "$1" -o %i) || return
+	if [ -n "$job" ]; then echo "$job"; else submit -J "$@"; fi
+}
+
 # long_job NAME: sets $waiter. It fails, or its short run would discredit hints.
 long_job() {
-	waiter=$(await submit -J "$1" -t 100 --comment hetero:est=3000 "echo $1 >>order; false")
+	waiter=$(await submit_once "$1" -t 100 --comment hetero:est=3000 "echo $1 >>order; false")
 	waiters+=("$1")
 }
 
