@@ -6,8 +6,7 @@ load helpers
 load scenes
 
 setup() {
-	command -v mariadbd >/dev/null || skip "mariadb-server is not installed"
-	command -v slurmdbd >/dev/null || skip "slurmdbd is not installed"
+	need_accounting
 }
 
 accounted_cluster() {

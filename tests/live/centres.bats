@@ -117,8 +117,7 @@ write_trace() {
 }
 
 policy_centre() {
-	command -v mariadbd >/dev/null || skip "mariadb-server is not installed"
-	command -v slurmdbd >/dev/null || skip "slurmdbd is not installed"
+	need_accounting
 	cluster_up --centre policy
 }
 
