@@ -1,4 +1,4 @@
-# One Makefile for the tree. Each subject lists its files in a module.mk.
+# One Makefile for the tree. Each top folder lists its files in a module.mk.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(JSON_CFLAGS) $(FORMATS_CFLAGS) \
 	$(CMOCKA_CFLAGS)
@@ -30,19 +30,10 @@ endif
 
 EXTRA_DIST = README.md
 
-include src/common/base/module.mk
-include src/common/model/module.mk
-include src/common/policy/module.mk
-include src/common/learn/module.mk
-include src/common/stats/module.mk
-include src/common/balance/module.mk
-include src/common/plan/module.mk
+include src/common/module.mk
 include src/shetero/module.mk
-include src/shetero/ask/module.mk
-include src/shetero/formats/module.mk
-include src/shetero/simulate/module.mk
-include src/shetero/submit/module.mk
 include src/plugins/module.mk
+include contribs/bench/module.mk
 include contribs/packaging.mk
 include tests/unit/module.mk
 include tests/fuzz/module.mk

@@ -16,7 +16,7 @@
 #include "src/common/base/clock.h"
 #include "src/common/base/random.h"
 #include "src/shetero/cli.h"
-#include "src/shetero/run/lines.h"
+#include "src/shetero/runner/lines.h"
 
 #define TASKS 1000000
 #define ROUNDS 7

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #include "src/common/base/clock.h"
-#include "src/common/plan/generate.h"
-#include "src/common/plan/methods.h"
+#include "src/shetero/planner/generate.h"
+#include "src/shetero/planner/methods.h"
 
 /* Makes a plan, and gives the CPU seconds. An invalid plan ends the program. */
 static inline double bench_plan(ht_plan_t *plan, ht_method_t method,

@@ -4,7 +4,7 @@
  * five shapes with about 20 to 40 tasks, and 32 nodes of factors 1, 1, 2, 4.
  */
 #include "contribs/bench/plan_bench.h"
-#include "src/common/plan/measures.h"
+#include "src/shetero/planner/measures.h"
 
 #define HOSTS_A_SWITCH 4
 

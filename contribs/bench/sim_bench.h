@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "src/shetero/cli.h"
-#include "src/shetero/formats/slurm_conf.h"
-#include "src/shetero/simulate/replay.h"
-#include "src/shetero/simulate/stream.h"
+#include "src/shetero/formats/config/slurm_conf.h"
+#include "src/shetero/simulator/replay.h"
+#include "src/shetero/simulator/stream.h"
 
 /* One-CPU nodes in four classes of equal size, slow ones first. */
 static inline void bench_site(site_t *site, const double factors[4], int nodes,

@@ -20,17 +20,18 @@ plugins_select_cons_tres_so_LDFLAGS = $(plugin_ldflags)
 plugins_select_cons_tres_so_LDADD = -ldl
 
 plugins_sched_backfill_so_SOURCES = $(wrapper_sources) \
-	%D%/sched/sched_wrapper.c %D%/adapter/adapter.h \
-	%D%/adapter/allow_list.c %D%/adapter/apply.c %D%/adapter/budget.h \
-	%D%/adapter/closure.c %D%/adapter/cycle.c %D%/adapter/fingerprint.h \
-	%D%/adapter/handoff.c %D%/adapter/hooks.c %D%/adapter/keeping.c \
+	%D%/sched/sched_wrapper.c \
+	%D%/adapter/adapter.h %D%/adapter/allow_list.c %D%/adapter/apply.c \
+	%D%/adapter/budget.h %D%/adapter/closure.c %D%/adapter/cycle.c \
+	%D%/adapter/fingerprint.h %D%/adapter/handoff.c %D%/adapter/hooks.c \
 	%D%/adapter/links.c %D%/adapter/locking.c %D%/adapter/log.c \
-	%D%/adapter/nodes.c %D%/adapter/partitions.c %D%/adapter/pins.c \
+	%D%/adapter/nodes.c %D%/adapter/partition_choice.c \
+	%D%/adapter/partitions.c %D%/adapter/persistence.c %D%/adapter/pins.c \
 	%D%/adapter/price.c %D%/adapter/priority.c %D%/adapter/records.c \
-	%D%/adapter/redirect.c %D%/adapter/selection.c %D%/adapter/site.c \
-	%D%/adapter/snapshot.c %D%/adapter/sweep.c %D%/adapter/top.c \
-	%D%/adapter/trace.c %D%/adapter/trial.c %D%/adapter/trial.h \
-	%D%/adapter/variants.c %D%/adapter/waits.c %D%/adapter/worker.c
+	%D%/adapter/selection.c %D%/adapter/site.c %D%/adapter/snapshot.c \
+	%D%/adapter/sweep.c %D%/adapter/top.c %D%/adapter/trace.c \
+	%D%/adapter/trial.c %D%/adapter/trial.h %D%/adapter/variants.c \
+	%D%/adapter/waits.c %D%/adapter/worker.c
 plugins_sched_backfill_so_CPPFLAGS = $(AM_CPPFLAGS) $(slurm_cppflags)
 # "-z nodelete": a writer that hangs on a disk may wake after Slurm has unloaded
 # the plugin. Static variables thus keep their values from one load to the next.

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "src/shetero/cli.h"
-#include "src/shetero/commands.h"
+#include "src/shetero/commands/commands.h"
 
 static const struct {
 	const char *name;

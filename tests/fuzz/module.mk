@@ -1,6 +1,5 @@
 fuzz_targets = %D%/command.c %D%/controller.c %D%/targets.h
 
-unit_tests += tests/unit/fuzz_inputs
 tests_unit_fuzz_inputs_SOURCES = tests/unit/fuzz_inputs.c $(fuzz_targets)
 
 # It needs clang, so only tests/fuzz/run builds it.

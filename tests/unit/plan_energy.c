@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "src/common/plan/pacing.h"
+#include "src/shetero/planner/energy/pacing.h"
 
 #define STEP_COUNT 7
 

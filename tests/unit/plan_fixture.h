@@ -4,8 +4,8 @@
 
 #include "tests/unit/unit.h"
 
-#include "src/common/plan/generate.h"
-#include "src/common/plan/methods.h"
+#include "src/shetero/planner/generate.h"
+#include "src/shetero/planner/methods.h"
 
 /* All zero is an empty fixture. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tests/unit/plan_fixture.h"
 
-#include "src/common/plan/calendar.h"
-#include "src/common/plan/ranks.h"
+#include "src/shetero/planner/calendar.h"
+#include "src/shetero/planner/ranks.h"
 
 /* Ten tasks on three processors. Edges are parent, child and cost, from 1. */
 typedef struct {

@@ -2,7 +2,7 @@
 /* The methods against an exhaustive search that shares no code with them. */
 #include "tests/unit/plan_fixture.h"
 
-#include "src/common/plan/measures.h"
+#include "src/shetero/planner/measures.h"
 
 #define GRAPHS 120
 #define MAX_TASKS 8

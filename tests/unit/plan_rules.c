@@ -2,7 +2,7 @@
 /* The validator, the measures and the generators. */
 #include "tests/unit/plan_fixture.h"
 
-#include "src/common/plan/measures.h"
+#include "src/shetero/planner/measures.h"
 
 /*
  * Tasks 0 and 1 feed task 2, with 4 and 2 bytes; task 3 stands alone. Nodes 0

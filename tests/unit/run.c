@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "src/common/base/random.h"
-#include "src/shetero/run/journal.h"
-#include "src/shetero/run/planner.h"
-#include "src/shetero/run/protocol.h"
+#include "src/shetero/runner/journal.h"
+#include "src/shetero/runner/planner.h"
+#include "src/shetero/runner/protocol.h"
 
 #define MAX_RUNNING 64
 

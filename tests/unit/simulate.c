@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Replays that can be worked out by hand, and random ones that must add up. */
 #include "src/common/base/random.h"
-#include "src/shetero/formats/slurm_conf.h"
-#include "src/shetero/simulate/replay.h"
+#include "src/shetero/formats/config/slurm_conf.h"
+#include "src/shetero/simulator/replay.h"
 #include "tests/unit/inputs.h"
 
 #define HEADER "User|Submit|Elapsed|TimelimitRaw|NNodes|NCPUS|Comment|ReqTRES\n"

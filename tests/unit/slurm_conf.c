@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/shetero/formats/config/slurm_conf.h"
 #include "src/shetero/formats/hostlist.h"
 #include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/slurm_conf.h"
 #include "tests/unit/inputs.h"
 
 static site_t site;

@@ -3,9 +3,9 @@
 
 #include <zlib.h>
 
-#include "src/shetero/formats/request.h"
 #include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/workflow.h"
+#include "src/shetero/formats/workflow/job_spec.h"
+#include "src/shetero/formats/workflow/workflow.h"
 
 static workflow_t flow;
 static ht_error_t error;

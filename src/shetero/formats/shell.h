@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "src/common/base/error.h"
-#include "src/shetero/formats/workflow.h"
+#include "src/shetero/formats/workflow/workflow.h"
 
 /* Writes the text so that a shell reads it back as one word. */
 void shell_quote(FILE *out, const char *text);

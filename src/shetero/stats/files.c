@@ -9,7 +9,7 @@
 #include "src/common/base/store.h"
 #include "src/common/stats/export.h"
 #include "src/common/stats/tally.h"
-#include "src/shetero/formats/slurm_conf.h"
+#include "src/shetero/formats/config/slurm_conf.h"
 #include "src/shetero/formats/source.h"
 
 #define DEFAULT_CONF "/etc/slurm/slurm.conf"

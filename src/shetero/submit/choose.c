@@ -7,7 +7,7 @@
 
 #include "src/common/base/heap.h"
 #include "src/common/model/hint.h"
-#include "src/shetero/formats/options.h"
+#include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/submit/forecast.h"
 
 /* For a task without an estimate or a time limit. */

@@ -5,8 +5,8 @@
 
 #include "src/common/base/text.h"
 #include "src/common/model/hint.h"
-#include "src/shetero/formats/request.h"
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/formats/workflow/job_spec.h"
 
 /* No exponent: its '+' would end a variant. */
 static void _write_seconds(FILE *out, double seconds)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/formats/options.h"
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/formats/workflow/options.h"
 
 static bool _has_device(const ht_node_t *node, const workflow_words_t *devices)
 {

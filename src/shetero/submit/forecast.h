@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/common/model/cluster.h"
-#include "src/shetero/formats/workflow.h"
+#include "src/shetero/formats/workflow/workflow.h"
 
 /* When each CPU, or each GPU of one type, comes free; rising, from now. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include "src/common/base/text.h"
 #include "src/common/model/hint.h"
 #include "src/shetero/formats/hostlist.h"
-#include "src/shetero/formats/request.h"
+#include "src/shetero/formats/workflow/job_spec.h"
 #include "src/shetero/slurm/command.h"
 #include "src/shetero/submit/forecast.h"
 

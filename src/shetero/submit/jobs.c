@@ -2,8 +2,8 @@
 /* Turns tasks into sbatch calls. */
 #include <stdlib.h>
 
-#include "src/shetero/formats/options.h"
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/submit/comment.h"
 #include "src/shetero/submit/script.h"
 

@@ -7,8 +7,8 @@
 
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
-#include "src/shetero/formats/options.h"
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/slurm/command.h"
 
 /* The nodes outside a class, as a short host list; "" if there are none. */

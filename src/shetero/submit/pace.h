@@ -2,7 +2,7 @@
 /* Makes the jobs follow the plan of least energy that meets a deadline. */
 #pragma once
 
-#include "src/shetero/plan/deadline.h"
+#include "src/shetero/planner/energy/deadline.h"
 #include "src/shetero/submit/submission.h"
 
 /*

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/submit/script.h"
 
-#include "src/shetero/formats/request.h"
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/formats/workflow/job_spec.h"
 
 /*
  * The environment does not name the GPU's type, so the script asks. It sets

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "src/shetero/formats/options.h"
-#include "src/shetero/formats/variants.h"
+#include "src/shetero/formats/workflow/options.h"
+#include "src/shetero/formats/workflow/variants.h"
 
 workflow_words_t submission_options(const submission_t *submission,
 				    const workflow_task_t *task)

@@ -2,7 +2,7 @@
 /* A workflow on its way to becoming jobs. */
 #pragma once
 
-#include "src/shetero/formats/workflow.h"
+#include "src/shetero/formats/workflow/workflow.h"
 
 /* As a variant's index: one job that the plugin switches. */
 #define CHOOSE_WHEN_READY UINT8_MAX

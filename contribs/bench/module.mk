@@ -1,0 +1,3 @@
+benchmarks += \
+	%D%/balance %D%/history %D%/plan_methods %D%/plan_queues \
+	%D%/plan_scale %D%/read_workflow %D%/sim_alone %D%/sim_busy %D%/tally

@@ -1,0 +1,34 @@
+libcommon_a_SOURCES += \
+	%D%/balance/balance.c %D%/balance/balance.h %D%/balance/energy.c \
+	%D%/balance/energy.h %D%/balance/refine.c %D%/balance/refine.h \
+	%D%/balance/relation.c %D%/balance/relation.h \
+	%D%/base/alloc.c %D%/base/alloc.h %D%/base/clock.h %D%/base/error.c \
+	%D%/base/error.h %D%/base/heap.c %D%/base/heap.h %D%/base/id_map.c \
+	%D%/base/id_map.h %D%/base/json.c %D%/base/json.h %D%/base/map.c \
+	%D%/base/map.h %D%/base/random.c %D%/base/random.h %D%/base/store.c \
+	%D%/base/store.h %D%/base/text.c %D%/base/text.h %D%/base/writer.c \
+	%D%/base/writer.h \
+	%D%/learn/drift.c %D%/learn/history.c %D%/learn/history.h \
+	%D%/learn/kind.c %D%/learn/profile.c %D%/learn/profile.h \
+	%D%/learn/series.c %D%/learn/series.h %D%/learn/speedup.c \
+	%D%/learn/stored.c %D%/learn/tables.c %D%/learn/tables.h \
+	%D%/model/billing.c %D%/model/billing.h %D%/model/classes.c \
+	%D%/model/cluster.c %D%/model/cluster.h %D%/model/hint.c \
+	%D%/model/hint.h %D%/model/job.h %D%/model/note.c %D%/model/note.h \
+	%D%/model/reason.c %D%/model/reason.h %D%/model/settings.c \
+	%D%/model/settings.h %D%/model/traits.c %D%/model/traits.h \
+	%D%/model/variants.c %D%/model/variants.h \
+	%D%/policy/changes.c %D%/policy/cost.c %D%/policy/edges.c \
+	%D%/policy/ending.c %D%/policy/engine.c %D%/policy/engine.h \
+	%D%/policy/explain.c %D%/policy/graph.c %D%/policy/load.c \
+	%D%/policy/namesakes.c %D%/policy/order.c %D%/policy/overtaking.c \
+	%D%/policy/pass.c %D%/policy/pass.h %D%/policy/rank.c \
+	%D%/policy/ready.c %D%/policy/room.c %D%/policy/room.h \
+	%D%/policy/shelves.h %D%/policy/spots.c %D%/policy/state.h \
+	%D%/policy/update.c %D%/policy/user_usage.c %D%/policy/variants.c \
+	%D%/policy/waiting.c %D%/policy/wide.c %D%/policy/workflow.c \
+	%D%/stats/distribution.c %D%/stats/distribution.h %D%/stats/export.c \
+	%D%/stats/export.h %D%/stats/group.c %D%/stats/group.h \
+	%D%/stats/journal.c %D%/stats/journal.h %D%/stats/metrics.c \
+	%D%/stats/record.h %D%/stats/tally.c %D%/stats/tally.h \
+	%D%/stats/tally_json.c

@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* shetero queue: workflows, their progress and their predicted end. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/shetero/cli.h"
+#include "src/shetero/commands/commands.h"
+#include "src/shetero/query/workflows.h"
+#include "src/shetero/report/table.h"
+
+#define COLUMNS \
+	"Workflow,User,Name,State,>Jobs,>Done,>Running,>Ready,>Blocked,>Held," \
+	">Dead,Began,>PathTime,>WorkTime,>Left,End,CriticalPath"
+#define DEFAULT_COLUMNS \
+	"Workflow,User,State,Jobs,Done,Running,Dead,Left,End,CriticalPath"
+#define PATH_SHOWN 4
+#define PATH_SHOWN_PARSABLE 64
+
+static const char help[] =
+	"Usage: shetero queue [OPTION]...\n"
+	"Lists the workflows in the queue, with their progress, critical path\n"
+	"and predicted end.\n\n"
+	"  -j, --jobs ID,...    only the workflows with these ids or jobs\n"
+	"  -u, --user NAME,...  only these users' workflows\n"
+	"      --me             only your own\n"
+	"  -a, --all            also jobs and arrays without "
+	"dependencies\n" TABLE_HELP "      --json           print JSON\n\n"
+	"Columns: Workflow User Name State Jobs Done Running Ready Blocked\n"
+	"Held Dead Began PathTime WorkTime Left End CriticalPath, or "
+	"\"all\".\n";
+
+typedef struct {
+	job_ref_t *refs;
+	size_t ref_count;
+	const char *users;
+	char own_uid[16];
+	bool all;
+	bool json;
+	table_style_t style;
+} request_t;
+
+static void _add_refs(request_t *request, char *list)
+{
+	for (char *text; (text = strsep(&list, ","));) {
+		job_ref_t ref;
+
+		if (!job_ref_parse(ht_trim(text), &ref))
+			cli_usage_error("--jobs: \"%s\" is no job id", text);
+		HT_PUSH(request->refs, request->ref_count, ref);
+	}
+}
+
+static void _read_options(request_t *request, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "jobs", required_argument, NULL, 'j' },
+		{ "user", required_argument, NULL, 'u' },
+		{ "me", no_argument, NULL, 'M' },
+		{ "all", no_argument, NULL, 'a' },
+		{ "json", no_argument, NULL, 'J' },
+		TABLE_OPTIONS,
+		{ 0 }
+	};
+	int option;
+
+	snprintf(request->own_uid, sizeof(request->own_uid), "%u", getuid());
+	while ((option = cli_option(argc, argv, "j:u:a" TABLE_LETTERS, options,
+				    help)) >= 0) {
+		if (option == 'j')
+			_add_refs(request, optarg);
+		else if (option == 'u')
+			request->users = optarg;
+		else if (option == 'M')
+			request->users = request->own_uid;
+		else
+			table_option(&request->style, option, optarg);
+		request->all |= (option == 'a');
+		request->json |= (option == 'J');
+	}
+	if (optind < argc)
+		cli_usage_error("unexpected argument \"%s\"; try -j",
+				argv[optind]);
+	if (!request->style.format)
+		request->style.format = DEFAULT_COLUMNS;
+	else if (!strcasecmp(request->style.format, "all"))
+		request->style.format = NULL;
+}
+
+static uint32_t _live(const flow_t *flow)
+{
+	return flow->running + flow->ready + flow->blocked + flow->held +
+	       flow->dead;
+}
+
+static bool _is_wanted(const request_t *request, const flow_t *flow)
+{
+	for (size_t r = 0; r < request->ref_count; r++) {
+		const job_ref_t *ref = &request->refs[r];
+
+		if (!ref->kind && (ref->id == flow->id))
+			return true;
+		for (size_t i = 0; i < flow->step_count; i++)
+			if (job_ref_matches(ref, flow->steps[i]->job))
+				return true;
+	}
+	return !request->ref_count && _live(flow) &&
+	       (flow->linked || request->all);
+}
+
+static const char *_state(const flow_t *flow)
+{
+	if (flow->running)
+		return "RUNNING";
+	if (flow->held && !flow->ready)
+		return "HELD";
+	if (flow->ready || flow->blocked)
+		return "PENDING";
+	return flow->dead ? "DEAD" : "ENDED";
+}
+
+/* The last job stands for the goal, and stays in the queue longest. */
+static const queued_job_t *_last_job(const flow_t *flow)
+{
+	size_t at = flow->step_count - 1;
+
+	/* An array's tasks get their ids later, as they start. */
+	while (at && flow->steps[at]->job->array_id &&
+	       (flow->steps[at]->job->array_id < flow->steps[at - 1]->job->id))
+		at--;
+	return flow->steps[at]->job;
+}
+
+/* As Slurm prints it: [DAYS-]HH:MM:SS. */
+static void _duration_cell(table_t *table, double seconds)
+{
+	long whole = (seconds < 1e12) ? lround(seconds) : -1;
+
+	if (whole < 0)
+		table_cell(table, "Unknown");
+	else if (whole >= 86400)
+		table_cell(table, "%ld-%02ld:%02ld:%02ld", whole / 86400,
+			   whole / 3600 % 24, whole / 60 % 60, whole % 60);
+	else
+		table_cell(table, "%02ld:%02ld:%02ld", whole / 3600,
+			   whole / 60 % 60, whole % 60);
+}
+
+/* A long path keeps its first jobs and its last. */
+static void _path_cell(table_t *table, const flow_t *flow, size_t most)
+{
+	ht_error_t path = { "" };
+
+	for (size_t i = 0; i < flow->path_length; i++) {
+		if ((i + 1 == most) && (flow->path_length > most)) {
+			ht_error_set(&path, "%s>...", path.text);
+			i = flow->path_length - 1;
+		}
+		ht_error_set(&path, "%s%s%s", path.text, i ? ">" : "",
+			     job_label(flow->path[i]->job).text);
+	}
+	table_cell(table, "%s", *path.text ? path.text : "None");
+}
+
+static void _add_row(table_t *table, const request_t *request,
+		     const flow_t *flow, double now)
+{
+	const uint32_t counts[] = { flow->done + _live(flow),
+				    flow->done,
+				    flow->running,
+				    flow->ready,
+				    flow->blocked,
+				    flow->held,
+				    flow->dead };
+
+	table_cell(table, "%u", flow->id);
+	table_cell(table, "%s", _last_job(flow)->user);
+	table_cell(table, "%s", _last_job(flow)->name);
+	table_cell(table, "%s", _state(flow));
+	for (size_t i = 0; i < HT_COUNT(counts); i++)
+		table_cell(table, "%u", counts[i]);
+	table_cell(table, "%s", outlook_moment(flow->began).text);
+	_duration_cell(table, flow->path_time);
+	_duration_cell(table, flow->work_time);
+	_duration_cell(table, flow->left);
+	table_cell(table, "%s", outlook_moment(now + flow->left).text);
+	_path_cell(table, flow,
+		   request->style.parsable ? PATH_SHOWN_PARSABLE : PATH_SHOWN);
+}
+
+static json_object *_flow_json(const flow_t *flow, double now)
+{
+	json_object *json = json_object_new_object(), *part;
+
+	ht_json_set_integer(json, "id", flow->id);
+	ht_json_set_text(json, "user", _last_job(flow)->user);
+	ht_json_set_text(json, "name", _last_job(flow)->name);
+	ht_json_set_text(json, "state", _state(flow));
+	part = ht_json_add_object(json, "jobs");
+	ht_json_set_integer(part, "total", flow->done + _live(flow));
+	ht_json_set_integer(part, "done", flow->done);
+	ht_json_set_integer(part, "running", flow->running);
+	ht_json_set_integer(part, "ready", flow->ready);
+	ht_json_set_integer(part, "blocked", flow->blocked);
+	ht_json_set_integer(part, "held", flow->held);
+	ht_json_set_integer(part, "dead", flow->dead);
+	ht_json_set_number(json, "began",
+			   (flow->began > 0) ? flow->began : NAN);
+	ht_json_set_number(json, "path_seconds", flow->path_time);
+	ht_json_set_number(json, "work_seconds", flow->work_time);
+	ht_json_set_number(json, "left_seconds", flow->left);
+	ht_json_set_number(json, "predicted_end", now + flow->left);
+	part = ht_json_add_array(json, "critical_path");
+	for (size_t i = 0; i < flow->path_length; i++) {
+		const step_t *step = flow->path[i];
+		json_object *item = json_object_new_object();
+
+		ht_json_set_text(item, "id", job_label(step->job).text);
+		ht_json_set_text(item, "name", step->job->name);
+		ht_json_set_number(item, "seconds", step->duration);
+		json_object_array_add(part, item);
+	}
+	part = ht_json_add_array(json, "dead_jobs");
+	for (size_t i = 0; i < flow->step_count; i++)
+		if (flow->steps[i]->dead)
+			json_object_array_add(
+				part,
+				ht_json_text(
+					job_label(flow->steps[i]->job).text));
+	return json;
+}
+
+static void _print_json(const request_t *request, const outlook_t *outlook)
+{
+	json_object *json = json_object_new_object(), *list;
+
+	ht_json_set_integer(json, "version", 1);
+	ht_json_set_number(json, "time", outlook->now);
+	list = ht_json_add_array(json, "workflows");
+	for (size_t i = 0; i < outlook->flow_count; i++)
+		if (_is_wanted(request, &outlook->flows[i]))
+			json_object_array_add(
+				list,
+				_flow_json(&outlook->flows[i], outlook->now));
+	cli_print_json(json);
+}
+
+int command_queue(int argc, char **argv)
+{
+	request_t request = { 0 };
+	outlook_t outlook = { 0 };
+	table_t *table = NULL;
+
+	_read_options(&request, argc, argv);
+	if (!request.json)
+		table = table_create(COLUMNS, &request.style);
+	outlook_load(&outlook, request.users);
+	for (size_t i = 0; table && (i < outlook.flow_count); i++)
+		if (_is_wanted(&request, &outlook.flows[i]))
+			_add_row(table, &request, &outlook.flows[i],
+				 outlook.now);
+	if (table)
+		table_print(table);
+	else
+		_print_json(&request, &outlook);
+	outlook_free(&outlook);
+	free(request.refs);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,343 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* shetero why: why a job waits, or runs where it does. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "src/shetero/cli.h"
+#include "src/shetero/commands/commands.h"
+#include "src/shetero/query/reasons.h"
+#include "src/shetero/report/table.h"
+
+#define LABEL_WIDTH 10
+#define LINE_WIDTH 79
+/* Of an array's records, in text. */
+#define MOST_SHOWN 5
+
+static const char help[] =
+	"Usage: shetero why [--json] JOB...\n"
+	"Says why a job waits or runs where it does, with its rank, its\n"
+	"estimate and its time on each class of nodes. JOB is an id such as\n"
+	"12, an array's task (12_3) or a component (12+1).\n\n"
+	"      --json  print JSON\n";
+
+typedef struct {
+	const char *name;
+	double factor;
+	double run_time;
+	double end; /* from the epoch; NaN if the plugin has not said */
+	bool chosen;
+} choice_t;
+
+typedef struct {
+	choice_t items[HT_MAX_CLASSES];
+	size_t count;
+} choices_t;
+
+/* Run times follow from the factors; ends are the plugin's. */
+static choices_t _choices(const outlook_t *outlook, const queued_job_t *job)
+{
+	const ht_cluster_t *cluster = &outlook->site.cluster;
+	const ht_note_t *note = &job->note;
+	int node = ht_cluster_find_node(cluster, note->node);
+	choices_t choices = { 0 };
+
+	for (int c = 0; job->has_note && (c < cluster->class_count); c++) {
+		choice_t choice = {
+			.name = cluster->classes[c].name,
+			.factor = outlook_factor(outlook, job, c),
+			.end = NAN,
+			.chosen = (node >= 0) &&
+				  (cluster->nodes[node].class_index == c),
+		};
+
+		if (choice.factor <= 0)
+			continue;
+		choice.run_time = (choice.chosen && (note->run_time > 0))
+					  ? note->run_time
+					  : (note->work / choice.factor);
+		for (size_t i = 0; i < note->class_count; i++)
+			if (!strcmp(note->classes[i].name, choice.name))
+				choice.end = note->at + note->classes[i].finish;
+		choices.items[choices.count++] = choice;
+	}
+	return choices;
+}
+
+/* Its place by rank among its workflow's pending jobs, and their number. */
+static size_t _position(const step_t *step, size_t *among)
+{
+	size_t position = 1;
+
+	*among = 0;
+	for (size_t i = 0; i < step->flow->step_count; i++) {
+		const step_t *other = step->flow->steps[i];
+
+		if ((other->job->state != HT_PENDING) || other->dead)
+			continue;
+		*among += other->job->tasks;
+		if (other->job->note.rank > step->job->note.rank)
+			position += other->job->tasks;
+	}
+	return position;
+}
+
+static bool _is_ranked(const step_t *step)
+{
+	return (step->job->state == HT_PENDING) && !step->dead &&
+	       step->job->has_note;
+}
+
+/* The note's figure is not rewritten for every job that joins the chain. */
+static double _chain(const step_t *step)
+{
+	return (step->duration > 0) ? (step->duration + step->tail)
+				    : step->job->note.path;
+}
+
+/* Wraps the text beside its label, and frees it. */
+static void _paragraph(const char *label, char *text)
+{
+	char *rest = ht_make_printable(text);
+	size_t column = printf("%-*s", LABEL_WIDTH - 1, label);
+
+	for (const char *word; (word = strsep(&rest, " "));) {
+		if ((column >= LABEL_WIDTH) &&
+		    (column + 1 + strlen(word) > LINE_WIDTH))
+			column = printf("\n%*s", LABEL_WIDTH - 1, "") - 1;
+		column += printf(" %s", word);
+	}
+	putchar('\n');
+	free(text);
+}
+
+static void _print_rank(const step_t *step)
+{
+	const ht_note_t *note = &step->job->note;
+	size_t among, position = _position(step, &among);
+
+	if (step->flow->linked)
+		_paragraph("Rank:",
+			   ht_format("%.4g, number %zu of the %zu pending in "
+				     "its workflow. The longest chain from its "
+				     "start takes %s on the fastest nodes.",
+				     note->rank, position, among,
+				     ht_duration_text(_chain(step)).text));
+	else
+		_paragraph("Rank:", ht_format("%.4g. Ranks order the jobs of a "
+					      "workflow, and it is in none.",
+					      note->rank));
+	if (note->written_priority)
+		_paragraph("Priority:", ht_format("%u in place of Slurm's %u.",
+						  note->written_priority,
+						  note->stock_priority));
+}
+
+static void _print_choices(const outlook_t *outlook, const queued_job_t *job)
+{
+	const table_style_t no_ends = { .format = "Class,Factor,RunTime" };
+	choices_t choices = _choices(outlook, job);
+	table_t *table;
+
+	if (!choices.count)
+		return;
+	putchar('\n');
+	if (job->note.class_count)
+		printf("As foreseen at %s:\n",
+		       outlook_moment(job->note.at).text);
+	table = table_create("Class,>Factor,>RunTime,>EndsAfter,Chosen",
+			     job->note.class_count ? NULL : &no_ends);
+	for (size_t i = 0; i < choices.count; i++) {
+		const choice_t *choice = &choices.items[i];
+
+		table_cell(table, "%s", choice->name);
+		table_cell(table, "%g", choice->factor);
+		table_cell(table, "%s",
+			   ht_duration_text(choice->run_time).text);
+		table_cell(table, "%s",
+			   isnan(choice->end) ? "-"
+					      : ht_duration_text(choice->end -
+								 job->note.at)
+							.text);
+		table_cell(table, "%s", choice->chosen ? "yes" : "-");
+	}
+	table_print(table);
+}
+
+static void _print_text(const outlook_t *outlook, const step_t *step)
+{
+	const queued_job_t *job = step->job;
+	char *title = ht_format("Job %s (%s) of %s is %s", job_label(job).text,
+				job->name, job->user, job->state_name);
+
+	printf("%s.\n", ht_make_printable(title));
+	free(title);
+	_paragraph("Why:", reason_for_decision(outlook, step));
+	if (job->note.observed)
+		_paragraph("Mode:", ht_strdup("hetero only observes, and has "
+					      "changed nothing for this job."));
+	if (step->flow->linked)
+		_paragraph("Workflow:",
+			   ht_format("%u%s", step->flow->id,
+				     step->critical
+					     ? ", and this job is on its "
+					       "critical path."
+					     : "."));
+	if (!job->has_note) {
+		_paragraph("Note:", reason_for_no_note(outlook, job));
+		return;
+	}
+	if (_is_ranked(step))
+		_print_rank(step);
+	_paragraph("Estimate:", reason_for_estimate(job));
+	if (!step->dead)
+		_print_choices(outlook, job);
+}
+
+static void _add_note_json(json_object *json, const outlook_t *outlook,
+			   const step_t *step)
+{
+	const ht_note_t *note = &step->job->note;
+	choices_t choices = _choices(outlook, step->job);
+	json_object *part = ht_json_add_object(json, "estimate");
+
+	ht_json_set_number(part, "seconds", note->work);
+	ht_json_set_text(part, "source", ht_source_name(note->source));
+	ht_json_set_integer(part, "samples", note->samples);
+	ht_json_set_bool(json, "observed", note->observed);
+	ht_json_set_number(json, "rank", note->rank);
+	ht_json_set_number(json, "path_seconds", _chain(step));
+	ht_json_set_text(json, "node", *note->node ? note->node : NULL);
+	ht_json_set_number(json, "gain_seconds", note->gain);
+	ht_json_set_number(json, "decided", (note->at > 0) ? note->at : NAN);
+	part = ht_json_add_array(json, "classes");
+	for (size_t i = 0; i < choices.count; i++) {
+		json_object *item = json_object_new_object();
+
+		ht_json_set_text(item, "name", choices.items[i].name);
+		ht_json_set_number(item, "factor", choices.items[i].factor);
+		ht_json_set_number(item, "run_seconds",
+				   choices.items[i].run_time);
+		ht_json_set_number(item, "end", choices.items[i].end);
+		ht_json_set_bool(item, "chosen", choices.items[i].chosen);
+		json_object_array_add(part, item);
+	}
+}
+
+static json_object *_step_json(const outlook_t *outlook, const step_t *step)
+{
+	const queued_job_t *job = step->job;
+	json_object *json = json_object_new_object();
+	char *reason = reason_for_decision(outlook, step);
+
+	ht_json_set_text(json, "id", job_label(job).text);
+	ht_json_set_text(json, "name", job->name);
+	ht_json_set_text(json, "user", job->user);
+	ht_json_set_text(json, "state", job->state_name);
+	ht_json_set_text(json, "slurm_reason", job->reason);
+	ht_json_set_text(json, "decision",
+			 ht_decision_name(reason_decision(step)));
+	ht_json_set_text(json, "why", reason);
+	ht_json_set_number(json, "workflow",
+			   step->flow->linked ? (double) step->flow->id : NAN);
+	ht_json_set_bool(json, "critical",
+			 step->flow->linked && step->critical);
+	ht_json_set_bool(json, "has_note", job->has_note);
+	if (job->has_note)
+		_add_note_json(json, outlook, step);
+	free(reason);
+	return json;
+}
+
+typedef struct {
+	outlook_t outlook;
+	json_object *list; /* NULL for text */
+	bool printed;
+} answer_t;
+
+static void _show(answer_t *answer, step_t step, job_ref_t ref)
+{
+	queued_job_t task = *step.job;
+
+	/* One task of the array's pending record. */
+	if (ref.kind == '_') {
+		task.indices = &ref.index;
+		task.tasks = 1;
+		step.job = &task;
+	}
+	if (answer->list) {
+		json_object_array_add(answer->list,
+				      _step_json(&answer->outlook, &step));
+		return;
+	}
+	if (answer->printed)
+		putchar('\n');
+	answer->printed = true;
+	_print_text(&answer->outlook, &step);
+}
+
+/* Jobs that have not ended come first. */
+static bool _explain(answer_t *answer, const char *text)
+{
+	const outlook_t *outlook = &answer->outlook;
+	const char *private = site_value(&outlook->site, "PrivateData");
+	size_t found = 0;
+	job_ref_t ref;
+
+	job_ref_parse(text, &ref);
+	for (int live = 1; live >= 0; live--) {
+		for (size_t i = 0; i < outlook->list.count; i++) {
+			const step_t *step = &outlook->steps[i];
+
+			if ((step_is_live(step) == live) &&
+			    job_ref_matches(&ref, step->job) &&
+			    ((++found <= MOST_SHOWN) || answer->list))
+				_show(answer, *step, ref);
+		}
+	}
+	if ((found > MOST_SHOWN) && !answer->list)
+		printf("\n%zu more parts of job %s are left out: name one, or "
+		       "add --json.\n",
+		       found - MOST_SHOWN, text);
+	if (!found)
+		cli_warn("job %s is not in the queue: it never was, or ended a "
+			 "while ago (try sacct)%s",
+			 text,
+			 (private && strcasestr(private, "jobs"))
+				 ? ", or PrivateData hides it from you"
+				 : "");
+	return found;
+}
+
+int command_why(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "json", no_argument, NULL, 'J' }, { 0 }
+	};
+	bool as_json = false, all_found = true;
+	json_object *json = NULL;
+	answer_t answer = { 0 };
+	job_ref_t ref;
+
+	while (cli_option(argc, argv, "", options, help) >= 0)
+		as_json = true;
+	if (optind == argc)
+		cli_usage_error("name a job");
+	for (int i = optind; i < argc; i++)
+		if (!job_ref_parse(argv[i], &ref))
+			cli_usage_error("\"%s\" is no job id such as 12, 12_3 "
+					"or 12+1",
+					argv[i]);
+	outlook_load(&answer.outlook, NULL);
+	if (as_json) {
+		json = json_object_new_object();
+		ht_json_set_integer(json, "version", 1);
+		answer.list = ht_json_add_array(json, "jobs");
+	}
+	for (int i = optind; i < argc; i++)
+		all_found &= _explain(&answer, argv[i]);
+	if (json)
+		cli_print_json(json);
+	outlook_free(&answer.outlook);
+	return all_found ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The plugin's own jobs.jsonl, which also records dependencies. */
+#include "src/common/stats/journal.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/shetero/formats/history/trace.h"
+
+static ht_state_t _state(const char *name)
+{
+	if (!name || !strcmp(name, "completed"))
+		return HT_COMPLETED;
+	if (!strcmp(name, "timeout"))
+		return HT_TIMEOUT;
+	return strcmp(name, "cancelled") ? HT_FAILED : HT_CANCELLED;
+}
+
+/* slurm.conf's factor, which may have been corrected since; else the record's.
+ */
+static double _factor(const ht_cluster_t *cluster,
+		      const ht_job_record_t *record)
+{
+	int node =
+		record->node ? ht_cluster_find_node(cluster, record->node) : -1;
+	double factor = 0;
+
+	if (node >= 0)
+		factor = ht_class_factor(
+			&cluster->classes[cluster->nodes[node].class_index],
+			record->gpu_type);
+	if (factor <= 0)
+		factor = record->factor;
+	return (factor > 0) ? factor : 1;
+}
+
+static void _add_job(void *context, const ht_job_record_t *record)
+{
+	trace_t *trace = context;
+	trace_job_t job = {
+		.id = record->id,
+		.workflow = record->workflow,
+		.submit = record->submit,
+		.limit = (float) record->limit,
+		.hint = (float) record->hint,
+		.exclusive = record->exclusive,
+		.state = _state(record->state),
+	};
+	char user[16];
+
+	if (isnan(record->start)) {
+		trace_skip(trace, 0, "the job never started");
+		return;
+	}
+	/* What held it back, if not a parent, is not replayed. */
+	if (!record->workflow)
+		job.submit = fmax(job.submit, record->eligible);
+	snprintf(user, sizeof(user), "%u", record->uid);
+	job.user = trace_user(trace, user);
+	job.kind = trace_text(trace, record->kind ? record->kind : "job");
+	job.partition = trace_partition(trace, 0, record->partition);
+	if (record->gpus)
+		job.gpu = trace_text(trace, record->gpu_type);
+	trace_set_size(&job, HT_MAX(record->node_count, 1), record->cpus,
+		       job.gpu ? record->gpus : 0, 0);
+	trace_set_run(trace, &job, record->run_time,
+		      _factor(&trace->site->cluster, record));
+	trace_add(trace, job, record->parents, record->parent_count);
+}
+
+static int _by_second_then_id(const void *left, const void *right)
+{
+	const trace_job_t *a = left, *b = right;
+	int order = HT_COMPARE(floor(a->submit), floor(b->submit));
+
+	return order ? order : HT_COMPARE(a->id, b->id);
+}
+
+/* Within a second, the plugin may have seen a child before its parent. */
+static void _follow_ids(trace_t *trace)
+{
+	trace_job_t *jobs = trace->jobs;
+
+	if (trace->job_count)
+		qsort(jobs, trace->job_count, sizeof(*jobs),
+		      _by_second_then_id);
+	for (size_t i = 1; i < trace->job_count; i++)
+		jobs[i].submit = fmax(jobs[i].submit, jobs[i - 1].submit);
+}
+
+static void _count_damage(void *context, const char *message)
+{
+	(void) message;
+	trace_skip(context, 0, "the line is damaged");
+}
+
+int trace_parse_journal(trace_t *trace, const char *path, char *text,
+			ht_error_t *error)
+{
+	ht_journal_visitor_t visitor = { .job = _add_job, .context = trace };
+	ht_problems_t damage = { _count_damage, trace };
+	FILE *file = fmemopen(text, strlen(text), "r");
+	int status;
+
+	if (!file)
+		return HT_FAIL(error, "%s is empty", path);
+	trace->format = "jobs.jsonl";
+	status = ht_journal_read(file, path, &visitor, &damage, error);
+	fclose(file);
+	_follow_ids(trace);
+	return status;
+}

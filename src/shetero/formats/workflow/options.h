@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sbatch's options, brought to one spelling so that they can be combined. */
+#pragma once
+
+#include "src/shetero/formats/workflow/job_spec.h"
+
+/*
+ * Reads sbatch arguments. CPUs, GPUs, memory, time and partition go into the
+ * request, and the rest are added to "options" as --name or --name=value, in a
+ * new list in the pool. Options that would defeat shetero submit are refused.
+ */
+int options_read(const workflow_words_t *arguments, workflow_words_t *options,
+		 workflow_request_t *request, pool_t *pool, ht_error_t *error);
+
+/* The value if the option is --NAME=VALUE, "" if it is --NAME, else NULL. */
+const char *option_value(const char *option, const char *name);
+/* The same for the last such option in the list. */
+const char *options_value(const workflow_words_t *options, const char *name);
+
+/* Whether GPUs are asked for by --gpus or one of its kin, not by --gres. */
+bool options_ask_gpus(const workflow_words_t *options);

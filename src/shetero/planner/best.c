@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The method "best": the published list methods, each followed by
+ * forward-backward passes, and then a random walk from the shortest plan.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/shetero/planner/planner.h"
+
+/* The walk's size: (tasks + edges) x groups x steps, over the whole queue. */
+#define EFFORT 6e6
+#define MAX_STEPS 2000
+#define STEPS_A_TASK 60
+#define MAX_PASSES 4
+/* Progress at the end of the list methods. */
+#define LISTED 0.5
+
+typedef struct {
+	ht_planner_t *planner;
+	ht_span_t graph;
+	double shortest; /* the end of the plan's own slots */
+	/* The planner's scratch. */
+	double *priority;
+	uint32_t *pins;
+	ht_slot_t *current;
+} improver_t;
+
+/* Leaves the outcome in the planner's trial, and in the plan if it is best. */
+static double _try(improver_t *improver, const ht_listing_t *listing)
+{
+	ht_planner_t *planner = improver->planner;
+	double end = ht_lister_try(&planner->lister, listing, planner->trial);
+
+	if (!listing->backward && (end < improver->shortest)) {
+		improver->shortest = end;
+		ht_slots_copy(planner->lister.plan->slots, planner->trial,
+			      improver->graph);
+	}
+	return end;
+}
+
+/* Plans the trial backwards, latest finisher first, and forwards again. */
+static double _there_and_back(improver_t *improver, bool keep_hosts)
+{
+	const ht_slot_t *trial = improver->planner->trial;
+	ht_listing_t listing = { .priority = improver->priority,
+				 .pins = keep_hosts ? improver->pins : NULL,
+				 .insertion = true };
+	double end = 0;
+
+	for (int pass = 0; pass < 2; pass++) {
+		for (uint32_t task = improver->graph.first;
+		     task < improver->graph.end; task++) {
+			improver->priority[task] = trial[task].end;
+			improver->pins[task] = trial[task].host;
+		}
+		listing.backward = !pass;
+		end = _try(improver, &listing);
+	}
+	return end;
+}
+
+static void _try_list_methods(improver_t *improver, int passes)
+{
+	static const ht_method_t methods[] = { HT_METHOD_HEFT, HT_METHOD_HCMMS,
+					       HT_METHOD_PEFT };
+	const size_t count = HT_COUNT(methods);
+	ht_planner_t *planner = improver->planner;
+
+	for (size_t i = 0; i < count; i++) {
+		double done = LISTED * (double) i / (double) count;
+		ht_listing_t listing;
+
+		/* HEFT runs whatever the time, as the plan never to exceed. */
+		if (!ht_planner_continues(planner, done) && i)
+			return;
+		listing = ht_planner_rank(planner, methods[i]);
+		if (!listing.insertion) {
+			_try(improver, &listing);
+			listing.insertion = true;
+		}
+		_try(improver, &listing);
+		for (int pass = 0;
+		     (pass < passes) && ht_planner_continues(planner, done);
+		     pass++)
+			_there_and_back(improver, false);
+	}
+}
+
+static uint32_t _random_task(improver_t *improver)
+{
+	return improver->graph.first +
+	       ht_random_below(&improver->planner->random,
+			       improver->graph.end - improver->graph.first);
+}
+
+/* Moves a task to another node, swaps it, or has it join its parent's. */
+static void _move_one(improver_t *improver)
+{
+	const ht_plan_t *plan = improver->planner->lister.plan;
+	const ht_links_t *parents = &plan->dag->parents;
+	ht_random_t *random = &improver->planner->random;
+	uint32_t task = _random_task(improver), other = _random_task(improver);
+	uint32_t inputs = parents->first[task + 1] - parents->first[task];
+	size_t move = ht_random_below(random, 3);
+
+	if (!move) {
+		improver->pins[task] = improver->current[other].host;
+		improver->pins[other] = improver->current[task].host;
+	} else if ((move == 1) && inputs) {
+		other = parents->links[parents->first[task] +
+				       ht_random_below(random, inputs)]
+				.task;
+		improver->pins[task] = improver->current[other].host;
+	} else {
+		improver->pins[task] =
+			ht_random_below(random, plan->machine->host_count);
+	}
+}
+
+/* Shakes the current plan's order, and frees some of its tasks to move. */
+static double _try_neighbour(improver_t *improver)
+{
+	ht_random_t *random = &improver->planner->random;
+	ht_listing_t listing = { .priority = improver->priority,
+				 .pins = improver->pins,
+				 .insertion = true };
+	double noise = ht_random_between(random, 0, 2);
+	/* Half of the time, nearly every task stays or nearly none does. */
+	double kept = ht_random_between(random, -0.5, 1.5);
+
+	for (uint32_t task = improver->graph.first; task < improver->graph.end;
+	     task++) {
+		const ht_slot_t *slot = &improver->current[task];
+
+		improver->priority[task] =
+			((slot->end - slot->start) *
+			 ht_random_between(random, -noise, noise)) -
+			slot->start;
+		improver->pins[task] = (ht_random_between(random, 0, 1) < kept)
+					       ? slot->host
+					       : HT_NOTHING;
+	}
+	do
+		_move_one(improver);
+	while (!ht_random_below(random, 3));
+	return _try(improver, &listing);
+}
+
+static void _walk(improver_t *improver, int steps)
+{
+	ht_planner_t *planner = improver->planner;
+	ht_span_t graph = improver->graph;
+	double length = improver->shortest -
+			ht_slots_start(planner->lister.plan->slots, graph);
+	double current_end = improver->shortest;
+
+	ht_slots_copy(improver->current, planner->lister.plan->slots, graph);
+	for (int step = 0; step < steps; step++) {
+		double done = (double) step / steps, end;
+		/* A slightly longer plan may lead to a shorter one. */
+		double tolerance =
+			(1 - done) * length * 0.5 / (graph.end - graph.first);
+
+		if (!ht_planner_continues(planner,
+					  LISTED + ((1 - LISTED) * done)))
+			return;
+		end = _try_neighbour(improver);
+		if (step % 2)
+			end = _there_and_back(improver, step % 4 == 1);
+		if (end <=
+		    current_end + (tolerance *
+				   ht_random_between(&planner->random, 0, 1))) {
+			current_end = end;
+			ht_slots_copy(improver->current, planner->trial, graph);
+		}
+	}
+}
+
+void ht_planner_best(ht_planner_t *planner)
+{
+	const ht_plan_t *plan = planner->lister.plan;
+	const ht_dag_t *dag = plan->dag;
+	ht_span_t graph = planner->lister.graph;
+	double steps = EFFORT / ((double) dag->task_count + dag->edge_count) /
+		       plan->machine->group_count;
+	improver_t improver = { .planner = planner,
+				.graph = graph,
+				.shortest = INFINITY,
+				.priority = planner->keys,
+				.pins = planner->pins,
+				.current = planner->current };
+
+	_try_list_methods(&improver, (int) fmin(MAX_PASSES, 1 + (steps / 8)));
+	steps = fmin(steps, STEPS_A_TASK * (double) (graph.end - graph.first));
+	_walk(&improver, (int) fmin(MAX_STEPS, steps));
+}

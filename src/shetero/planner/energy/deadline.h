@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The plan of least modelled energy that meets a deadline, for submitting. */
+#pragma once
+
+#include "src/shetero/formats/workflow/workflow.h"
+#include "src/shetero/planner/energy/levels.h"
+#include "src/shetero/slurm/site.h"
+
+typedef struct {
+	const ht_node_t *node; /* the site's; class_index gives its class */
+	size_t variant; /* 0 if the task has none */
+	/* Seconds from the workflow's start. */
+	double start;
+	double end;
+	/* For --cpu-freq and --gpu-freq; 0 if there is nothing to set. */
+	double cpu_mhz;
+	double gpu_mhz;
+	ht_ladder_t ladder;
+} deadline_task_t;
+
+typedef struct {
+	deadline_task_t *tasks; /* by task index; release it with free() */
+	double makespan;
+	/* Means of the random runs; modelled, not metered. */
+	double joules;
+	double fastest_joules;
+	double risk; /* of missing the deadline, from 0 to 1 */
+} deadline_plan_t;
+
+/*
+ * As "shetero plan --deadline" with its defaults. Fails if a task fits no node,
+ * or if even the fastest plan takes longer than "seconds".
+ */
+int plan_for_deadline(deadline_plan_t *result, const workflow_t *workflow,
+		      const site_t *site, double seconds,
+		      const ht_problems_t *problems, ht_error_t *error);

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The search for less energy: its limits, and its best plan so far. */
+#pragma once
+
+#include "src/shetero/planner/energy/pacing.h"
+
+typedef struct {
+	const ht_goal_t *goal;
+	const ht_planning_t *planning;
+	ht_noise_t noise; /* no runs if any risk will do */
+	double longest; /* the makespan allowed */
+	ht_misses_t allowed;
+	double began;
+	double done; /* progress, from 0 to 1 */
+	bool cut_short;
+	ht_plan_t best;
+	double best_joules; /* the mean of its random runs */
+	double most_joules; /* the fastest plan's, if the estimates hold */
+} ht_saver_t;
+
+/*
+ * The limits are the goal's, loosened to what the fastest plan achieves.
+ * "reckless" is the plan with no margin, or NULL to leave the overhead free.
+ */
+ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
+			   const ht_planning_t *planning,
+			   const ht_energy_t *reckless);
+void ht_saver_free(ht_saver_t *saver);
+
+/* Reports progress; false once the time is up. */
+bool ht_saver_continues(ht_saver_t *saver);
+
+/* Whether these speeds keep the limits. */
+bool ht_saver_accepts(const ht_saver_t *saver, ht_pacing_t *pacing);
+/* Takes them as the best if they also save energy. */
+bool ht_saver_offer(ht_saver_t *saver, ht_pacing_t *pacing);
+
+/* Anneals the best plan's nodes, order and speeds together. */
+void ht_saver_refine(ht_saver_t *saver);

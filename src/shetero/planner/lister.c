@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/shetero/planner/lister.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/common/base/heap.h"
+
+/* The search for one task's place. */
+typedef struct {
+	const ht_plan_t *plan;
+	const ht_listing_t *listing;
+	const ht_links_t *inputs;
+	const ht_slot_t *slots;
+	ht_calendar_t *calendar;
+	double release;
+	uint32_t task;
+
+	/* The way and group being tried. */
+	uint32_t way;
+	uint32_t group;
+	ht_wish_t wish;
+	double penalty; /* added to the start to give the score */
+
+	ht_slot_t best;
+	double best_score;
+} search_t;
+
+typedef struct {
+	double ready;
+	/* Only sharing a node or switch with these makes it ready sooner. */
+	uint32_t sources[2];
+} arrival_t;
+
+void ht_lister_init(ht_lister_t *lister, ht_plan_t *plan)
+{
+	*lister = (ht_lister_t){
+		.plan = plan,
+		.graph = plan->dag->graphs[0],
+		.calendar = ht_calendar_create(plan->machine),
+		.empty = ht_calendar_create(plan->machine),
+		.waiting = ht_alloc(plan->dag->task_count, sizeof(uint32_t)),
+	};
+}
+
+void ht_lister_free(ht_lister_t *lister)
+{
+	ht_calendar_destroy(lister->calendar);
+	ht_calendar_destroy(lister->empty);
+	free(lister->waiting);
+}
+
+static arrival_t _arrival(const search_t *search, uint32_t host,
+			  const ht_host_t *place)
+{
+	arrival_t arrival = { 0, { HT_NOTHING, HT_NOTHING } };
+	double longest_read = 0;
+
+	for (HT_EACH_LINK(search->inputs, search->task, input)) {
+		const ht_slot_t *parent = &search->slots[input->task];
+		ht_transfer_t move =
+			ht_transfer(search->plan->machine, input->bytes,
+				    parent->host, host, place);
+		double time = parent->end + move.write;
+
+		if (search->plan->prefetch) {
+			time += move.read;
+		} else if (move.read > longest_read) {
+			longest_read = move.read;
+			arrival.sources[1] = parent->host;
+		}
+		if (time > arrival.ready) {
+			arrival.ready = time;
+			arrival.sources[0] = (time > parent->end) ? parent->host
+								  : HT_NOTHING;
+		}
+	}
+	arrival.ready = HT_MAX(search->release, arrival.ready + longest_read);
+	return arrival;
+}
+
+static void _try_host(search_t *search, uint32_t host)
+{
+	const ht_host_t *hosts = search->plan->machine->hosts;
+	double start;
+
+	if ((host == HT_NOTHING) || (hosts[host].group != search->group))
+		return;
+	search->wish.ready = _arrival(search, host, &hosts[host]).ready;
+	start = ht_calendar_start(search->calendar, host, &search->wish);
+	if (start + search->penalty >= search->best_score)
+		return;
+	search->best_score = start + search->penalty;
+	search->best = (ht_slot_t){ start, start + search->wish.seconds, 1,
+				    host, search->way };
+}
+
+/* Tries the hosts that hold a decisive input, and the best of the others. */
+static arrival_t _try_hosts(search_t *search, ht_span_t hosts, int leaf_switch)
+{
+	ht_host_t place = { .group = search->group,
+			    .leaf_switch = leaf_switch };
+	arrival_t arrival = _arrival(search, HT_NOTHING, &place);
+	double start;
+
+	_try_host(search, arrival.sources[0]);
+	_try_host(search, arrival.sources[1]);
+	search->wish.ready = arrival.ready;
+	start = search->best_score - search->penalty;
+	if (start > arrival.ready)
+		_try_host(search, ht_calendar_search(search->calendar, hosts,
+						     &search->wish, &start));
+	return arrival;
+}
+
+static uint32_t _first_from_switch(const ht_machine_t *machine, ht_span_t hosts,
+				   int64_t leaf_switch)
+{
+	while (hosts.first < hosts.end) {
+		uint32_t middle = (hosts.first + hosts.end) / 2;
+
+		if (machine->hosts[middle].leaf_switch < leaf_switch)
+			hosts.first = middle + 1;
+		else
+			hosts.end = middle;
+	}
+	return hosts.first;
+}
+
+static void _try_group(search_t *search)
+{
+	const ht_machine_t *machine = search->plan->machine;
+	const ht_group_t *group = &machine->groups[search->group];
+	ht_span_t all = { group->first_host,
+			  group->first_host + group->host_count };
+	arrival_t remote;
+
+	if (group->host_count == 1) {
+		_try_host(search, group->first_host);
+		return;
+	}
+	remote = _try_hosts(search, all, -1);
+	for (size_t i = 0; i < HT_COUNT(remote.sources); i++) {
+		int leaf =
+			(remote.sources[i] == HT_NOTHING)
+				? -1
+				: machine->hosts[remote.sources[i]].leaf_switch;
+		ht_span_t near;
+
+		if (leaf < 0)
+			continue;
+		near.first = _first_from_switch(machine, all, leaf);
+		near.end = _first_from_switch(machine, all, (int64_t) leaf + 1);
+		if (near.first < near.end)
+			_try_hosts(search, near, leaf);
+	}
+}
+
+/* Gives false if this way cannot run on this group. */
+static bool _choose(search_t *search, uint32_t way_index, uint32_t group)
+{
+	const ht_machine_t *machine = search->plan->machine;
+	const ht_listing_t *listing = search->listing;
+	const ht_way_t *way = &search->plan->dag->ways[way_index];
+	const ht_fit_t *fit = ht_machine_fit(machine, way->demand, group);
+	size_t row = (size_t) search->task * machine->group_count;
+
+	if (fit->pace <= 0)
+		return false;
+	search->way = way_index;
+	search->group = group;
+	search->wish = (ht_wish_t){ .needs = &fit->needs,
+				    .seconds = way->work * fit->pace,
+				    .insertion = listing->insertion };
+	search->penalty = search->wish.seconds;
+	if (listing->joule_seconds > 0)
+		search->penalty *=
+			1 + (listing->joule_seconds *
+			     ht_fit_watts(fit, &machine->groups[group]));
+	if (listing->tails)
+		search->penalty += listing->tails[row + group];
+	return true;
+}
+
+static ht_slot_t _place(search_t *search, uint32_t task)
+{
+	const ht_machine_t *machine = search->plan->machine;
+	const uint32_t *pins = search->listing->pins;
+	uint32_t pin = pins ? pins[task] : HT_NOTHING;
+	double floor = search->release;
+
+	search->task = task;
+	search->best_score = INFINITY;
+	if (search->listing->fixed) {
+		const ht_slot_t *fixed = &search->listing->fixed[task];
+
+		_choose(search, fixed->way, machine->hosts[fixed->host].group);
+		search->wish.seconds /= fixed->speed;
+		_try_host(search, fixed->host);
+		search->best.speed = fixed->speed;
+		return search->best;
+	}
+	if (pin != HT_NOTHING) {
+		for (HT_EACH_WAY(search->plan->dag, task, way))
+			if (_choose(search, way, machine->hosts[pin].group))
+				_try_host(search, pin);
+		/* A pin on a node that cannot run the task is ignored. */
+		if (isfinite(search->best_score))
+			return search->best;
+	}
+	for (HT_EACH_LINK(search->inputs, task, input))
+		floor = HT_MAX(floor, search->slots[input->task].end);
+	for (HT_EACH_WAY(search->plan->dag, task, way))
+		for (uint32_t group = 0; group < machine->group_count; group++)
+			if (_choose(search, way, group) &&
+			    (floor + search->penalty < search->best_score))
+				_try_group(search);
+	return search->best;
+}
+
+static void _undo(const ht_lister_t *lister, ht_calendar_t *calendar,
+		  const ht_slot_t *slots)
+{
+	for (uint32_t at = lister->graph.end; at-- > lister->graph.first;) {
+		const ht_slot_t *slot = &slots[lister->plan->dag->order[at]];
+
+		if (calendar == lister->empty)
+			ht_calendar_wipe(calendar, slot->host);
+		else
+			ht_calendar_cancel(
+				calendar, slot,
+				&ht_slot_fit(lister->plan, slot)->needs);
+	}
+}
+
+double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
+		     ht_slot_t *slots)
+{
+	const ht_dag_t *dag = lister->plan->dag;
+	bool backward = listing->backward;
+	bool alone = backward || !lister->graph.first;
+	const ht_links_t *outputs = backward ? &dag->parents : &dag->children;
+	search_t search = { .plan = lister->plan,
+			    .listing = listing,
+			    .inputs = backward ? &dag->children : &dag->parents,
+			    .slots = slots,
+			    .calendar =
+				    alone ? lister->empty : lister->calendar,
+			    .release = alone ? 0 : lister->release };
+	ht_heap_t ready = { 0 };
+
+	for (uint32_t task = lister->graph.first; task < lister->graph.end;
+	     task++) {
+		lister->waiting[task] = search.inputs->first[task + 1] -
+					search.inputs->first[task];
+		if (!lister->waiting[task])
+			ht_heap_push(&ready, -listing->priority[task], task);
+	}
+	while (ready.count) {
+		uint32_t task = ht_heap_pop(&ready).id;
+
+		slots[task] = _place(&search, task);
+		ht_calendar_book(
+			search.calendar, &slots[task],
+			&ht_slot_fit(lister->plan, &slots[task])->needs);
+		for (HT_EACH_LINK(outputs, task, next))
+			if (!--lister->waiting[next->task])
+				ht_heap_push(&ready,
+					     -listing->priority[next->task],
+					     next->task);
+	}
+	ht_heap_free(&ready);
+	_undo(lister, search.calendar, slots);
+	return ht_slots_end(slots, lister->graph);
+}
+
+void ht_lister_advance(ht_lister_t *lister, ht_span_t next)
+{
+	const ht_plan_t *plan = lister->plan;
+
+	for (uint32_t at = lister->graph.first; at < lister->graph.end; at++) {
+		const ht_slot_t *slot = &plan->slots[plan->dag->order[at]];
+
+		ht_calendar_book(lister->calendar, slot,
+				 &ht_slot_fit(plan, slot)->needs);
+	}
+	lister->release = ht_slots_start(plan->slots, lister->graph);
+	ht_calendar_advance(lister->calendar, lister->release);
+	lister->graph = next;
+}

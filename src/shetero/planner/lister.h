@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* List scheduling, which every method is a setting of. */
+#pragma once
+
+#include "src/shetero/planner/calendar.h"
+
+/*
+ * Among the tasks whose parents are placed, the one of highest priority goes
+ * next, to where its end + tail + joule_seconds x energy is least.
+ */
+typedef struct {
+	const double *priority; /* by task */
+	const double *tails; /* by task and group; may be NULL */
+	const uint32_t *pins; /* by task: a host or HT_NOTHING; may be NULL */
+	const ht_slot_t
+		*fixed; /* each task's host, way and speed; may be NULL */
+	double joule_seconds;
+	bool insertion;
+	bool backward; /* children first, on empty nodes, in reversed time */
+} ht_listing_t;
+
+/* Works through a plan's queue, one graph at a time. */
+typedef struct {
+	ht_plan_t *plan;
+	ht_span_t graph;
+	double release; /* no task starts before the previous graph did */
+	ht_calendar_t *calendar; /* the graphs before this one */
+	ht_calendar_t *empty;
+	uint32_t *waiting;
+} ht_lister_t;
+
+/* Starts at the first graph. */
+void ht_lister_init(ht_lister_t *lister, ht_plan_t *plan);
+void ht_lister_free(ht_lister_t *lister);
+
+/* Fills the graph's slots, books nothing, and gives the last end. */
+double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
+		     ht_slot_t *slots);
+
+/* Books the plan's own slots for this graph, and turns to the next. */
+void ht_lister_advance(ht_lister_t *lister, ht_span_t next);

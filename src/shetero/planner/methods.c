@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include <stdlib.h>
+
+#include "src/common/base/clock.h"
+#include "src/shetero/planner/planner.h"
+
+const char *const ht_method_names[] = { "best", "hcmms", "heft", "peft",
+					"umda", "ga",	 NULL };
+
+ht_listing_t ht_planner_rank(ht_planner_t *planner, ht_method_t method)
+{
+	const ht_plan_t *plan = planner->lister.plan;
+	ht_span_t graph = planner->lister.graph;
+	ht_ranks_t *ranks = &planner->ranks;
+
+	if (method == HT_METHOD_HCMMS)
+		ht_ranks_hcmms(ranks, plan, graph, planner->planning->alpha);
+	else if (method == HT_METHOD_PEFT)
+		ht_ranks_peft(ranks, plan, graph);
+	else
+		ht_ranks_heft(ranks, plan, graph);
+	return (ht_listing_t){
+		.priority = ranks->priority,
+		.tails = (method == HT_METHOD_HEFT) ? NULL : ranks->tails,
+		.insertion = (method != HT_METHOD_HCMMS),
+	};
+}
+
+bool ht_planner_continues(ht_planner_t *planner, double done)
+{
+	const ht_planning_t *planning = planner->planning;
+	ht_span_t graph = planner->lister.graph;
+	double tasks = planner->lister.plan->dag->task_count;
+
+	if (planning->progress)
+		planning->progress(
+			ht_method_names[planning->method],
+			(graph.first + (done * (graph.end - graph.first))) /
+				tasks);
+	/* Each graph gets its share, and what the earlier ones left over. */
+	if (ht_monotonic() - planner->began <
+	    planning->time_limit * graph.end / tasks)
+		return true;
+	planner->cut_short = true;
+	return false;
+}
+
+static void _plan_graph(ht_planner_t *planner)
+{
+	ht_method_t method = planner->planning->method;
+
+	if (method == HT_METHOD_BEST) {
+		ht_planner_best(planner);
+	} else if ((method == HT_METHOD_UMDA) || (method == HT_METHOD_GA)) {
+		ht_planner_evolve(planner);
+	} else {
+		ht_listing_t listing = ht_planner_rank(planner, method);
+
+		ht_lister_try(&planner->lister, &listing,
+			      planner->lister.plan->slots);
+	}
+}
+
+static bool _plan_queue(ht_plan_t *plan, const ht_planning_t *planning)
+{
+	ht_planner_t planner = {
+		.planning = planning,
+		.ranks = ht_ranks_create(plan),
+		.random = { planning->seed },
+		.trial = ht_alloc(plan->dag->task_count, sizeof(ht_slot_t)),
+		.current = ht_alloc(plan->dag->task_count, sizeof(ht_slot_t)),
+		.keys = ht_alloc(plan->dag->task_count, sizeof(double)),
+		.pins = ht_alloc(plan->dag->task_count, sizeof(uint32_t)),
+		.began = ht_monotonic(),
+	};
+
+	ht_lister_init(&planner.lister, plan);
+	for (size_t i = 0; i < plan->dag->graph_count; i++) {
+		if (i)
+			ht_lister_advance(&planner.lister,
+					  plan->dag->graphs[i]);
+		_plan_graph(&planner);
+	}
+	ht_lister_free(&planner.lister);
+	ht_ranks_free(&planner.ranks);
+	free(planner.trial);
+	free(planner.current);
+	free(planner.keys);
+	free(planner.pins);
+	return planner.cut_short;
+}
+
+bool ht_plan_make(ht_plan_t *plan, const ht_planning_t *planning)
+{
+	bool cut_short = _plan_queue(plan, planning);
+
+	/* The best for each graph in turn need not be the best for the last. */
+	if ((planning->method == HT_METHOD_BEST) &&
+	    (plan->dag->graph_count > 1)) {
+		ht_planning_t heft = { .method = HT_METHOD_HEFT };
+		ht_plan_t rival = ht_plan_clone(plan);
+
+		_plan_queue(&rival, &heft);
+		if (ht_plan_makespan(&rival) < ht_plan_makespan(plan))
+			ht_slots_copy(plan->slots, rival.slots,
+				      ht_plan_tasks(plan));
+		ht_plan_free(&rival);
+	}
+	return cut_short;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Workflows and a site, in the planner's terms. */
+#pragma once
+
+#include "src/shetero/formats/workflow/workflow.h"
+#include "src/shetero/planner/energy/energy.h"
+#include "src/shetero/slurm/site.h"
+
+typedef struct {
+	/* The caller sets these, and zeroes the rest. */
+	const workflow_t *workflows;
+	size_t workflow_count;
+	const site_t *site;
+	const char *partition; /* for tasks that name none; NULL: the default */
+
+	/* Tasks are numbered through the workflows; a host's label is its node.
+	 */
+	ht_dag_t dag;
+	ht_machine_t machine;
+} model_t;
+
+/* Call model_free() whether or not it succeeds. */
+int model_build(model_t *model, const ht_problems_t *problems,
+		ht_error_t *error);
+void model_free(model_t *model);
+
+/* The index of the workflow that a task is in. */
+size_t model_graph(const model_t *model, uint32_t task);
+const workflow_task_t *model_task(const model_t *model, uint32_t task);
+const ht_node_t *model_node(const model_t *model, uint32_t host);
+/* NULL if the task has no variants. */
+const workflow_variant_t *model_variant(const model_t *model,
+					const ht_plan_t *plan, uint32_t task);
+
+/* The frequency that a task is planned at; 0 if no steps govern it. */
+double model_mhz(const ht_plan_t *plan, const ht_goal_t *goal, uint32_t task);
+
+/*
+ * Turns the fastest plan into the one of least energy, with the site's
+ * frequency steps, which it puts in the goal. Fails if the plan is too long.
+ */
+int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
+			const ht_planning_t *planning,
+			const ht_problems_t *problems, ht_error_t *error);

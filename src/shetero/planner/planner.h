@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the methods share while they plan. */
+#pragma once
+
+#include "src/common/base/random.h"
+#include "src/shetero/planner/lister.h"
+#include "src/shetero/planner/methods.h"
+#include "src/shetero/planner/ranks.h"
+
+typedef struct {
+	const ht_planning_t *planning;
+	ht_lister_t lister;
+	ht_ranks_t ranks;
+	ht_random_t random;
+	/* Scratch, by task. */
+	ht_slot_t *trial;
+	ht_slot_t *current;
+	double *keys;
+	uint32_t *pins;
+
+	double began;
+	bool cut_short;
+} ht_planner_t;
+
+/* These leave the lister's current graph in the plan's slots. */
+void ht_planner_best(ht_planner_t *planner);
+void ht_planner_evolve(ht_planner_t *planner);
+
+/* Ranks the graph by HCMMS, HEFT or PEFT, and gives that method's rule. */
+ht_listing_t ht_planner_rank(ht_planner_t *planner, ht_method_t method);
+
+/* Reports the share of this graph that is done; false if its time is up. */
+bool ht_planner_continues(ht_planner_t *planner, double done);

@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/shetero/query/reasons.h"
+
+#include <stdlib.h>
+
+ht_decision_t reason_decision(const step_t *step)
+{
+	const queued_job_t *job = step->job;
+	ht_decision_t noted = job->note.decision;
+	bool started = (noted >= HT_DECISION_PLACED);
+
+	if (job->state != HT_PENDING)
+		return started ? noted : HT_DECISION_STOCK;
+	if (step->dead)
+		return HT_DECISION_DEAD;
+	if (job_is_held(job))
+		return HT_DECISION_HELD;
+	if (*job->dependency)
+		return HT_DECISION_BLOCKED;
+	return (started || (noted && (noted < HT_DECISION_QUEUED)))
+		       ? HT_DECISION_QUEUED
+		       : noted;
+}
+
+/* "n7 (perf:4)". */
+static char *_place(const outlook_t *outlook, const queued_job_t *job)
+{
+	const ht_cluster_t *cluster = &outlook->site.cluster;
+	const char *name = *job->nodes ? job->nodes : job->note.node;
+	int node = ht_cluster_find_node(cluster, name);
+	const char *detail = "";
+
+	if (node < 0) {
+		node = ht_cluster_find_node(cluster, job->note.node);
+		detail = "the slowest is ";
+	}
+	if (node < 0)
+		return ht_strdup(name);
+	return ht_format(
+		"%s (%s%s)", name, detail,
+		cluster->classes[cluster->nodes[node].class_index].name);
+}
+
+static char *_why_dead(const step_t *step)
+{
+	const char *advice = "Cancel it, or give it another dependency with "
+			     "scontrol update.";
+
+	for (size_t i = 0; !step->doomed && (i < step->need_count); i++)
+		if (step->needs[i].parent->dead)
+			return ht_format(
+				"It is dead: it depends on job %s, which can "
+				"never start. %s",
+				job_label(step->needs[i].parent->job).text,
+				advice);
+	return ht_format("It is dead: its dependency %s can never be met. %s",
+			 step->job->dependency, advice);
+}
+
+static char *_why_blocked(const step_t *step)
+{
+	const char *dependency = step->job->dependency;
+
+	if (step->retry)
+		return ht_format("It runs only if another job fails: %s.",
+				 dependency);
+	if (step->on_cycle)
+		return ht_format(
+			"Its dependencies lead into a cycle, which Slurm "
+			"cannot resolve: %s.",
+			dependency);
+	if (!step->waits_for)
+		return ht_format("It depends on other jobs: %s.", dependency);
+	if (step->need_count == 1)
+		return ht_format("It depends on job %s, which is %s.",
+				 job_label(step->waits_for->job).text,
+				 step->waits_for->job->state_name);
+	return ht_format("It depends on %s of %zu unfinished jobs. Job %s "
+			 "should be the %s to let it start.",
+			 step->any_of ? "any" : "all", step->need_count,
+			 job_label(step->waits_for->job).text,
+			 step->any_of ? "first" : "last");
+}
+
+static char *_why_pending(const outlook_t *outlook, const step_t *step,
+			  const char *place)
+{
+	const queued_job_t *job = step->job;
+	const char *waits = job->note.observed ? "would wait" : "waits";
+
+	switch (reason_decision(step)) {
+	case HT_DECISION_DEAD:
+		return _why_dead(step);
+	case HT_DECISION_BLOCKED:
+		return _why_blocked(step);
+	case HT_DECISION_HELD:
+		return ht_format("It is held (%s), and books no node until "
+				 "scontrol release lets it go.",
+				 job->reason);
+	case HT_DECISION_WAIT:
+		return ht_format(
+			"It %s for %s, because it should end %s sooner there "
+			"than on the best node that is free. It waits %s at "
+			"most.",
+			waits, place, ht_duration_text(job->note.gain).text,
+			ht_duration_text(outlook->site.settings.max_wait).text);
+	case HT_DECISION_LIMIT:
+		return ht_format("It %s for %s, because earlier runs say that "
+				 "it would hit its time limit of %s on the "
+				 "nodes that are free.",
+				 waits, place,
+				 ht_duration_text(job->limit).text);
+	case HT_DECISION_YIELD:
+		return ht_format("It %s for %s: it gains little from a fast "
+				 "node, and leaves that to a job that does.",
+				 waits, place);
+	case HT_DECISION_QUEUED:
+		return ht_format("Its dependencies are met, and it takes the "
+				 "best free node when its turn comes. Slurm's "
+				 "reason: %s.",
+				 job->reason);
+	default:
+		return ht_format("Slurm alone decides where it runs. Slurm's "
+				 "reason: %s.",
+				 job->reason);
+	}
+}
+
+static char *_why_there(const step_t *step, const char *place)
+{
+	const char *runs = step_is_live(step) ? "runs" : "ran";
+	ht_decision_t decision = step->job->note.observed
+					 ? HT_DECISION_STOCK
+					 : reason_decision(step);
+
+	if (!*step->job->nodes)
+		return ht_strdup("It ended without having started.");
+	switch (decision) {
+	case HT_DECISION_PLACED:
+		return ht_format("It %s on %s, the best choice that was free "
+				 "when its turn came.",
+				 runs, place);
+	case HT_DECISION_WAITED:
+		return ht_format("It %s on %s, after waiting for a node of "
+				 "that class.",
+				 runs, place);
+	case HT_DECISION_GAVE_UP:
+		return ht_format("It %s on %s. It waited for another node, "
+				 "until that no longer paid or hetero_max_wait "
+				 "had passed.",
+				 runs, place);
+	default:
+		return ht_format("It %s on %s, which Slurm chose.", runs,
+				 place);
+	}
+}
+
+/* What keeps hetero from steering the job, or from letting it wait. */
+static char *_with_restriction(char *reason, const step_t *step)
+{
+	ht_reason_t restriction = step->job->note.reason;
+	char *longer;
+
+	if (!restriction)
+		return reason;
+	longer = ht_format("%s %s, as %s.", reason,
+			   (reason_decision(step) == HT_DECISION_STOCK)
+				   ? "hetero does not steer it"
+				   : "It may not wait for a better node",
+			   ht_reason_text(restriction));
+	free(reason);
+	return longer;
+}
+
+char *reason_for_decision(const outlook_t *outlook, const step_t *step)
+{
+	char *place = _place(outlook, step->job);
+	char *reason = (step->job->state == HT_PENDING)
+			       ? _why_pending(outlook, step, place)
+			       : _why_there(step, place);
+
+	free(place);
+	return _with_restriction(reason, step);
+}
+
+char *reason_for_estimate(const queued_job_t *job)
+{
+	const ht_note_t *note = &job->note;
+	ht_short_text_t work = ht_duration_text(note->work);
+
+	switch (note->source) {
+	case HT_SOURCE_HINT:
+		return ht_format(
+			"%s at factor 1, from the hint in its comment.",
+			work.text);
+	case HT_SOURCE_LEARNED:
+		return ht_format("%s at factor 1, learned from %u earlier "
+				 "run%s of its kind.",
+				 work.text, note->samples,
+				 (note->samples == 1) ? "" : "s");
+	case HT_SOURCE_HABIT:
+		return ht_format("%s at factor 1: its time limit, scaled by "
+				 "how much of their limits this user's jobs "
+				 "have used.",
+				 work.text);
+	case HT_SOURCE_LIMIT:
+		return ht_format("%s at factor 1, from its time limit: it has "
+				 "no hint, and its kind no history.",
+				 work.text);
+	default:
+		return ht_format("%s at factor 1, a default: it has no hint, "
+				 "no history and no time limit.",
+				 work.text);
+	}
+}
+
+static bool _is_covered(const ht_settings_t *settings, const queued_job_t *job)
+{
+	char *copy = ht_strdup(job->partitions), *rest = copy;
+	bool covered = true;
+
+	for (const char *name; (name = strsep(&rest, ","));)
+		covered &= ht_settings_cover_partition(settings, name);
+	free(copy);
+	return covered;
+}
+
+char *reason_for_no_note(const outlook_t *outlook, const queued_job_t *job)
+{
+	const ht_settings_t *settings = &outlook->site.settings;
+	const char *cause = "the plugin is not loaded, which shetero check "
+			    "can tell, or has not seen the job yet";
+
+	if (settings->mode == HT_MODE_OFF)
+		cause = "hetero_mode is off";
+	else if (!_is_covered(settings, job))
+		cause = "its partition is not among hetero_partitions";
+	else if (job->newer_note)
+		cause = "the note there is from a later release";
+	return ht_format("hetero has left no note on this job: %s.", cause);
+}

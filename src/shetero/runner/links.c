@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Starts the workers, and talks to them. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/common/base/text.h"
+#include "src/shetero/cli.h"
+#include "src/shetero/report/progress.h"
+#include "src/shetero/runner/process.h"
+#include "src/shetero/runner/session.h"
+#include "src/shetero/runner/srun.h"
+
+_Noreturn static void _become_srun(const session_t *session, const link_t *link,
+				   const allocated_node_t *node)
+{
+	const allocation_t *allocation = session->fleet.allocation;
+	srun_t srun = { 0 };
+
+	srun_forget_layout();
+	srun_forget_resources();
+	srun_begin(&srun, allocation, node->component);
+	srun_add(&srun, "--job-name=shetero-run");
+	srun_add(&srun, "--nodelist=%s", node->name);
+	srun_add(&srun, "--nodes=1");
+	srun_add(&srun, "--ntasks=1");
+	srun_add(&srun, "--whole");
+	srun_add(&srun, "--overlap");
+	srun_add(&srun, "--mpi=none");
+	/* Else it would inherit counts that are per job or per task. */
+	if (node->gpu_count)
+		srun_add(&srun, "%s%zu", link_gpu_option(link),
+			 node->gpu_count);
+	srun_add(&srun, "%s", process_own_path());
+	srun_add(&srun, "run");
+	srun_add(&srun, "--worker=%u", node->cpus);
+	if (session->options.output_dir)
+		srun_add(&srun, "--output-dir=%s", session->options.output_dir);
+	process_exec(srun.words);
+}
+
+void link_open(session_t *session, uint32_t host)
+{
+	const allocated_node_t *node = session->fleet.hosts[host].node;
+	link_t *link = &session->links[host];
+	int to[2], from[2];
+
+	*link = (link_t){ .outputs = { -1, -1 },
+			  .gres_refused = link->gres_refused };
+	if (pipe2(to, O_CLOEXEC) || pipe2(from, O_CLOEXEC) ||
+	    ((link->complaints = process_spool()) < 0) ||
+	    ((link->pid = process_fork(to[0], from[1], link->complaints, 0)) <
+	     0))
+		cli_die("cannot start srun for %s: %s", node->name,
+			strerror(errno));
+	if (!link->pid)
+		_become_srun(session, link, node);
+	close(to[0]);
+	close(from[1]);
+	link->to = to[1];
+	link->from = from[0];
+	fcntl(link->to, F_SETFL, O_NONBLOCK);
+	fcntl(link->from, F_SETFL, O_NONBLOCK);
+}
+
+static void _append_slots(link_t *link, attempt_t *const *holders, size_t count,
+			  const attempt_t *attempt)
+{
+	bool any = false;
+
+	for (size_t slot = 0; slot < count; slot++) {
+		char word[32];
+
+		if (holders[slot] != attempt)
+			continue;
+		snprintf(word, sizeof(word), "%s%zu", any ? "," : "", slot);
+		protocol_append(&link->sending, word);
+		any = true;
+	}
+	protocol_append(&link->sending, any ? " " : "- ");
+}
+
+void link_order(session_t *session, const attempt_t *attempt)
+{
+	const host_t *host = &session->fleet.hosts[attempt->hosts[0]];
+	link_t *link = &session->links[attempt->hosts[0]];
+	char start[96];
+
+	snprintf(start, sizeof(start), "%zu %u %.10g ", attempt->task->line,
+		 task_attempt_number(attempt->task),
+		 host_factor(host, attempt->shape));
+	protocol_append(&link->sending, start);
+	_append_slots(link, host->cpus, host->node->cpus, attempt);
+	if (host->node->gpu_count)
+		_append_slots(link, host->gpus, host->node->gpu_count, attempt);
+	else
+		protocol_append(&link->sending, "* ");
+	protocol_append(&link->sending, attempt->task->command);
+	protocol_append(&link->sending, "\n");
+}
+
+/* Output is held until its task's end arrives, so none is printed twice. */
+static void _hold_output(int *spool, char *text)
+{
+	size_t length = protocol_unescape(text);
+
+	if (((*spool < 0) && ((*spool = process_spool()) < 0)) ||
+	    !process_write(*spool, text, length))
+		cli_die("cannot hold a task's output in TMPDIR: %s",
+			strerror(errno));
+}
+
+static void _task_ended(session_t *session, uint32_t index, char *text)
+{
+	const host_t *host = &session->fleet.hosts[index];
+	unsigned long slot = strtoul(text, &text, 10);
+	int exit_code = (int) strtol(text, &text, 10);
+	attempt_t *attempt =
+		(slot < host->node->cpus) ? host->cpus[slot] : NULL;
+
+	if (!attempt || attempt->shape->step)
+		link_lose(session, index, "its worker named an unknown task");
+	else
+		outcome_ended(session, attempt, exit_code, strtod(text, NULL),
+			      session->links[index].outputs);
+}
+
+static void _handle(session_t *session, uint32_t index, char *line)
+{
+	link_t *link = &session->links[index];
+	const char *word = strsep(&line, " ");
+
+	if (!line)
+		return;
+	if (!strcmp(word, "@out")) {
+		_hold_output(&link->outputs[0], line);
+	} else if (!strcmp(word, "@err")) {
+		_hold_output(&link->outputs[1], line);
+	} else if (!strcmp(word, "@end")) {
+		_task_ended(session, index, line);
+	} else if (!strcmp(word, "@ready")) {
+		session->fleet.hosts[index].state = HOST_READY;
+		session->changed = true;
+		if (strcmp(line, PROTOCOL_VERSION) != 0)
+			link_lose(session, index,
+				  "it has another version of shetero");
+	}
+}
+
+static void _close(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+/*
+ * If a job's nodes differ in their number of GPUs, Slurm 22.05 refuses --gres
+ * on some of them. It takes --gpus, with which 24.11 may wait for ever.
+ */
+static bool _try_other_gpu_option(session_t *session, uint32_t index)
+{
+	const host_t *host = &session->fleet.hosts[index];
+	link_t *link = &session->links[index];
+
+	if ((host->state != HOST_STARTING) || !host->node->gpu_count ||
+	    link->gres_refused)
+		return false;
+	link_close(link);
+	link->gres_refused = true;
+	link_open(session, index);
+	return true;
+}
+
+void link_receive(session_t *session, uint32_t host)
+{
+	link_t *link = &session->links[host];
+	bool open = protocol_receive(&link->receiving, link->from);
+
+	link->silence = 0;
+	for (char *line;
+	     (link->from >= 0) && (line = protocol_line(&link->receiving));)
+		_handle(session, host, line);
+	if (open)
+		return;
+	if ((link->to >= 0) && _try_other_gpu_option(session, host))
+		return;
+	if (link->to >= 0)
+		link_lose(session, host, NULL);
+	_close(&link->from);
+}
+
+void link_hang_up(link_t *link)
+{
+	_close(&link->to);
+}
+
+static void _tell_loss(const link_t *link, const char *node, const char *cause)
+{
+	char said[400] = "";
+
+	if (!cause &&
+	    (pread(link->complaints, said, sizeof(said) - 1, 0) > 0)) {
+		for (char *end; (end = strchr(ht_trim(said), '\n'));)
+			*end = ' ';
+		cause = ht_trim(said);
+	}
+	progress_clear();
+	cli_warn("going on without %s: %s", node,
+		 cause ? cause : "its worker has ended");
+}
+
+void link_lose(session_t *session, uint32_t index, const char *cause)
+{
+	host_t *host = &session->fleet.hosts[index];
+	link_t *link = &session->links[index];
+
+	_tell_loss(link, host->node->name, cause);
+	host->state = HOST_LOST;
+	session->changed = true;
+	/* On this signal srun has Slurm kill whatever is left of the step. */
+	if (link->pid)
+		kill(link->pid, SIGTERM);
+	_close(&link->to);
+	_close(&link->from);
+	for (uint32_t slot = 0; slot < host->node->cpus; slot++)
+		if (host->cpus[slot])
+			outcome_interrupted(session, host->cpus[slot]);
+	outcome_fail_stranded(session);
+}
+
+void link_close(link_t *link)
+{
+	_close(&link->to);
+	_close(&link->from);
+	_close(&link->complaints);
+	process_close_outputs(link->outputs);
+	free(link->sending.bytes);
+	free(link->receiving.bytes);
+}

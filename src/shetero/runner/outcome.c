@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What becomes of a task when an attempt at it ends. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/shetero/cli.h"
+#include "src/shetero/report/progress.h"
+#include "src/shetero/runner/process.h"
+#include "src/shetero/runner/session.h"
+
+/* A task that was on three dying nodes may be what kills them. */
+#define MAX_INTERRUPTIONS 3
+
+char *attempt_nodes(const session_t *session, const attempt_t *attempt)
+{
+	protocol_buffer_t names = { 0 };
+
+	for (uint32_t i = 0; i < attempt->shape->nodes; i++) {
+		protocol_append(&names, i ? "," : "");
+		protocol_append(
+			&names,
+			session->fleet.hosts[attempt->hosts[i]].node->name);
+	}
+	return names.bytes;
+}
+
+static bool _copy(int from, int to)
+{
+	char bytes[65536];
+	ssize_t length = 0;
+
+	for (off_t at = 0;
+	     (from >= 0) &&
+	     ((length = pread(from, bytes, sizeof(bytes), at)) > 0);
+	     at += length) {
+		progress_clear();
+		if (!process_write(to, bytes, length))
+			return false;
+	}
+	return !length;
+}
+
+/* A task whose output is lost does not count as done, and the run stops. */
+static bool _print_output(session_t *session, int outputs[2])
+{
+	bool printed = _copy(outputs[0], STDOUT_FILENO) &&
+		       _copy(outputs[1], STDERR_FILENO);
+
+	if (!printed && !session->stop_signal) {
+		cli_warn("cannot write the output: %s", strerror(errno));
+		session->stop_signal = SIGPIPE;
+	}
+	process_close_outputs(outputs);
+	return printed;
+}
+
+static void _settle(session_t *session, task_t *task, task_state_t state)
+{
+	task->state = state;
+	session->changed = true;
+	if (state == TASK_PENDING)
+		return;
+	session->unfinished--;
+	session->work_left -= task->size;
+}
+
+static void _tell(const session_t *session, const task_t *task,
+		  const char *what)
+{
+	progress_clear();
+	cli_warn("%s:%zu: %s%s: %.80s", session->options.name, task->line, what,
+		 (task->state == TASK_PENDING) ? ", to be run again" : "",
+		 task->command);
+}
+
+void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,
+		   double seconds, int outputs[2])
+{
+	char *nodes = attempt_nodes(session, attempt);
+	task_t *task = attempt->task;
+	ht_error_t what;
+
+	fleet_record(&session->fleet, attempt, seconds, !exit_code);
+	fleet_release(&session->fleet, attempt);
+	if (!_print_output(session, outputs)) {
+		_settle(session, task, TASK_PENDING);
+	} else if (!exit_code) {
+		_settle(session, task, TASK_DONE);
+		journal_add(&session->journal, task, "done", nodes, 0);
+	} else {
+		bool again = (task->failures++ < session->options.retries);
+
+		session->retried += again;
+		_settle(session, task, again ? TASK_PENDING : TASK_FAILED);
+		journal_add(&session->journal, task, again ? "retry" : "failed",
+			    nodes, exit_code);
+		ht_error_set(&what, "exit code %d on %s", exit_code, nodes);
+		_tell(session, task, what.text);
+		if (again &&
+		    !fleet_can_run(&session->fleet,
+				   &session->fleet.list->shapes[task->shape]))
+			outcome_fail_stranded(session);
+	}
+	free(nodes);
+}
+
+void outcome_interrupted(session_t *session, attempt_t *attempt)
+{
+	char *nodes = attempt_nodes(session, attempt);
+	task_t *task = attempt->task;
+	bool again = session->stop_signal ||
+		     (!session->options.no_requeue &&
+		      (++task->interruptions < MAX_INTERRUPTIONS));
+
+	step_abandon(session, attempt);
+	fleet_release(&session->fleet, attempt);
+	_settle(session, task, again ? TASK_PENDING : TASK_FAILED);
+	journal_add(&session->journal, task, again ? "interrupted" : "failed",
+		    nodes, -1);
+	if (!session->stop_signal) {
+		session->retried += again;
+		_tell(session, task, "lost its node");
+	}
+	free(nodes);
+}
+
+void outcome_fail_stranded(session_t *session)
+{
+	const task_list_t *list = session->fleet.list;
+	bool *possible = ht_alloc(list->shape_count, sizeof(*possible));
+	size_t count = 0, first_line = 0;
+
+	for (size_t i = 0; i < list->shape_count; i++)
+		possible[i] = fleet_can_run(&session->fleet, &list->shapes[i]);
+	for (size_t i = 0; i < list->count; i++) {
+		task_t *task = &list->tasks[i];
+
+		if ((task->state != TASK_PENDING) || possible[task->shape])
+			continue;
+		_settle(session, task, TASK_FAILED);
+		journal_add(&session->journal, task, "failed", NULL, -1);
+		if (!count++)
+			first_line = task->line;
+	}
+	if (count)
+		cli_warn("%s:%zu: no node is left for this task and %zu more",
+			 session->options.name, first_line, count - 1);
+	free(possible);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Builds srun's command line, and an environment that leaves it in charge. */
+#pragma once
+
+#include "src/shetero/runner/allocation.h"
+
+/* All zero is an empty command. "words" ends with NULL. */
+typedef struct {
+	char **words;
+	size_t count;
+} srun_t;
+
+HT_PRINTF(2, 3) void srun_add(srun_t *srun, const char *format, ...);
+
+/* "srun" or, for a further component, ":"; then the component's option. */
+void srun_begin(srun_t *srun, const allocation_t *allocation,
+		unsigned component);
+
+/* Drops the variables through which a job's options become its steps'. */
+void srun_forget_layout(void);
+void srun_forget_resources(void);

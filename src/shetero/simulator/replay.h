@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Plays Slurm's part, event by event, round the plugin's own policy. */
+#pragma once
+
+#include "src/common/learn/history.h"
+#include "src/common/stats/tally.h"
+#include "src/shetero/formats/history/trace.h"
+
+typedef enum {
+	POLICY_STOCK,
+	POLICY_TUNED, /* among nodes of one Weight, the fastest first */
+	POLICY_HETERO,
+	POLICY_COUNT
+} policy_t;
+
+typedef struct {
+	const trace_t *trace;
+	/* The jobs to replay; an "end" of 0 is the trace's. */
+	size_t first;
+	size_t end;
+	policy_t policy;
+	const ht_settings_t *settings; /* NULL: the site's */
+	/* Seconds for which a job holds its nodes, on top of its work. */
+	double launch;
+	/* Without a hand-off, passes are this far apart; 0 for no delay. */
+	double tick;
+	ht_history_t *history; /* NULL: start with nothing learned */
+	ht_tally_t *tally; /* may be NULL; a user's uid is the trace's index */
+	const char *progress; /* the label of a progress bar, or NULL */
+} replay_t;
+
+/* Sums, in seconds. A submission is a workflow, or a job that is in none. */
+typedef struct {
+	double jobs;
+	double wait;
+	double submissions;
+	double turnaround;
+	double workflows;
+	double workflow_turnaround;
+	double timeouts;
+	double billed;
+	double joules;
+} totals_t;
+
+typedef struct {
+	totals_t all;
+	totals_t *users; /* by the trace's index; the caller frees it */
+	double makespan; /* from the first submission to the last end */
+} outcome_t;
+
+/* It changes nothing that is const, so replays may run side by side. */
+outcome_t replay_run(const replay_t *replay);
+
+void totals_add(totals_t *sum, const totals_t *part);
+
+/* Gives a site without partitions one that has every node. */
+void replay_prepare_site(site_t *site);
