@@ -188,7 +188,7 @@ static void _arguments(input_t input)
 	double seconds;
 
 	REQUIRE(!isinf(stats_time(input.text)));
-	if (request_parse_duration(input.text, 1, &seconds))
+	if (parse_duration(input.text, 1, &seconds))
 		REQUIRE(isfinite(seconds));
 	if (!members_parse(&members, input.text, &error))
 		REQUIRE(members.count && (members.count <= MEMBERS_MAX) &&

@@ -22,14 +22,14 @@ typedef struct {
 	ht_link_t links[MAX_LINKS];
 	ht_share_t shares[4];
 	ht_job_record_t record; /* once it has ended; the pointers are stale */
-} job_t;
+} test_job_t;
 
 static struct {
 	ht_settings_t settings;
 	ht_cluster_t cluster;
 	ht_engine_t *engine;
 	double now;
-	job_t jobs[MAX_JOBS]; /* by id */
+	test_job_t jobs[MAX_JOBS]; /* by id */
 	complaints_t complaints;
 	ht_problems_t problems;
 	int workflows_ended;
@@ -108,26 +108,27 @@ static inline void begin(const char *parameters, const char *nodes)
 }
 
 /* A one-CPU job, with priorities falling as under priority/basic. */
-static inline job_t *draft(uint32_t id, double work)
+static inline test_job_t *draft(uint32_t id, double work)
 {
-	job_t *job = &world.jobs[id];
+	test_job_t *job = &world.jobs[id];
 
-	*job = (job_t){ .view = { .facts = { .id = id,
-					     .uid = 1,
-					     .array_task = HT_NO_TASK,
-					     .submit = world.now,
-					     .priority = FIRST_PRIORITY - id,
-					     .partition_count = 1,
-					     .demand = { 1, 1 } },
-				  .name = "job",
-				  .comment = job->comment,
-				  .links = job->links,
-				  .shares = job->shares } };
+	*job = (test_job_t){ .view = {
+				     .facts = { .id = id,
+						.uid = 1,
+						.array_task = HT_NO_TASK,
+						.submit = world.now,
+						.priority = FIRST_PRIORITY - id,
+						.partition_count = 1,
+						.demand = { 1, 1 } },
+				     .name = "job",
+				     .comment = job->comment,
+				     .links = job->links,
+				     .shares = job->shares } };
 	snprintf(job->comment, sizeof(job->comment), "hetero:est=%.17g", work);
 	return job;
 }
 
-static inline job_t *hinted(job_t *job, const char *more)
+static inline test_job_t *hinted(test_job_t *job, const char *more)
 {
 	size_t length = strlen(job->comment);
 
@@ -136,20 +137,20 @@ static inline job_t *hinted(job_t *job, const char *more)
 	return job;
 }
 
-static inline job_t *linked(job_t *job, ht_link_t link)
+static inline test_job_t *linked(test_job_t *job, ht_link_t link)
 {
 	assert_true(job->view.link_count < MAX_LINKS);
 	job->links[job->view.link_count++] = link;
 	return job;
 }
 
-static inline job_t *after_ok(job_t *job, uint32_t parent)
+static inline test_job_t *after_ok(test_job_t *job, uint32_t parent)
 {
 	return linked(job, (ht_link_t){ .id = parent, .type = HT_AFTER_OK });
 }
 
 /* Shows the job to the engine, with its links as Slurm would have them now. */
-static inline void tell(job_t *job)
+static inline void tell(test_job_t *job)
 {
 	for (size_t i = 0; i < job->view.link_count; i++) {
 		ht_link_t *link = &job->links[i];
@@ -163,7 +164,7 @@ static inline void tell(job_t *job)
 
 static inline void become(uint32_t id, ht_state_t state)
 {
-	job_t *job = &world.jobs[id];
+	test_job_t *job = &world.jobs[id];
 
 	job->view.facts.state = state;
 	if (state == HT_PENDING)
@@ -173,7 +174,7 @@ static inline void become(uint32_t id, ht_state_t state)
 
 static inline void start(uint32_t id, uint32_t node)
 {
-	job_t *job = &world.jobs[id];
+	test_job_t *job = &world.jobs[id];
 
 	job->shares[0] = (ht_share_t){ node, job->view.facts.demand.cpus,
 				       job->view.facts.demand.gpus, 0 };
@@ -182,7 +183,7 @@ static inline void start(uint32_t id, uint32_t node)
 	become(id, HT_RUNNING);
 }
 
-static inline ht_outlook_t plan(void)
+static inline ht_pass_summary_t plan(void)
 {
 	return ht_engine_plan(world.engine, world.now);
 }

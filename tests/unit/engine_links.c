@@ -2,8 +2,8 @@
 /* What each kind of dependency makes of a job, and of its parents' ranks. */
 #include "tests/unit/engine_fixture.h"
 
-static job_t *_child(uint32_t id, double work, uint32_t parent,
-		     ht_link_type_t type)
+static test_job_t *_child(uint32_t id, double work, uint32_t parent,
+			  ht_link_type_t type)
 {
 	return linked(draft(id, work),
 		      (ht_link_t){ .id = parent, .type = type });
@@ -147,7 +147,7 @@ TEST(a_link_to_an_array_waits_for_all_its_tasks)
 static void _tell_singleton(uint32_t id, uint32_t uid, const char *name,
 			    uint32_t array_id)
 {
-	job_t *job = draft(id, 10);
+	test_job_t *job = draft(id, 10);
 
 	job->view.facts.singleton = true;
 	job->view.facts.uid = uid;

@@ -59,12 +59,13 @@ static const char *_users(const entry_t *queue, size_t count, char *text)
 }
 
 /* A ready job of a workflow, as a controller finds it after a restart. */
-static job_t *_member(uint32_t id, double work, uint32_t uid, uint32_t workflow)
+static test_job_t *_member(uint32_t id, double work, uint32_t uid,
+			   uint32_t workflow)
 {
-	job_t *job = draft(id, work);
+	test_job_t *job = draft(id, work);
 
 	job->view.facts.uid = uid;
-	job->view.memory.workflow = workflow;
+	job->view.progress.workflow = workflow;
 	return job;
 }
 
@@ -99,8 +100,8 @@ static void _assert_ranks_fall(const entry_t *queue, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		notes[i] = note(queue[i].facts->id);
 		for (size_t j = 0; j < i; j++)
-			if ((notes[j].memory.workflow ==
-			     notes[i].memory.workflow) &&
+			if ((notes[j].progress.workflow ==
+			     notes[i].progress.workflow) &&
 			    (queue[j].facts->peers == queue[i].facts->peers))
 				assert_true(notes[j].rank >= notes[i].rank);
 	}
@@ -216,11 +217,11 @@ TEST(an_array_moves_within_a_run_of_its_users_jobs)
 TEST(only_willing_peers_trade_places)
 {
 	for (int reason = 0; reason < 4; reason++) {
-		job_t *job = &world.jobs[3];
+		test_job_t *job = &world.jobs[3];
 
 		_begin_with_a_swap(NULL);
 		job->view.facts.peers = (reason == 0);
-		job->view.facts.keeps_turn = (reason == 1);
+		job->view.facts.keeps_position = (reason == 1);
 		job->view.facts.excluded = (reason == 2);
 		tell((reason == 3) ? hinted(job, "off") : job);
 		assert_int_equal(_check_queue("aba"), 1);

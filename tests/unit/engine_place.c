@@ -29,7 +29,7 @@ static void _occupy(uint32_t node, double seconds)
 }
 
 /* Whether the job waits for the fast node, which is about to free. */
-static bool _waits(job_t *job)
+static bool _waits(test_job_t *job)
 {
 	uint32_t id = job->view.facts.id;
 	bool waits;
@@ -117,7 +117,7 @@ TEST(nobody_waits_for_a_dearer_node_without_leave)
 
 	/* Nobody's leave, the admin's, and the owner's. */
 	for (int leave = 0; leave < 3; leave++) {
-		job_t *job;
+		test_job_t *job;
 
 		describe_site((leave == 1) ? "hetero_dearer=yes" : NULL,
 			      SLOW_AND_FAST);

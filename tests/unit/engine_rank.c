@@ -160,7 +160,7 @@ TEST(heft_is_as_published_and_parents_outrank_children)
 
 TEST(a_short_array_outranks_its_long_child)
 {
-	job_t *array;
+	test_job_t *array;
 
 	begin(NULL, "perf:1 perf:1 perf:8");
 	array = draft(1, 1);
@@ -175,7 +175,7 @@ TEST(a_short_array_outranks_its_long_child)
 
 TEST(an_array_is_ranked_in_waves)
 {
-	job_t *array;
+	test_job_t *array;
 
 	begin(NULL, "perf:1 perf:1 perf:1 perf:1 perf:1");
 	array = draft(1, 10);
@@ -197,7 +197,7 @@ TEST(a_heterogeneous_job_is_as_long_as_its_longest_component)
 	}
 	tell(after_ok(draft(3, 5), 1));
 	assert_near(note(1).rank, 25, 1e-6);
-	assert_int_equal(note(2).memory.workflow, note(3).memory.workflow);
+	assert_int_equal(note(2).progress.workflow, note(3).memory.workflow);
 }
 
 TEST(ranks_follow_a_new_estimate_output_or_dependency)

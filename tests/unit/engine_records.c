@@ -62,7 +62,8 @@ TEST(failed_and_forgotten_jobs_count_in_their_workflow)
 TEST(a_workflow_stays_whole_across_a_restart)
 {
 	begin(NULL, "perf:1");
-	draft(9, 10)->view.memory = (ht_memory_t){ 3, 5, EPOCH - 50 };
+	draft(9, 10)->view.progress =
+		(ht_workflow_progress_t){ 3, 5, EPOCH - 50 };
 	start(9, 0);
 	world.now += 10;
 	become(9, HT_COMPLETED);
@@ -85,11 +86,11 @@ TEST(a_lone_job_or_array_is_no_workflow)
 
 TEST(the_bound_holds_when_slurm_spreads_a_jobs_tasks)
 {
-	job_t *job;
+	test_job_t *job;
 
 	begin(NULL, "perf:1 perf:1 perf:1 perf:1");
 	job = draft(1, 100);
-	job->view.memory.workflow = 1;
+	job->view.progress.workflow = 1;
 	job->view.facts.demand =
 		(ht_demand_t){ .nodes = 1, .cpus = NODES, .may_span = true };
 	for (uint32_t i = 0; i < NODES; i++)
@@ -154,7 +155,7 @@ TEST(random_workflows_end_whole_and_no_sooner_than_their_bound)
 		begin(NULL, "perf:4 perf:2 perf:1 perf:1");
 		for (uint32_t id = 1; id <= TASKS; id++) {
 			/* The hints have nothing to do with the truth. */
-			job_t *job =
+			test_job_t *job =
 				draft(id, ht_random_between(&random, 1, 99));
 
 			total += work[id] = ht_random_between(&random, 1, 99);

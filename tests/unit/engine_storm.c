@@ -114,7 +114,7 @@ static void _draw_facts(ht_facts_t *facts)
 		&facts->never,
 		&facts->any_of,
 		&facts->singleton,
-		&facts->keeps_turn,
+		&facts->keeps_position,
 		&facts->fixed_priority,
 		&facts->excluded,
 		&facts->demand.exclusive,
@@ -156,7 +156,7 @@ static void _tell_anything(uint32_t id)
 		"hetero:est=1e-300",
 		"hetero-variants/1:c,est=90+g,est=9,gres=gpu:a:1,part=p1",
 	};
-	job_t *job = hinted(draft(id, 1 + _below(500)), "out=9M");
+	test_job_t *job = hinted(draft(id, 1 + _below(500)), "out=9M");
 	ht_view_t *view = &job->view;
 
 	_draw_facts(&view->facts);
@@ -165,7 +165,8 @@ static void _tell_anything(uint32_t id)
 		view->comment = PICK(comments);
 	view->start = _rarely() ? (world.now - _below(100)) : 0;
 	if (_rarely())
-		view->memory = (ht_memory_t){ _below(IDS), _below(9), EPOCH };
+		view->progress = (ht_workflow_progress_t){ _below(IDS),
+							   _below(9), EPOCH };
 	view->link_count = _below(2) ? 0 : _below(4);
 	for (size_t i = 0; i < view->link_count; i++) {
 		bool whole = _rarely();
@@ -273,7 +274,7 @@ static void _calm_down(void)
 	dice = (ht_random_t){ 0 };
 	_reconfigure(0, 1);
 	for (uint32_t id = FIRST_CALM; id <= LAST_ID; id++) {
-		job_t *job = draft(id, 1);
+		test_job_t *job = draft(id, 1);
 
 		job->view.facts.singleton = true;
 		job->view.facts.array_id = id;

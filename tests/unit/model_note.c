@@ -24,7 +24,7 @@ TEST(every_field_survives)
 		.at = 1798182000.5,
 		.node = "r1n07",
 		.gain = 12.5,
-		.memory = { UINT32_MAX, 7, 1798181000.5 },
+		.progress = { UINT32_MAX, 7, 1798181000.5 },
 		.rank = 1.25e200,
 		.path = 90.5,
 		.work = 0.001,
@@ -40,9 +40,9 @@ TEST(every_field_survives)
 
 	assert_true(read.observed);
 	assert_string_equal(read.node, note.node);
-	assert_int_equal(read.memory.workflow, UINT32_MAX);
-	assert_int_equal(read.memory.done, 7);
-	assert_near(read.memory.began, note.memory.began, 0);
+	assert_int_equal(read.progress.workflow, UINT32_MAX);
+	assert_int_equal(read.progress.done, 7);
+	assert_near(read.progress.began, note.progress.began, 0);
 	assert_near(read.at, note.at, 0);
 	assert_near(read.gain, note.gain, 0);
 	assert_near(read.rank, note.rank, 0);

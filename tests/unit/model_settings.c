@@ -29,7 +29,7 @@ static void _assert_defaults(const ht_settings_t *settings)
 	assert_near(settings->energy, 0, 0);
 	assert_null(settings->stats_dir);
 	assert_null(settings->partitions);
-	assert_int_equal(settings->gres_count + settings->cpu_steps.count, 0);
+	assert_int_equal(settings->gres_count + settings->cpu_levels.count, 0);
 }
 
 TEST(without_keys_of_ours_the_defaults_hold)
@@ -60,8 +60,8 @@ TEST(values_are_read_whatever_the_case_and_spacing)
 	assert_near(settings.wait_gain, 2, 0);
 	assert_near(settings.max_wait, 0, 0);
 	assert_string_equal(settings.stats_dir, "/Var/h");
-	assert_int_equal(settings.cpu_steps.count, 2);
-	assert_near(settings.cpu_steps.mhz[1], 2400, 0);
+	assert_int_equal(settings.cpu_levels.count, 2);
+	assert_near(settings.cpu_levels.mhz[1], 2400, 0);
 	ht_settings_free(&settings);
 }
 

@@ -15,8 +15,8 @@ static ht_goal_t _goal(double deadline, double spread)
 
 	goal.deadline = deadline;
 	goal.spread = spread;
-	goal.cpu_steps = (ht_steps_t){ steps, STEP_COUNT };
-	goal.gpu_steps = (ht_steps_t){ steps + 3, 3 };
+	goal.cpu_levels = (ht_frequency_levels_t){ steps, STEP_COUNT };
+	goal.gpu_levels = (ht_frequency_levels_t){ steps + 3, 3 };
 	return goal;
 }
 
@@ -135,7 +135,7 @@ TEST(a_task_with_slack_moves_to_a_thriftier_node)
 
 TEST(a_ladder_climbs_to_the_step_that_ends_the_plan_on_time)
 {
-	const ht_steps_t few = { steps, STEP_COUNT };
+	const ht_frequency_levels_t few = { steps, STEP_COUNT };
 	double fine[100];
 	ht_ladder_t ladder = ht_ladder(&few, 0.8, 100, 150);
 
@@ -147,12 +147,13 @@ TEST(a_ladder_climbs_to_the_step_that_ends_the_plan_on_time)
 	assert_near(ladder.rungs[1].speed, 1, 1e-12);
 	assert_near(ladder.rungs[1].after, 150 - (80 / 0.95), 0.2);
 	assert_int_equal(ht_ladder(&few, 1, 100, 150).count, 0);
-	assert_int_equal(ht_ladder(&(ht_steps_t){ 0 }, 1, 100, 150).count, 0);
+	assert_int_equal(
+		ht_ladder(&(ht_frequency_levels_t){ 0 }, 1, 100, 150).count, 0);
 
 	for (size_t i = 0; i < HT_COUNT(fine); i++)
 		fine[i] = (double) i + 1;
-	ladder =
-		ht_ladder(&(ht_steps_t){ fine, HT_COUNT(fine) }, 0.4, 100, 150);
+	ladder = ht_ladder(&(ht_frequency_levels_t){ fine, HT_COUNT(fine) },
+			   0.4, 100, 150);
 	assert_int_equal(ladder.count, HT_MAX_RUNGS);
 	assert_near(ladder.rungs[0].speed, 0.5, 1e-12);
 	assert_near(ladder.rungs[HT_MAX_RUNGS - 1].speed, 1, 1e-12);

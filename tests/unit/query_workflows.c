@@ -30,10 +30,10 @@ static void _print_row(FILE *out, const row_t *row)
 		row->done, row->work);
 }
 
-static outlook_t _outlook(const row_t *rows)
+static workflows_t _outlook(const row_t *rows)
 {
-	outlook_t outlook = { .now = 1000 };
-	ht_cluster_t *cluster = &outlook.site.cluster;
+	workflows_t queue = { .now = 1000 };
+	ht_cluster_t *cluster = &queue.site.cluster;
 	ht_error_t error;
 	char *text;
 	size_t size;
@@ -42,15 +42,15 @@ static outlook_t _outlook(const row_t *rows)
 	for (; rows->id; rows++)
 		_print_row(out, rows);
 	fclose(out);
-	assert_int_equal(jobs_parse(&outlook.list, text, S, &error), 0);
+	assert_int_equal(jobs_parse(&queue.list, text, S, &error), 0);
 	free(text);
-	ht_settings_parse(&outlook.site.settings, NULL, NULL);
+	ht_settings_parse(&queue.site.settings, NULL, NULL);
 	ht_cluster_add_node(cluster, "slow", "perf:1");
 	ht_cluster_add_node(cluster, "fast", "perf:4");
 	memset(ht_cluster_add_partition(cluster, "main")->has_node, true, 2);
-	ht_cluster_classify(cluster, &outlook.site.settings, NULL);
-	outlook_build(&outlook);
-	return outlook;
+	ht_cluster_classify(cluster, &queue.site.settings, NULL);
+	workflows_build(&queue);
+	return queue;
 }
 
 #define OUTLOOK(...) _outlook((const row_t[]){ __VA_ARGS__, { 0 } })
@@ -58,13 +58,13 @@ static outlook_t _outlook(const row_t *rows)
 TEST(a_name_cannot_forge_a_row_even_with_the_separator)
 {
 	const char *name = "x" S "\n9" S "9" S "|\033[2J";
-	outlook_t outlook = OUTLOOK({ 1, .name = name }, { 2, .name = "b" });
+	workflows_t queue = OUTLOOK({ 1, .name = name }, { 2, .name = "b" });
 
-	assert_int_equal(outlook.list.count, 2);
-	assert_string_equal(outlook.list.jobs[0].name, name);
-	assert_string_equal(outlook.list.jobs[0].partitions, "main");
-	assert_near(outlook.list.jobs[0].limit, 86400, 0);
-	outlook_free(&outlook);
+	assert_int_equal(queue.list.count, 2);
+	assert_string_equal(queue.list.jobs[0].name, name);
+	assert_string_equal(queue.list.jobs[0].partitions, "main");
+	assert_near(queue.list.jobs[0].limit, 86400, 0);
+	workflows_free(&queue);
 }
 
 TEST(cut_output_is_refused)
@@ -89,11 +89,11 @@ TEST(cut_output_is_refused)
 
 TEST(gpus_are_read_in_every_spelling)
 {
-	outlook_t outlook = OUTLOOK({ 1, .gres = "gres:gpu:a100:2" },
+	workflows_t queue = OUTLOOK({ 1, .gres = "gres:gpu:a100:2" },
 				    { 2, .gres = "gres/mps:9,gres/gpu=3" },
 				    { 3, .gres = "gres:gpu" },
 				    { 4, .gres = "gres:gpumem:4" });
-	const queued_job_t *jobs = outlook.list.jobs;
+	const queued_job_t *jobs = queue.list.jobs;
 
 	assert_string_equal(jobs[0].gpu, "gpu:a100");
 	assert_int_equal(jobs[0].gpus, 4);
@@ -101,94 +101,94 @@ TEST(gpus_are_read_in_every_spelling)
 	assert_int_equal(jobs[1].gpus, 6);
 	assert_int_equal(jobs[2].gpus, 2);
 	assert_string_equal(jobs[3].gpu, "");
-	outlook_free(&outlook);
+	workflows_free(&queue);
 }
 
 TEST(the_critical_path_takes_the_longer_branch)
 {
-	outlook_t outlook = OUTLOOK(
+	workflows_t queue = OUTLOOK(
 		{ 1, .work = 100, .state = "RUNNING", .elapsed = "0:30" },
 		{ 2, .work = 4, .after = "afterok:1(unfulfilled)" },
 		{ 3, .work = 400, .after = "afterok:1(unfulfilled)" },
 		{ 4, .work = 40,
 		  .after = "afterok:2(unfulfilled),afterany:3(unfulfilled)" },
 		{ 5, .work = 9999, .after = "afternotok:3(unfulfilled)" });
-	const flow_t *flow = &outlook.flows[0];
+	const queued_workflow_t *workflow = &queue.workflows[0];
 
-	assert_int_equal(flow->path_length, 3);
-	assert_int_equal(flow->path[1]->job->id, 3);
-	assert_near(flow->left, 70 + 100 + 10, 1e-9);
-	assert_int_equal(flow->blocked, 4);
-	outlook_free(&outlook);
+	assert_int_equal(workflow->path_length, 3);
+	assert_int_equal(workflow->path[1]->job->id, 3);
+	assert_near(workflow->left, 70 + 100 + 10, 1e-9);
+	assert_int_equal(workflow->blocked, 4);
+	workflows_free(&queue);
 }
 
 TEST(a_wide_stage_takes_its_work_over_the_speed)
 {
 	const char *first = "afterok:1(unfulfilled)";
-	outlook_t outlook = OUTLOOK(
+	workflows_t queue = OUTLOOK(
 		{ 1, .work = 400 },
 		{ 2, 2, .task = "0", .work = 100, .after = first },
 		{ 2, 2, .task = "1", .work = 100, .after = first },
 		{ 2, 2, .task = "2", .work = 100, .after = first },
 		{ 3, .work = 400, .after = "afterok:2_*(unfulfilled)" });
 
-	assert_string_equal(job_label(&outlook.list.jobs[1]).text, "2_[0-2]");
-	assert_near(outlook.flows[0].path_time, 225, 1e-9);
-	assert_near(outlook.flows[0].work_time, 220, 1e-9);
-	assert_near(outlook.flows[0].left, 100 + 60 + 100, 1e-9);
-	outlook_free(&outlook);
+	assert_string_equal(job_label(&queue.list.jobs[1]).text, "2_[0-2]");
+	assert_near(queue.workflows[0].path_time, 225, 1e-9);
+	assert_near(queue.workflows[0].work_time, 220, 1e-9);
+	assert_near(queue.workflows[0].left, 100 + 60 + 100, 1e-9);
+	workflows_free(&queue);
 }
 
 TEST(death_passes_down_except_through_any_of)
 {
-	outlook_t outlook = OUTLOOK(
+	workflows_t queue = OUTLOOK(
 		{ 1, .work = 40 },
 		{ 2, .work = 999, .after = "afterok:9(failed)" },
 		{ 3, .work = 999, .after = "afterok:2(unfulfilled)" },
 		{ 4, .work = 40,
 		  .after = "afterok:3(unfulfilled)?afterok:1(unfulfilled)" });
 
-	assert_int_equal(outlook.flows[0].dead, 2);
-	assert_near(outlook.flows[0].left, 20, 1e-9);
-	outlook_free(&outlook);
+	assert_int_equal(queue.workflows[0].dead, 2);
+	assert_near(queue.workflows[0].left, 20, 1e-9);
+	workflows_free(&queue);
 }
 
 TEST(singletons_chain_and_delays_count_from_the_start)
 {
-	outlook_t outlook =
+	workflows_t queue =
 		OUTLOOK({ 1, .work = 40 },
 			{ 2, .work = 40, .after = "singleton(unfulfilled)" },
 			{ 3, .work = 4, .after = "after:2+1(unfulfilled)" });
 
-	assert_near(outlook.flows[0].left, 10 + 60 + 1, 1e-9);
-	outlook_free(&outlook);
+	assert_near(queue.workflows[0].left, 10 + 60 + 1, 1e-9);
+	workflows_free(&queue);
 }
 
 TEST(cycles_and_holds_have_no_end_and_spoil_no_other)
 {
-	outlook_t outlook = OUTLOOK(
+	workflows_t queue = OUTLOOK(
 		{ 1, .work = 40 },
 		{ 2, .uid = 7, .work = 1,
 		  .after = "afterok:1(unfulfilled),afterok:3(unfulfilled)" },
 		{ 3, .uid = 7, .work = 1, .after = "afterok:2(unfulfilled)" },
 		{ 4, .uid = 8, .work = 1, .reason = "JobHeldUser" });
 
-	assert_int_equal(outlook.flow_count, 3);
-	assert_near(outlook.flows[0].left, 10, 1e-9);
-	assert_true(isnan(outlook.flows[1].left));
-	assert_true(isnan(outlook.flows[2].left));
-	outlook_free(&outlook);
+	assert_int_equal(queue.workflow_count, 3);
+	assert_near(queue.workflows[0].left, 10, 1e-9);
+	assert_true(isnan(queue.workflows[1].left));
+	assert_true(isnan(queue.workflows[2].left));
+	workflows_free(&queue);
 }
 
 TEST(purged_jobs_still_count_as_done)
 {
-	outlook_t outlook = OUTLOOK({ 20, .done = 9, .state = "COMPLETED" },
+	workflows_t queue = OUTLOOK({ 20, .done = 9, .state = "COMPLETED" },
 				    { 21, .done = 12, .state = "FAILED" },
 				    { 22, .done = 12, .work = 1 });
 
-	assert_int_equal(outlook.flows[0].done, 13);
-	assert_int_equal(outlook.flows[0].id, 1);
-	outlook_free(&outlook);
+	assert_int_equal(queue.workflows[0].done, 13);
+	assert_int_equal(queue.workflows[0].id, 1);
+	workflows_free(&queue);
 }
 
 TEST(ids_are_read_strictly)

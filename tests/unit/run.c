@@ -133,7 +133,7 @@ TEST(an_allocation_has_its_components_cpus_and_gpus)
 }
 
 typedef struct {
-	fleet_t fleet;
+	run_nodes_t nodes;
 	const double *truth; /* each node's real speed over its factor */
 	const double *work; /* each task's real size */
 	attempt_t *running[MAX_RUNNING];
@@ -144,12 +144,12 @@ typedef struct {
 
 static bool _start_some(world_t *world)
 {
-	fleet_t *fleet = &world->fleet;
+	run_nodes_t *nodes = &world->nodes;
 	size_t before = world->count;
 
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		attempt_t *attempt =
-			fleet_start_next(fleet, &fleet->hosts[i], world->now);
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		attempt_t *attempt = run_nodes_start_next(
+			nodes, &nodes->hosts[i], world->now);
 
 		if (!attempt)
 			continue;
@@ -157,12 +157,12 @@ static bool _start_some(world_t *world)
 		world->running[world->count] = attempt;
 		world->ends[world->count++] =
 			world->now + (world->work[attempt->task->line - 1] /
-				      fleet_attempt_factor(fleet, attempt) /
+				      run_nodes_attempt_factor(nodes, attempt) /
 				      world->truth[attempt->hosts[0]]);
 		for (uint32_t n = 0; n < attempt->shape->nodes; n++)
 			assert_int_equal(
-				fleet->hosts[attempt->hosts[n]].node->component,
-				fleet->hosts[i].node->component);
+				nodes->hosts[attempt->hosts[n]].node->component,
+				nodes->hosts[i].node->component);
 	}
 	return world->count > before;
 }
@@ -181,9 +181,9 @@ static void _end_next(world_t *world)
 	world->running[first] = world->running[--world->count];
 	world->ends[first] = world->ends[world->count];
 	attempt->task->state = TASK_DONE;
-	fleet_record(&world->fleet, attempt, world->now - attempt->started,
-		     true);
-	fleet_release(&world->fleet, attempt);
+	run_nodes_record(&world->nodes, attempt, world->now - attempt->started,
+			 true);
+	run_nodes_release(&world->nodes, attempt);
 }
 
 /* Gives the makespan. Each task must start once, and none may be left. */
@@ -196,10 +196,10 @@ static double _simulate(const char *shown, const char *text, const double *work,
 	planner_t planner;
 
 	assert_int_equal(_parse(&list, text), 0);
-	fleet_init(&world.fleet, &allocation, &list);
-	for (size_t i = 0; i < world.fleet.host_count; i++)
-		world.fleet.hosts[i].state = HOST_READY;
-	planner_init(&planner, &world.fleet, HT_BALANCE_PERFORMANCE);
+	run_nodes_init(&world.nodes, &allocation, &list);
+	for (size_t i = 0; i < world.nodes.host_count; i++)
+		world.nodes.hosts[i].state = HOST_READY;
+	planner_init(&planner, &world.nodes, HT_BALANCE_PERFORMANCE);
 	for (size_t i = 0; i < list.count; i++) {
 		planner_plan(&planner, world.now);
 		while (_start_some(&world))
@@ -209,7 +209,7 @@ static double _simulate(const char *shown, const char *text, const double *work,
 	for (size_t i = 0; i < list.count; i++)
 		assert_int_equal(list.tasks[i].state, TASK_DONE);
 	planner_free(&planner);
-	fleet_free(&world.fleet);
+	run_nodes_free(&world.nodes);
 	tasks_free(&list);
 	allocation_free(&allocation);
 	return world.now;

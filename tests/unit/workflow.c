@@ -93,11 +93,11 @@ TEST(durations)
 	double seconds;
 
 	for (size_t i = 0; i < HT_COUNT(good); i++) {
-		assert_true(request_parse_duration(good[i].text, 60, &seconds));
+		assert_true(parse_duration(good[i].text, 60, &seconds));
 		assert_near(seconds, good[i].seconds, 1e-9);
 	}
 	for (size_t i = 0; i < HT_COUNT(bad); i++)
-		assert_false(request_parse_duration(bad[i], 60, &seconds));
+		assert_false(parse_duration(bad[i], 60, &seconds));
 }
 
 TEST(json_anchors_and_encodings)

@@ -13,7 +13,7 @@ static size_t _step_count(const ht_device_t *device)
 
 static ht_device_use_t _at_step(const ht_device_t *device, size_t step)
 {
-	const ht_steps_t *steps = &device->steps;
+	const ht_frequency_levels_t *steps = &device->steps;
 
 	if (!steps->count)
 		return (ht_device_use_t){ .frequency = (double) (step + 1) /

@@ -27,8 +27,8 @@ typedef struct {
 static bool _ignores_factor(const ht_sample_t *a, const ht_sample_t *b,
 			    bool over_hint)
 {
-	double factors =
-		ht_log_unpack(a->lane.factor) - ht_log_unpack(b->lane.factor);
+	double factors = ht_log_unpack(a->class_key.factor) -
+			 ht_log_unpack(b->class_key.factor);
 	double times = ht_sample_work(a, over_hint) -
 		       ht_sample_work(b, over_hint) - factors;
 
@@ -46,7 +46,8 @@ static void _find_peers(peers_t *peers, const ht_profile_t *profile,
 
 		if ((other->node == sample->node) ||
 		    (over_hint && (other->hint == HT_NO_HINT)) ||
-		    (own_lane && !ht_lane_equal(other->lane, sample->lane)) ||
+		    (own_lane && !ht_class_key_equal(other->class_key,
+						     sample->class_key)) ||
 		    (ht_log_unpack(other->seconds) < log(LEAST_SECONDS)) ||
 		    _ignores_factor(sample, other, over_hint))
 			continue;
@@ -81,12 +82,12 @@ static double _reference(const peers_t *peers, double own)
 	return ht_series_median(&nodes);
 }
 
-static ht_lane_t _cpu_lane(const ht_cluster_t *cluster, int node)
+static ht_class_key_t _cpu_lane(const ht_cluster_t *cluster, int node)
 {
 	const ht_class_t *class =
 		&cluster->classes[cluster->nodes[node].class_index];
 
-	return ht_lane(class->name, class->traits.perf);
+	return ht_class_key(class->name, class->traits.perf);
 }
 
 /* A user's vote displaces that user's own before anyone else's. */
@@ -116,7 +117,7 @@ void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
 		   const ht_sample_t *sample)
 {
 	double own = ht_sample_work(sample, sample->hint != HT_NO_HINT);
-	ht_lane_t lane = _cpu_lane(cluster, node);
+	ht_class_key_t class_key = _cpu_lane(cluster, node);
 	peers_t peers = { 0 };
 	ht_ballot_t *ballot;
 	double reference;
@@ -136,8 +137,8 @@ void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
 		return;
 
 	ballot = ht_history_touch_ballot(history, cluster->nodes[node].name);
-	if (!ht_lane_equal(ballot->lane, lane))
-		*ballot = (ht_ballot_t){ .lane = lane };
+	if (!ht_class_key_equal(ballot->class_key, class_key))
+		*ballot = (ht_ballot_t){ .class_key = class_key };
 	_cast(ballot, (ht_vote_t){ .uid = user->uid,
 				   .ratio = ht_log_pack(reference - own) });
 	user->has_voted = true;
@@ -216,7 +217,8 @@ size_t ht_history_drift(const ht_history_t *history,
 		double ratio;
 
 		if ((node < 0) || (ballot->vote_count < LEAST_VOTES) ||
-		    !ht_lane_equal(ballot->lane, _cpu_lane(cluster, node)))
+		    !ht_class_key_equal(ballot->class_key,
+					_cpu_lane(cluster, node)))
 			continue;
 		opinions = _opinions(ballot);
 		ratio = _modest_median(opinions);

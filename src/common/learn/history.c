@@ -70,11 +70,11 @@ static double _speed(const ht_profile_t *profile, const ht_class_t *class,
 
 	if (!profile || !profile->speedup_count || (factor <= 0))
 		return factor;
-	return fmin(
-		HT_MAX_FACTOR,
-		fmax(HT_MIN_FACTOR,
-		     factor / exp(ht_speedups_loss(
-				      profile, ht_lane(class->name, factor)))));
+	return fmin(HT_MAX_FACTOR,
+		    fmax(HT_MIN_FACTOR,
+			 factor / exp(ht_speedups_loss(
+					  profile,
+					  ht_class_key(class->name, factor)))));
 }
 
 static void _score_hint(ht_user_t *user, const ht_profile_t *profile,
@@ -111,7 +111,7 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 	if ((factor = ht_class_factor(class, subject->gpu)) <= 0)
 		return;
 	sample = (ht_sample_t){
-		.lane = ht_lane(class->name, factor),
+		.class_key = ht_class_key(class->name, factor),
 		.node = ht_name_digest(cluster->nodes[node].name),
 		.seconds = ht_log_pack(log(seconds)),
 		.hint = HT_NO_HINT,

@@ -18,16 +18,16 @@ uint16_t ht_name_digest(const char *name)
 	return (uint16_t) (hash ^ (hash >> 16));
 }
 
-ht_lane_t ht_lane(const char *class_name, double factor)
+ht_class_key_t ht_class_key(const char *class_name, double factor)
 {
-	return (ht_lane_t){ ht_name_digest(class_name),
-			    ht_log_pack(log(factor)) };
+	return (ht_class_key_t){ ht_name_digest(class_name),
+				 ht_log_pack(log(factor)) };
 }
 
 double ht_sample_work(const ht_sample_t *sample, bool over_hint)
 {
 	return ht_log_unpack(sample->seconds) +
-	       ht_log_unpack(sample->lane.factor) -
+	       ht_log_unpack(sample->class_key.factor) -
 	       (over_hint ? ht_log_unpack(sample->hint) : 0);
 }
 
@@ -49,7 +49,8 @@ static int _strangeness(const ht_profile_t *profile, int older,
 	double median, off;
 
 	for (int i = 0; i < older; i++)
-		if (ht_lane_equal(profile->samples[i].lane, sample->lane))
+		if (ht_class_key_equal(profile->samples[i].class_key,
+				       sample->class_key))
 			ht_series_add(
 				&before,
 				ht_sample_work(&profile->samples[i], false));
@@ -104,7 +105,7 @@ void ht_profile_summarise(ht_profile_t *profile)
 	for (int i = 0; i < profile->sample_count; i++) {
 		const ht_sample_t *sample = &profile->samples[i];
 		double value = ht_sample_work(sample, false) -
-			       ht_speedups_loss(profile, sample->lane);
+			       ht_speedups_loss(profile, sample->class_key);
 
 		ht_series_add(&work, ht_log_unpack(ht_log_pack(value)));
 	}

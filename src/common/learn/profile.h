@@ -13,17 +13,17 @@
 typedef struct {
 	uint16_t name; /* ht_name_digest() */
 	ht_log_t factor;
-} ht_lane_t;
+} ht_class_key_t;
 
 typedef struct {
-	ht_lane_t lane;
+	ht_class_key_t class_key;
 	uint16_t node; /* ht_name_digest() */
 	ht_log_t seconds;
 	ht_log_t hint; /* or HT_NO_HINT */
 } ht_sample_t;
 
 typedef struct {
-	ht_lane_t lane;
+	ht_class_key_t class_key;
 	ht_log_t loss; /* the lane's factor over the kind's speed there */
 } ht_speedup_t;
 
@@ -37,9 +37,9 @@ typedef struct {
 } ht_profile_t;
 
 uint16_t ht_name_digest(const char *name);
-ht_lane_t ht_lane(const char *class_name, double factor);
+ht_class_key_t ht_class_key(const char *class_name, double factor);
 
-static inline bool ht_lane_equal(ht_lane_t a, ht_lane_t b)
+static inline bool ht_class_key_equal(ht_class_key_t a, ht_class_key_t b)
 {
 	return (a.name == b.name) && (a.factor == b.factor);
 }
@@ -54,4 +54,4 @@ void ht_profile_summarise(ht_profile_t *profile);
 /* Revises the speed-ups where the samples allow a comparison. */
 void ht_speedups_fit(ht_profile_t *profile);
 /* The logarithm of the lane's factor over the kind's speed there. */
-double ht_speedups_loss(const ht_profile_t *profile, ht_lane_t lane);
+double ht_speedups_loss(const ht_profile_t *profile, ht_class_key_t class_key);

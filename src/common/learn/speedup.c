@@ -20,7 +20,7 @@
 #define LEAST_DIFFERENCE 0.15
 
 typedef struct {
-	ht_lane_t lane;
+	ht_class_key_t class_key;
 	ht_series_t work;
 	double median;
 	/* Without the outliers: */
@@ -39,14 +39,14 @@ typedef struct {
 	bool steady;
 } comparison_t;
 
-static group_t *_group(comparison_t *all, ht_lane_t lane)
+static group_t *_group(comparison_t *all, ht_class_key_t class_key)
 {
 	for (int i = 0; i < all->group_count; i++)
-		if (ht_lane_equal(all->groups[i].lane, lane))
+		if (ht_class_key_equal(all->groups[i].class_key, class_key))
 			return &all->groups[i];
 	if (all->group_count == HT_MAX_SPEEDUPS)
 		return NULL;
-	all->groups[all->group_count].lane = lane;
+	all->groups[all->group_count].class_key = class_key;
 	return &all->groups[all->group_count++];
 }
 
@@ -61,7 +61,7 @@ static double _form_groups(comparison_t *all, const ht_profile_t *profile,
 		group_t *group;
 
 		if ((over_hint && (sample->hint == HT_NO_HINT)) ||
-		    !(group = _group(all, sample->lane)))
+		    !(group = _group(all, sample->class_key)))
 			continue;
 		ht_series_add(&group->work, ht_sample_work(sample, over_hint));
 		group->seconds += ht_log_unpack(sample->seconds);
@@ -116,7 +116,7 @@ static void _compare(comparison_t *all, const ht_profile_t *profile,
 			continue;
 		all->comparable++;
 		if (!all->slowest ||
-		    (group->lane.factor < all->slowest->lane.factor))
+		    (group->class_key.factor < all->slowest->class_key.factor))
 			all->slowest = group;
 	}
 	all->deviation =
@@ -148,13 +148,14 @@ static double _difference(const comparison_t *all, const group_t *group,
 }
 
 /* The entry that was set longest ago makes room. */
-static void _set_loss(ht_profile_t *profile, ht_lane_t lane, double loss)
+static void _set_loss(ht_profile_t *profile, ht_class_key_t class_key,
+		      double loss)
 {
 	ht_speedup_t *speedups = profile->speedups;
 	int at = 0;
 
 	while ((at < profile->speedup_count) &&
-	       !ht_lane_equal(speedups[at].lane, lane))
+	       !ht_class_key_equal(speedups[at].class_key, class_key))
 		at++;
 	if (at == HT_MAX_SPEEDUPS)
 		at = 0;
@@ -162,19 +163,19 @@ static void _set_loss(ht_profile_t *profile, ht_lane_t lane, double loss)
 		memmove(speedups + at, speedups + at + 1,
 			(--profile->speedup_count - at) * sizeof(*speedups));
 	speedups[profile->speedup_count++] =
-		(ht_speedup_t){ lane, ht_log_pack(loss) };
+		(ht_speedup_t){ class_key, ht_log_pack(loss) };
 }
 
 static void _adopt(ht_profile_t *profile, const comparison_t *all,
 		   bool over_hint)
 {
-	double base = ht_speedups_loss(profile, all->slowest->lane);
+	double base = ht_speedups_loss(profile, all->slowest->class_key);
 
 	for (int g = 0; g < all->group_count; g++) {
 		const group_t *group = &all->groups[g];
 
 		if (group->count >= LEAST_SAMPLES)
-			_set_loss(profile, group->lane,
+			_set_loss(profile, group->class_key,
 				  base + _difference(all, group, over_hint));
 	}
 }
@@ -195,21 +196,21 @@ void ht_speedups_fit(ht_profile_t *profile)
 		profile->speedup_count = 0; /* They rested on one size. */
 }
 
-double ht_speedups_loss(const ht_profile_t *profile, ht_lane_t lane)
+double ht_speedups_loss(const ht_profile_t *profile, ht_class_key_t class_key)
 {
 	const ht_speedup_t *below = NULL, *above = NULL;
 	double share;
 
 	for (int i = 0; i < profile->speedup_count; i++) {
 		const ht_speedup_t *known = &profile->speedups[i];
-		ht_log_t factor = known->lane.factor;
+		ht_log_t factor = known->class_key.factor;
 
-		if (ht_lane_equal(known->lane, lane))
+		if (ht_class_key_equal(known->class_key, class_key))
 			return ht_log_unpack(known->loss);
-		if (factor <= lane.factor) {
-			if (!below || (factor >= below->lane.factor))
+		if (factor <= class_key.factor) {
+			if (!below || (factor >= below->class_key.factor))
 				below = known;
-		} else if (!above || (factor < above->lane.factor)) {
+		} else if (!above || (factor < above->class_key.factor)) {
 			above = known;
 		}
 	}
@@ -218,8 +219,8 @@ double ht_speedups_loss(const ht_profile_t *profile, ht_lane_t lane)
 		return above ? ht_log_unpack(above->loss) : 0;
 	if (!above)
 		return ht_log_unpack(below->loss);
-	share = (double) (lane.factor - below->lane.factor) /
-		(above->lane.factor - below->lane.factor);
+	share = (double) (class_key.factor - below->class_key.factor) /
+		(above->class_key.factor - below->class_key.factor);
 	return ((1 - share) * ht_log_unpack(below->loss)) +
 	       (share * ht_log_unpack(above->loss));
 }

@@ -83,14 +83,14 @@ static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 	for (int i = 0; i < profile->sample_count; i++) {
 		const ht_sample_t *sample = &profile->samples[i];
 
-		ADD_ROW(rows, sample->lane.name, sample->lane.factor,
+		ADD_ROW(rows, sample->class_key.name, sample->class_key.factor,
 			sample->node, sample->seconds, sample->hint);
 	}
 	_put_rows(json, "samples", &rows, SAMPLE_COLUMNS);
 	for (int i = 0; i < profile->speedup_count; i++) {
 		const ht_speedup_t *known = &profile->speedups[i];
 
-		ADD_ROW(rows, known->lane.name, known->lane.factor,
+		ADD_ROW(rows, known->class_key.name, known->class_key.factor,
 			known->loss);
 	}
 	_put_rows(json, "speedups", &rows, SPEEDUP_COLUMNS);
@@ -120,7 +120,7 @@ static json_object *_ballot_to_json(const char *node, const ht_ballot_t *ballot)
 	rows_t rows = { 0 };
 
 	ht_json_set_text(json, "node", node);
-	ADD_ROW(rows, ballot->lane.name, ballot->lane.factor);
+	ADD_ROW(rows, ballot->class_key.name, ballot->class_key.factor);
 	_put_rows(json, "class", &rows, LANE_COLUMNS);
 	for (int i = 0; i < ballot->vote_count; i++)
 		ADD_ROW(rows, ballot->votes[i].uid, ballot->votes[i].ratio,
@@ -196,9 +196,9 @@ static int _get_window(const json_object *object, const char *key,
 	return 0;
 }
 
-static ht_lane_t _lane_of(const int64_t *row)
+static ht_class_key_t _class_key_of(const int64_t *row)
 {
-	return (ht_lane_t){ (uint16_t) row[0], (ht_log_t) row[1] };
+	return (ht_class_key_t){ (uint16_t) row[0], (ht_log_t) row[1] };
 }
 
 static bool _get_flag(const json_object *object, const char *key)
@@ -227,7 +227,7 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 		const int64_t *row = rows.cells[i];
 
 		profile->samples[i] =
-			(ht_sample_t){ _lane_of(row), (uint16_t) row[2],
+			(ht_sample_t){ _class_key_of(row), (uint16_t) row[2],
 				       (ht_log_t) row[3], (ht_log_t) row[4] };
 	}
 	if (_get_rows(json, "speedups", &rows, SPEEDUP_COLUMNS, HT_MAX_SPEEDUPS,
@@ -236,7 +236,7 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 	profile->speedup_count = rows.count;
 	for (int i = 0; i < rows.count; i++)
 		profile->speedups[i] =
-			(ht_speedup_t){ _lane_of(rows.cells[i]),
+			(ht_speedup_t){ _class_key_of(rows.cells[i]),
 					(ht_log_t) rows.cells[i][2] };
 	ht_profile_summarise(profile);
 	return 0;
@@ -277,7 +277,7 @@ static int _load_ballot(ht_history_t *history, const json_object *json,
 	if (_get_rows(json, "class", &rows, LANE_COLUMNS, 1, error))
 		return -1;
 	ballot = ht_history_touch_ballot(history, node);
-	ballot->lane = _lane_of(rows.cells[0]);
+	ballot->class_key = _class_key_of(rows.cells[0]);
 	if (_get_rows(json, "votes", &rows, VOTE_COLUMNS, HT_MAX_VOTES, error))
 		return -1;
 	ballot->vote_count = rows.count;

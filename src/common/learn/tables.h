@@ -26,7 +26,7 @@ typedef struct {
 } ht_vote_t;
 
 typedef struct {
-	ht_lane_t lane; /* of its CPUs, when the votes were cast */
+	ht_class_key_t class_key; /* of its CPUs, when the votes were cast */
 	ht_vote_t votes[HT_MAX_VOTES]; /* oldest first */
 	int vote_count;
 } ht_ballot_t;

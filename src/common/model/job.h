@@ -96,7 +96,7 @@ typedef struct {
 	bool never; /* Slurm has found its dependency impossible */
 	bool any_of; /* one met link is enough */
 	bool singleton;
-	bool keeps_turn; /* its priority may be lifted, but not swapped */
+	bool keeps_position; /* its priority may be lifted, but not swapped */
 	bool fixed_priority; /* its priority may not be written at all */
 	bool excluded; /* outside hetero_partitions */
 	uint8_t unsteered; /* an ht_reason_t, as is the next */
@@ -123,7 +123,7 @@ typedef struct {
 	uint32_t workflow; /* 0 if none */
 	uint32_t done;
 	double began;
-} ht_memory_t;
+} ht_workflow_progress_t;
 
 /* "reach" must last as long as the cluster; everything else is copied. */
 typedef struct {
@@ -133,7 +133,7 @@ typedef struct {
 	/* Slurm's coarse times, for when the policy did not see the event. */
 	double eligible;
 	double start;
-	ht_memory_t memory;
+	ht_workflow_progress_t progress;
 	const ht_link_t *links;
 	size_t link_count;
 	const ht_share_t *shares;

@@ -41,9 +41,9 @@ static const struct {
 		MOMENT
 	} type;
 } numbers[] = {
-	{ "wf", FIELD(memory.workflow), COUNT },
-	{ "done", FIELD(memory.done), COUNT },
-	{ "began", FIELD(memory.began), MOMENT },
+	{ "wf", FIELD(progress.workflow), COUNT },
+	{ "done", FIELD(progress.done), COUNT },
+	{ "began", FIELD(progress.began), MOMENT },
 	{ "at", FIELD(at), MOMENT },
 	{ "rank", FIELD(rank), DURATION },
 	{ "path", FIELD(path), DURATION },

@@ -42,7 +42,7 @@ typedef struct {
 	char node[HT_NOTE_NAME_SIZE]; /* awaited, or run on; "" if neither */
 	double gain; /* how much sooner it ends by waiting */
 
-	ht_memory_t memory; /* "done" and "began" are as of "at" */
+	ht_workflow_progress_t progress; /* "done" and "began" are as of "at" */
 	double rank; /* higher goes first within the workflow */
 	double path; /* its longest chain to the end, on the fastest nodes */
 

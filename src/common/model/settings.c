@@ -133,7 +133,7 @@ static int _parse_gres(ht_settings_t *settings, const setting_t *setting,
 static int _parse_steps(ht_settings_t *settings, const setting_t *setting,
 			char *value, ht_error_t *expected)
 {
-	ht_steps_t steps = { 0 }, *field = _field(settings, setting);
+	ht_frequency_levels_t steps = { 0 }, *field = _field(settings, setting);
 	double mhz, previous = 0;
 
 	for (const char *word; (word = strsep(&value, ":")); previous = mhz) {
@@ -176,8 +176,8 @@ static const setting_t known[] = {
 	{ "stats_dir", _parse_directory, 0, NULL, 0, 0 },
 	{ "partitions", _parse_partitions, 0, NULL, 0, 0 },
 	{ "gres", _parse_gres, 0, NULL, HT_MIN_FACTOR, HT_MAX_FACTOR },
-	{ "cpu_steps", _parse_steps, FIELD(cpu_steps), NULL, 0, 0 },
-	{ "gpu_steps", _parse_steps, FIELD(gpu_steps), NULL, 0, 0 },
+	{ "cpu_steps", _parse_steps, FIELD(cpu_levels), NULL, 0, 0 },
+	{ "gpu_steps", _parse_steps, FIELD(gpu_levels), NULL, 0, 0 },
 };
 
 static void _parse_own(ht_settings_t *settings, const char *item,
@@ -271,8 +271,8 @@ void ht_settings_free(ht_settings_t *settings)
 	free(settings->gres);
 	free(settings->stats_dir);
 	free(settings->partitions);
-	free(settings->cpu_steps.mhz);
-	free(settings->gpu_steps.mhz);
+	free(settings->cpu_levels.mhz);
+	free(settings->gpu_levels.mhz);
 	*settings = defaults;
 }
 

@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
 	double *mhz;
 	size_t count;
-} ht_steps_t;
+} ht_frequency_levels_t;
 
 typedef struct {
 	ht_mode_t mode;
@@ -66,8 +66,8 @@ typedef struct {
 	char *partitions; /* "a:b"; NULL: all */
 	ht_gres_factor_t *gres;
 	size_t gres_count;
-	ht_steps_t cpu_steps;
-	ht_steps_t gpu_steps;
+	ht_frequency_levels_t cpu_levels;
+	ht_frequency_levels_t gpu_levels;
 
 	/* Slurm's own keys that hetero has to respect. */
 	bool defer;

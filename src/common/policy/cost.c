@@ -76,7 +76,7 @@ double cost_transfer(const ht_engine_t *engine, const job_t *job, int node)
 
 	for (uint32_t i = 0;
 	     (to->traits.bandwidth > 0) && (i < job->input_count); i++) {
-		const input_t *input = &job->inputs[i];
+		const parent_output_t *input = &job->inputs[i];
 		const ht_node_t *from;
 		double write, read = input->bytes / to->traits.bandwidth;
 
@@ -256,7 +256,7 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 			    &estimate);
 	_trust_limit(engine, job, &estimate);
 	_set_speeds(engine, job, estimate.speed);
-	job->lessons = engine->lessons;
+	job->observations = engine->observations;
 	/* A running job gets here when the classes change, and keeps its work.
 	 */
 	if (!job_is_pending(job) && (job->work > 0))

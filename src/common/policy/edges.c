@@ -4,30 +4,31 @@
 
 #include "src/common/policy/state.h"
 
-static edge_t **_items(edges_t *edges, uint32_t count)
+static open_link_t **_items(open_links_t *edges, uint32_t count)
 {
 	return (count > 1) ? edges->many : &edges->one;
 }
 
-static void _add(edges_t *edges, uint32_t *count, edge_t *edge)
+static void _add(open_links_t *edges, uint32_t *count, open_link_t *edge)
 {
 	if (*count == 1) {
-		edge_t *first = edges->one;
+		open_link_t *first = edges->one;
 
-		edges->many = ht_alloc(2, sizeof(edge_t *));
+		edges->many = ht_alloc(2, sizeof(open_link_t *));
 		edges->many[0] = first;
 	} else if (*count > 1) {
-		edges->many = ht_grow(edges->many, *count, sizeof(edge_t *));
+		edges->many =
+			ht_grow(edges->many, *count, sizeof(open_link_t *));
 	}
 	++*count;
 	_items(edges, *count)[*count - 1] = edge;
 }
 
 /* Gives the edge that takes the slot. */
-static edge_t *_remove(edges_t *edges, uint32_t *count, uint32_t slot)
+static open_link_t *_remove(open_links_t *edges, uint32_t *count, uint32_t slot)
 {
-	edge_t **items = _items(edges, *count);
-	edge_t *moved = items[slot] = items[--*count];
+	open_link_t **items = _items(edges, *count);
+	open_link_t *moved = items[slot] = items[--*count];
 
 	if (*count == 1) {
 		edges->one = items[0];
@@ -39,19 +40,19 @@ static edge_t *_remove(edges_t *edges, uint32_t *count, uint32_t slot)
 void edges_connect(job_t *parent, job_t *child, ht_link_type_t type,
 		   uint32_t delay)
 {
-	edge_t *edge = ht_alloc(1, sizeof(*edge));
+	open_link_t *edge = ht_alloc(1, sizeof(*edge));
 
-	*edge = (edge_t){ .parent = parent,
-			  .child = child,
-			  .parent_slot = parent->child_count,
-			  .child_slot = child->parent_count,
-			  .delay = delay,
-			  .type = type };
+	*edge = (open_link_t){ .parent = parent,
+			       .child = child,
+			       .parent_slot = parent->child_count,
+			       .child_slot = child->parent_count,
+			       .delay = delay,
+			       .type = type };
 	_add(&parent->children, &parent->child_count, edge);
 	_add(&child->parents, &child->parent_count, edge);
 }
 
-void edges_disconnect(edge_t *edge)
+void edges_disconnect(open_link_t *edge)
 {
 	job_t *parent = edge->parent, *child = edge->child;
 

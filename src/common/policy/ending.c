@@ -97,7 +97,7 @@ static ht_job_record_t _describe(const ht_engine_t *engine, const job_t *job,
 static void _add_to_workflow(ht_engine_t *engine, job_t *job,
 			     const ht_job_record_t *record)
 {
-	workflow_t *workflow = job->workflow;
+	live_workflow_t *workflow = job->workflow;
 
 	workflow->done++;
 	workflow->failed += (job->facts.state != HT_COMPLETED);
@@ -135,7 +135,7 @@ void ending_report_job(ht_engine_t *engine, job_t *job, double now)
 		ht_history_observe(engine->history, engine->site.cluster,
 				   &subject, job->slowest_node,
 				   record.run_time);
-		engine->lessons++;
+		engine->observations++;
 	}
 	if (engine->listener.job_ended)
 		engine->listener.job_ended(engine->listener.context, &record);
@@ -144,7 +144,7 @@ done:
 }
 
 void ending_report_workflow(const ht_engine_t *engine,
-			    const workflow_t *workflow, const job_t *last,
+			    const live_workflow_t *workflow, const job_t *last,
 			    double now)
 {
 	ht_workflow_record_t record = {

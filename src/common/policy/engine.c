@@ -81,9 +81,9 @@ static void _reconfigure_job(ht_engine_t *engine,
 		job->decision = HT_DECISION_QUEUED;
 	if ((engine->site.settings->mode != HT_MODE_ON) ||
 	    (engine->site.settings->order == HT_ORDER_STOCK)) {
-		job->lender = job->borrower = NULL;
+		job->swapped_with = job->swapped_by = NULL;
 		job->advice.priority = job->facts.priority;
-		ready_set_turn(engine, job, ready_own_turn(job));
+		ready_set_position(engine, job, ready_own_position(job));
 	}
 	changes_mark(engine, job, job->window_slot >= 0);
 	workflow_touch(engine, job->workflow);
@@ -114,17 +114,17 @@ void ht_engine_set_latency(ht_engine_t *engine, ht_latency_t latency)
 	engine->latency = latency;
 }
 
-ht_outlook_t ht_engine_plan(ht_engine_t *engine, double now)
+ht_pass_summary_t ht_engine_plan(ht_engine_t *engine, double now)
 {
 	double next_ranking = rank_stale_workflows(engine, now);
 	double next_eligible = ready_fill_window(engine, now);
-	ht_outlook_t outlook;
+	ht_pass_summary_t summary;
 
 	order_window(engine, now);
-	outlook = pass_run(engine, now);
-	outlook.next_plan =
-		fmin(outlook.next_plan, fmin(next_ranking, next_eligible));
-	return outlook;
+	summary = pass_run(engine, now);
+	summary.next_plan =
+		fmin(summary.next_plan, fmin(next_ranking, next_eligible));
+	return summary;
 }
 
 uint32_t ht_engine_queue_at(const ht_engine_t *engine, size_t place)

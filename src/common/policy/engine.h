@@ -65,7 +65,7 @@ typedef struct {
 	size_t waiters;
 	double next_plan; /* when time alone changes the plan; INFINITY if never
 			   */
-} ht_outlook_t;
+} ht_pass_summary_t;
 
 /* "history" is borrowed, and may be NULL. */
 ht_engine_t *ht_engine_create(const ht_site_t *site, ht_history_t *history,
@@ -103,7 +103,7 @@ void ht_engine_set_node(ht_engine_t *engine, size_t node,
 bool ht_engine_node_is_full(const ht_engine_t *engine, size_t node);
 
 /* Ranks what has changed, orders the queue, and decides who waits. */
-ht_outlook_t ht_engine_plan(ht_engine_t *engine, double now);
+ht_pass_summary_t ht_engine_plan(ht_engine_t *engine, double now);
 
 /* The variants that would end a job sooner than its present one, best first. */
 typedef struct {

@@ -75,7 +75,7 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 		       ht_note_t *note)
 {
 	const job_t *job = find_job(engine, id);
-	const workflow_t *workflow;
+	const live_workflow_t *workflow;
 
 	if (!job || (job->role != ROLE_JOB))
 		return false;
@@ -99,10 +99,10 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 	    (job->decision == HT_DECISION_QUEUED))
 		note->decision = HT_DECISION_STOCK;
 	if ((workflow = job->workflow) && workflow->linked)
-		note->memory = (ht_memory_t){ workflow->id, workflow->done,
-					      isnan(workflow->began)
-						      ? 0
-						      : workflow->began };
+		note->progress = (ht_workflow_progress_t){
+			workflow->id, workflow->done,
+			isnan(workflow->began) ? 0 : workflow->began
+		};
 	if (!job_is_pending(job))
 		_add_choice(engine, job, job->slowest_node, now, note);
 	else if (job->window_slot >= 0)

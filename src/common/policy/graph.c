@@ -163,8 +163,8 @@ void graph_enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 		job->facts.array_id ? job->facts.array_id : job->facts.het_id;
 	job_t *group;
 
-	if (view->memory.workflow)
-		workflow_adopt(engine, job, &view->memory);
+	if (view->progress.workflow)
+		workflow_adopt(engine, job, &view->progress);
 	_introduce(engine, job);
 	if (!group_id) {
 		namesakes_add(engine, job);
@@ -187,15 +187,16 @@ static void _remember(job_t *child, const job_t *parent)
 {
 	if (child->input_count < MAX_INPUTS)
 		HT_PUSH(child->inputs, child->input_count,
-			(input_t){ parent->facts.id, parent->slowest_node,
-				   parent->output });
+			(parent_output_t){ parent->facts.id,
+					   parent->slowest_node,
+					   parent->output });
 }
 
 /* Closes the edges that the job's state decides. */
 static void _resolve_children(ht_engine_t *engine, job_t *job, double now)
 {
 	for (uint32_t i = job->child_count; i--;) {
-		edge_t *edge = child_edge(job, i);
+		open_link_t *edge = child_edge(job, i);
 		job_t *child = edge->child;
 		ht_link_state_t outcome =
 			ht_link_outcome(edge->type, job->facts.state);

@@ -5,7 +5,7 @@
 
 #include "src/common/policy/state.h"
 
-static void _count_use(const ht_node_t *node, load_t *load, double now)
+static void _count_use(const ht_node_t *node, node_load_t *load, double now)
 {
 	double share = (double) load->used.cpus / HT_MAX(node->cpus, 1);
 
@@ -16,7 +16,7 @@ static void _count_use(const ht_node_t *node, load_t *load, double now)
 	load->busy_seconds += fmin(1, share) * fmax(0, now - load->counted_at);
 	load->counted_at = fmax(now, load->counted_at);
 	load->was_up |=
-		(load->state != HT_NODE_UNAVAILABLE) || load->tenant_count;
+		(load->state != HT_NODE_UNAVAILABLE) || load->held_count;
 }
 
 static void _move_in(ht_engine_t *engine, job_t *job, double now)
@@ -26,12 +26,12 @@ static void _move_in(ht_engine_t *engine, job_t *job, double now)
 
 	for (uint32_t i = 0; i < job->share_count; i++) {
 		const ht_share_t *share = &job->shares[i];
-		load_t *load = &engine->loads[share->node];
+		node_load_t *load = &engine->loads[share->node];
 		double speed = job->speed[nodes[share->node].class_index];
 
 		_count_use(&nodes[share->node], load, now);
-		HT_PUSH(load->tenants, load->tenant_count,
-			(tenant_t){ job, share });
+		HT_PUSH(load->held_grants, load->held_count,
+			(held_grant_t){ job, share });
 		load->used.cpus += share->cpus;
 		load->used.gpus += share->gpus;
 		load->used.memory_mb += share->memory_mb;
@@ -57,14 +57,14 @@ void load_release(ht_engine_t *engine, job_t *job, double now)
 {
 	for (uint32_t i = 0; i < job->share_count; i++) {
 		const ht_share_t *share = &job->shares[i];
-		load_t *load = &engine->loads[share->node];
+		node_load_t *load = &engine->loads[share->node];
 		uint32_t at = 0;
 
 		_count_use(&engine->site.cluster->nodes[share->node], load,
 			   now);
-		while (load->tenants[at].share != share)
+		while (load->held_grants[at].share != share)
 			at++;
-		load->tenants[at] = load->tenants[--load->tenant_count];
+		load->held_grants[at] = load->held_grants[--load->held_count];
 		load->used.cpus -= share->cpus;
 		load->used.gpus -= share->gpus;
 		load->used.memory_mb -= share->memory_mb;
@@ -75,10 +75,10 @@ void load_release(ht_engine_t *engine, job_t *job, double now)
 	job->share_count = 0;
 }
 
-void load_free(load_t *loads, size_t count)
+void load_free(node_load_t *loads, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		free(loads[i].tenants);
+		free(loads[i].held_grants);
 	free(loads);
 }
 
@@ -131,7 +131,7 @@ void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,
 		    double now)
 {
 	const ht_cluster_t *cluster = engine->site.cluster;
-	load_t *old_loads = engine->loads;
+	node_load_t *old_loads = engine->loads;
 	size_t cursor = 0;
 
 	engine->loads = ht_alloc(cluster->node_count, sizeof(*engine->loads));
@@ -177,7 +177,7 @@ void ht_engine_take_usage(ht_engine_t *engine, double now, double *busy)
 	double seconds = now - engine->usage_since;
 
 	for (size_t i = 0; i < engine->site.cluster->node_count; i++) {
-		load_t *load = &engine->loads[i];
+		node_load_t *load = &engine->loads[i];
 
 		_count_use(&engine->site.cluster->nodes[i], load, now);
 		busy[i] = (load->was_up && (seconds > 0))

@@ -25,7 +25,7 @@ typedef struct {
 	uint32_t nodes, cpus, gpus, exclusive, may_span;
 	uint64_t memory_mb;
 	uintptr_t gpu;
-} circle_t;
+} swap_group_t;
 
 /* The queue's head while it is being ordered. */
 typedef struct {
@@ -41,29 +41,29 @@ typedef struct {
 } ordering_t;
 
 typedef struct {
-	circle_t circle;
+	swap_group_t group;
 	double due;
 	job_t *job;
 	size_t place;
-} trader_t;
+} swap_t;
 
-static int _compare_circles(const circle_t *a, const circle_t *b)
+static int _compare_groups(const swap_group_t *a, const swap_group_t *b)
 {
 	return memcmp(a, b, sizeof(*a));
 }
 
 static int _by_place(const void *left, const void *right)
 {
-	const trader_t *a = left, *b = right;
-	int order = _compare_circles(&a->circle, &b->circle);
+	const swap_t *a = left, *b = right;
+	int order = _compare_groups(&a->group, &b->group);
 
 	return order ? order : HT_COMPARE(a->place, b->place);
 }
 
 static int _by_rank(const void *left, const void *right)
 {
-	const trader_t *a = left, *b = right;
-	int order = _compare_circles(&a->circle, &b->circle);
+	const swap_t *a = left, *b = right;
+	int order = _compare_groups(&a->group, &b->group);
 
 	if (!order)
 		order = HT_COMPARE(a->due, b->due);
@@ -72,10 +72,10 @@ static int _by_rank(const void *left, const void *right)
 	return order ? order : HT_COMPARE(a->place, b->place);
 }
 
-static bool _may_trade(const job_t *job, double now)
+static bool _may_swap(const job_t *job, double now)
 {
 	return (job_earliest_start(job) <= now) && !job->opted_out &&
-	       !job->facts.excluded && !job->facts.keeps_turn &&
+	       !job->facts.excluded && !job->facts.keeps_position &&
 	       !job->facts.fixed_priority &&
 	       !(job->workflow && job->workflow->too_large);
 }
@@ -83,7 +83,7 @@ static bool _may_trade(const job_t *job, double now)
 /* Arrival, plus a share of the time that the whole cluster would take. */
 static double _due(const job_t *job, double cluster_speed)
 {
-	const workflow_t *workflow = job->workflow;
+	const live_workflow_t *workflow = job->workflow;
 
 	if (workflow)
 		return workflow->submit +
@@ -95,50 +95,50 @@ static double _due(const job_t *job, double cluster_speed)
 		job->facts.demand.nodes / cluster_speed);
 }
 
-static void _trade(job_t **queue, trader_t *traders, size_t count)
+static void _swap(job_t **queue, swap_t *swaps, size_t count)
 {
 	size_t *places = ht_alloc(count, sizeof(*places));
 
-	qsort(traders, count, sizeof(*traders), _by_place);
+	qsort(swaps, count, sizeof(*swaps), _by_place);
 	for (size_t i = 0; i < count; i++)
-		places[i] = traders[i].place;
-	qsort(traders, count, sizeof(*traders), _by_rank);
+		places[i] = swaps[i].place;
+	qsort(swaps, count, sizeof(*swaps), _by_rank);
 	for (size_t i = 0; i < count; i++)
-		queue[places[i]] = traders[i].job;
+		queue[places[i]] = swaps[i].job;
 	free(places);
 }
 
-static void _trade_across_users(ordering_t *ordering, trader_t *traders)
+static void _swap_across_users(ordering_t *ordering, swap_t *swaps)
 {
 	double speed = cost_cluster_speed(ordering->engine);
-	size_t trading = 0;
+	size_t count = 0;
 
 	for (size_t i = 0; i < ordering->ordered; i++) {
 		job_t *job = ordering->queue[i];
 
-		if (_may_trade(job, ordering->now))
-			traders[trading++] =
-				(trader_t){ { .peers = job->facts.partitions[0],
-					      .level = job->facts.level },
-					    _due(job, speed),
-					    job,
-					    i };
+		if (_may_swap(job, ordering->now))
+			swaps[count++] =
+				(swap_t){ { .peers = job->facts.partitions[0],
+					    .level = job->facts.level },
+					  _due(job, speed),
+					  job,
+					  i };
 	}
-	_trade(ordering->queue, traders, trading);
+	_swap(ordering->queue, swaps, count);
 }
 
-static circle_t _circle_of_alike(const job_t *job)
+static swap_group_t _group_of_request(const job_t *job)
 {
 	const ht_demand_t *demand = &job->facts.demand;
 
-	return (circle_t){ .constraints = job->facts.constraints,
-			   .nodes = demand->nodes,
-			   .cpus = demand->cpus,
-			   .gpus = demand->gpus,
-			   .exclusive = demand->exclusive,
-			   .may_span = demand->may_span,
-			   .memory_mb = demand->memory_mb,
-			   .gpu = (uintptr_t) demand->gpu };
+	return (swap_group_t){ .constraints = job->facts.constraints,
+			       .nodes = demand->nodes,
+			       .cpus = demand->cpus,
+			       .gpus = demand->gpus,
+			       .exclusive = demand->exclusive,
+			       .may_span = demand->may_span,
+			       .memory_mb = demand->memory_mb,
+			       .gpu = (uintptr_t) demand->gpu };
 }
 
 /*
@@ -146,25 +146,25 @@ static circle_t _circle_of_alike(const job_t *job)
  * that does not fit would block that user, and an array is many jobs in one
  * place. Within a stretch any may.
  */
-static void _trade_in_workflows(ordering_t *ordering, trader_t *traders,
-				bool within_stretches)
+static void _swap_in_workflows(ordering_t *ordering, swap_t *swaps,
+			       bool within_stretches)
 {
-	size_t trading = 0;
+	size_t count = 0;
 
 	for (size_t i = 0; i < ordering->ordered; i++) {
 		job_t *job = ordering->queue[i];
-		circle_t circle = { .stretch = ordering->stretches[i] };
+		swap_group_t group = { .stretch = ordering->stretches[i] };
 
-		if (!job->workflow || !_may_trade(job, ordering->now) ||
+		if (!job->workflow || !_may_swap(job, ordering->now) ||
 		    (!within_stretches && (job->facts.tasks > 1)))
 			continue;
 		if (!within_stretches)
-			circle = _circle_of_alike(job);
-		circle.peers = job->facts.peers;
-		circle.workflow = job->workflow->id;
-		traders[trading++] = (trader_t){ circle, 0, job, i };
+			group = _group_of_request(job);
+		group.peers = job->facts.peers;
+		group.workflow = job->workflow->id;
+		swaps[count++] = (swap_t){ group, 0, job, i };
 	}
-	_trade(ordering->queue, traders, trading);
+	_swap(ordering->queue, swaps, count);
 }
 
 static void _find_stretches(ordering_t *ordering)
@@ -180,20 +180,20 @@ static void _find_stretches(ordering_t *ordering)
 static void _permute(ordering_t *ordering)
 {
 	const ht_settings_t *settings = ordering->engine->site.settings;
-	trader_t *traders = ht_alloc(ordering->ordered, sizeof(*traders));
+	swap_t *swaps = ht_alloc(ordering->ordered, sizeof(*swaps));
 
 	memcpy(ordering->queue, ordering->stock,
 	       ordering->count * sizeof(*ordering->queue));
 	if (settings->queueing == HT_QUEUE_WORK)
-		_trade_across_users(ordering, traders);
+		_swap_across_users(ordering, swaps);
 	_find_stretches(ordering);
 	if (settings->order != HT_ORDER_STOCK) {
 		/* With one stretch, the second trade does it all. */
 		if (ordering->count && ordering->stretches[ordering->count - 1])
-			_trade_in_workflows(ordering, traders, false);
-		_trade_in_workflows(ordering, traders, true);
+			_swap_in_workflows(ordering, swaps, false);
+		_swap_in_workflows(ordering, swaps, true);
 	}
-	free(traders);
+	free(swaps);
 }
 
 /*
@@ -206,51 +206,54 @@ static size_t _find_priorities(ordering_t *ordering)
 	const job_t *next = (ordering->ordered < ordering->count)
 				    ? stock[ordering->ordered]
 				    : ordering->engine->after_window;
-	turn_t behind = { 0 };
+	queue_position_t behind = { 0 };
 
 	for (size_t i = ordering->ordered; i < ordering->count; i++)
-		ordering->priorities[i] = stock[i]->turn.priority;
+		ordering->priorities[i] = stock[i]->position.priority;
 	if (next) {
-		behind = ready_own_turn(next);
-		behind.priority = next->turn.priority;
+		behind = ready_own_position(next);
+		behind.priority = next->position.priority;
 	}
 	for (size_t i = ordering->ordered; i--;) {
 		const job_t *job = ordering->queue[i];
-		turn_t turn = ready_own_turn(job);
+		queue_position_t position = ready_own_position(job);
 
-		turn.priority = stock[i]->turn.priority;
+		position.priority = stock[i]->position.priority;
 		if (next && (job->facts.level == next->facts.level)) {
-			turn.priority = HT_MAX(turn.priority, behind.priority);
-			turn.priority +=
-				(ready_compare_turns(&turn, &behind) > 0);
+			position.priority =
+				HT_MAX(position.priority, behind.priority);
+			position.priority += (ready_compare_positions(
+						      &position, &behind) > 0);
 		}
-		if ((turn.priority != stock[i]->turn.priority) &&
+		if ((position.priority != stock[i]->position.priority) &&
 		    (job->facts.fixed_priority ||
-		     (turn.priority > TOP_PRIORITY)))
+		     (position.priority > TOP_PRIORITY)))
 			return i;
-		ordering->priorities[i] = turn.priority;
-		behind = turn;
+		ordering->priorities[i] = position.priority;
+		behind = position;
 		next = job;
 	}
 	return ordering->ordered;
 }
 
-static void _seat(ht_engine_t *engine, const ordering_t *ordering, size_t place)
+static void _assign_position(ht_engine_t *engine, const ordering_t *ordering,
+			     size_t place)
 {
-	job_t *job = ordering->queue[place], *lender = ordering->stock[place];
+	job_t *job = ordering->queue[place],
+	      *swapped_with = ordering->stock[place];
 	uint32_t priority = ordering->priorities[place];
 
 	job->window_slot = (int32_t) place;
-	if (job != lender) {
+	if (job != swapped_with) {
 		if (!job->reordered)
 			changes_count(engine, "reordered");
 		job->reordered = true;
 	}
 	if (engine->site.settings->mode != HT_MODE_ON)
 		return;
-	if (job != lender) {
-		job->lender = lender;
-		lender->borrower = job;
+	if (job != swapped_with) {
+		job->swapped_with = swapped_with;
+		swapped_with->swapped_by = job;
 	}
 	if (job->advice.priority != priority) {
 		job->advice.priority = priority;
@@ -291,7 +294,7 @@ void order_window(ht_engine_t *engine, double now)
 	     (stuck = _try_order(&ordering)) < ordering.ordered; attempt++)
 		ordering.ordered = (attempt < MAX_ATTEMPTS) ? stuck : 0;
 	for (size_t i = 0; i < count; i++)
-		_seat(engine, &ordering, i);
+		_assign_position(engine, &ordering, i);
 	free(engine->window);
 	engine->window = ordering.queue;
 	free(ordering.stretches);

@@ -10,42 +10,45 @@
 
 typedef struct {
 	uint32_t level;
-	turn_t turn;
+	queue_position_t position;
 	const job_t *job;
 	size_t slot; /* in the window */
-} entry_t;
+} queue_entry_t;
 
 static int _in_queue_order(const void *left, const void *right)
 {
-	const entry_t *a = left, *b = right;
+	const queue_entry_t *a = left, *b = right;
 
-	return (a->level != b->level) ? HT_COMPARE(b->level, a->level)
-				      : ready_compare_turns(&a->turn, &b->turn);
+	return (a->level != b->level)
+		       ? HT_COMPARE(b->level, a->level)
+		       : ready_compare_positions(&a->position, &b->position);
 }
 
 /* Slurm's whole queue, with the jobs' turns if "priorities" is NULL. */
-static entry_t *_list_entries(job_t *const *jobs, const uint32_t *priorities,
-			      size_t count, size_t *entry_count)
+static queue_entry_t *_list_entries(job_t *const *jobs,
+				    const uint32_t *priorities, size_t count,
+				    size_t *entry_count)
 {
-	entry_t *entries = NULL;
+	queue_entry_t *entries = NULL;
 
 	*entry_count = 0;
 	for (size_t i = 0; i < count; i++) {
 		const job_t *job = jobs[i];
-		entry_t entry = { job->facts.level, job->turn, job, i };
+		queue_entry_t entry = { job->facts.level, job->position, job,
+					i };
 		int64_t shift;
 
 		if (priorities) {
-			entry.turn = ready_own_turn(job);
-			entry.turn.priority = priorities[i];
+			entry.position = ready_own_position(job);
+			entry.position.priority = priorities[i];
 		}
-		shift = (int64_t) entry.turn.priority - job->facts.priority;
+		shift = (int64_t) entry.position.priority - job->facts.priority;
 		if (!job->places)
 			HT_PUSH(entries, *entry_count, entry);
 		for (const ht_queue_place_t *place = job->places;
 		     place && place->priority; place++) {
 			entry.level = place->level;
-			entry.turn.priority =
+			entry.position.priority =
 				HT_MAX(place->priority + shift, 1);
 			HT_PUSH(entries, *entry_count, entry);
 		}
@@ -65,7 +68,7 @@ size_t overtaking_find(job_t *const *stock, job_t *const *queue,
 		       const uint32_t *priorities, size_t count)
 {
 	size_t entry_count, found = count;
-	entry_t *before, *after;
+	queue_entry_t *before, *after;
 	bool several = false;
 
 	for (size_t i = 0; i < count; i++)

@@ -12,7 +12,7 @@
 /* After so many contested walks, only full nodes take a booking. */
 #define MAX_WALKS 4
 
-static const verdict_t no_verdict = {
+static const placement_plan_t no_verdict = {
 	.decision = HT_DECISION_QUEUED,
 	.accept = HT_ALL_CLASSES,
 	.awaited = { .node = HT_NO_NODE },
@@ -42,7 +42,7 @@ static bool _has_data_near(const ht_engine_t *engine, const job_t *job)
 /* Keeps tasks from a worse node for the moment that their own takes to clear.
  */
 static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
-			    const spot_t *spot, verdict_t *verdict)
+			    const spot_t *spot, placement_plan_t *verdict)
 {
 	ht_class_set_t accept =
 		(verdict->near_node == HT_NO_NODE)
@@ -60,13 +60,13 @@ static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
 	}
 }
 
-static verdict_t _place(pass_t *pass, const job_t *job)
+static placement_plan_t _place(pass_t *pass, const job_t *job)
 {
-	verdict_t verdict = no_verdict;
+	placement_plan_t verdict = no_verdict;
 	uint32_t tasks = job->facts.tasks;
 
 	for (uint32_t left = tasks; left; left--) {
-		verdict_t rest = verdict;
+		placement_plan_t rest = verdict;
 		ceiling_t ceiling;
 		spot_t spot = room_best_free(pass->room, job, &ceiling);
 
@@ -91,7 +91,7 @@ static verdict_t _place(pass_t *pass, const job_t *job)
 }
 
 /* Gives how many jobs it reached. */
-static size_t _walk(pass_t *pass, verdict_t *verdicts, size_t depth)
+static size_t _walk(pass_t *pass, placement_plan_t *verdicts, size_t depth)
 {
 	ht_engine_t *engine = pass->engine;
 	size_t i = 0;
@@ -101,7 +101,7 @@ static size_t _walk(pass_t *pass, verdict_t *verdicts, size_t depth)
 		job_t *job = engine->window[i];
 
 		verdicts[i] = no_verdict;
-		if (job->lessons != engine->lessons)
+		if (job->observations != engine->observations)
 			cost_estimate(engine, job);
 		if (job->facts.stalled)
 			continue;
@@ -113,8 +113,8 @@ static size_t _walk(pass_t *pass, verdict_t *verdicts, size_t depth)
 	return i;
 }
 
-static void _hand_down(ht_engine_t *engine, job_t *job,
-		       const verdict_t *verdict, double now)
+static void _advise(ht_engine_t *engine, job_t *job,
+		    const placement_plan_t *verdict, double now)
 {
 	ht_advice_t *advice = &job->advice;
 	bool waits = (verdict->decision != HT_DECISION_QUEUED);
@@ -175,7 +175,8 @@ static bool _has_several_users(const ht_engine_t *engine)
 }
 
 /* A waiter shuts later jobs out of its node, so they must not need that one. */
-static size_t _walk_uncontested(pass_t *pass, verdict_t *verdicts, size_t depth)
+static size_t _walk_uncontested(pass_t *pass, placement_plan_t *verdicts,
+				size_t depth)
 {
 	const pass_t fresh = *pass;
 	size_t nodes = pass->engine->site.cluster->node_count, reached;
@@ -198,15 +199,15 @@ static size_t _walk_uncontested(pass_t *pass, verdict_t *verdicts, size_t depth)
 	return reached;
 }
 
-ht_outlook_t pass_run(ht_engine_t *engine, double now)
+ht_pass_summary_t pass_run(ht_engine_t *engine, double now)
 {
-	census_t census = { 0 };
+	user_usage_t usage = { 0 };
 	pass_t pass = { .engine = engine,
-			.census = &census,
+			.usage = &usage,
 			.now = now,
 			.several_users = _has_several_users(engine) };
 	size_t depth = HT_MIN(engine->window_count, MAX_DEPTH);
-	verdict_t *verdicts = ht_alloc(depth, sizeof(*verdicts));
+	placement_plan_t *verdicts = ht_alloc(depth, sizeof(*verdicts));
 	size_t reached = depth ? _walk_uncontested(&pass, verdicts, depth) : 0;
 	double next = INFINITY;
 
@@ -214,15 +215,15 @@ ht_outlook_t pass_run(ht_engine_t *engine, double now)
 		job_t *job = engine->window[i];
 
 		if (i < reached)
-			_hand_down(engine, job, &verdicts[i], now);
+			_advise(engine, job, &verdicts[i], now);
 		else if (!_keeps_waiting(&pass, job))
-			_hand_down(engine, job, &no_verdict, now);
+			_advise(engine, job, &no_verdict, now);
 		if (job->decision != HT_DECISION_QUEUED)
 			next = fmin(next,
 				    job->waiting_since +
 					    engine->site.settings->max_wait);
 	}
 	free(verdicts);
-	census_free(&census);
-	return (ht_outlook_t){ pass.startable, pass.waiters, next };
+	user_usage_free(&usage);
+	return (ht_pass_summary_t){ pass.startable, pass.waiters, next };
 }

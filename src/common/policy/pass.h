@@ -11,40 +11,40 @@ typedef struct {
 	uint32_t waiting_tasks;
 	int near_node;
 	double gain;
-} verdict_t;
+} placement_plan_t;
 
 typedef struct {
 	uint32_t uid;
 	int class;
 	int node;
-} booking_t;
+} waiter_booking_t;
 
 typedef struct {
 	double held[HT_MAX_CLASSES]; /* nodes, by running jobs */
 	double wanted; /* CPUs, by ready jobs */
-} stake_t;
+} usage_t;
 
 /* All zero is a census that has yet to be taken. */
 typedef struct {
 	bool taken;
-	ht_map_t users; /* uid to stake_t */
-	stake_t everyone;
-} census_t;
+	ht_map_t users; /* uid to usage_t */
+	usage_t everyone;
+} user_usage_t;
 
 typedef struct {
 	double own; /* the share of a class that a job's user holds */
 	/* Of all that the job can use, the share that other users hold, plus
 	 * the share that they are ready to take. Each is at most 1. */
 	double others;
-} holding_t;
+} class_usage_t;
 
 typedef struct {
 	ht_engine_t *engine;
-	census_t *census;
+	user_usage_t *usage;
 	room_t *room;
 	double now;
 	bool several_users; /* have jobs ready */
-	booking_t *bookings;
+	waiter_booking_t *bookings;
 	size_t booking_count;
 	size_t waiters;
 	size_t startable;
@@ -53,9 +53,9 @@ typedef struct {
 } pass_t;
 
 /* census.c: the first question takes the census. */
-holding_t census_holding(census_t *census, const ht_engine_t *engine,
-			 const job_t *job, int class);
-void census_free(census_t *census);
+class_usage_t user_usage_of(user_usage_t *usage, const ht_engine_t *engine,
+			    const job_t *job, int class);
+void user_usage_free(user_usage_t *usage);
 
 /* pass.c: plans the job onto a free node. */
 void pass_start(pass_t *pass, const job_t *job, const spot_t *spot);
@@ -66,7 +66,7 @@ void pass_start(pass_t *pass, const job_t *job, const spot_t *spot);
  */
 bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		   const spot_t *free, const ceiling_t *ceiling,
-		   verdict_t *verdict);
+		   placement_plan_t *verdict);
 /* Whether one more job may be kept pending at all. */
 bool waiting_is_allowed(const pass_t *pass, const job_t *job);
 /* The classes that the job likes at least as well as the given one. */

@@ -17,7 +17,7 @@
 
 typedef struct {
 	ht_engine_t *engine;
-	workflow_t *workflow;
+	live_workflow_t *workflow;
 	int classes;
 	job_t **sorted; /* parents first; jobs on a cycle are left out */
 	uint32_t sorted_count;
@@ -33,7 +33,7 @@ static bool _is_inside(const ranking_t *ranking, const job_t *job)
 
 static void _sort_parents_first(ranking_t *ranking)
 {
-	const workflow_t *workflow = ranking->workflow;
+	const live_workflow_t *workflow = ranking->workflow;
 	uint32_t *open = ht_alloc(workflow->job_count, sizeof(*open));
 
 	for (uint32_t i = 0; i < workflow->job_count; i++) {
@@ -61,13 +61,13 @@ static void _sort_parents_first(ranking_t *ranking)
 }
 
 /* Passes death and unlikelihood down from the job's parents. */
-static void _judge(ranking_t *ranking, job_t *job, double now)
+static void _inherit_fate(ranking_t *ranking, job_t *job, double now)
 {
 	uint32_t dead = 0, unlikely = 0,
 		 needed = job->facts.any_of ? job->parent_count : 1;
 
 	for (uint32_t p = 0; p < job->parent_count; p++) {
-		const edge_t *edge = parent_edge(job, p);
+		const open_link_t *edge = parent_edge(job, p);
 
 		dead += edge->parent->dead;
 		unlikely += (edge->type == HT_AFTER_NOT_OK) ||
@@ -139,7 +139,7 @@ static double _mean(const ranking_t *ranking, const double *row)
 }
 
 /* Raises each class's "tail" to what it takes to finish through one child. */
-static void _add_child(const ranking_t *ranking, const edge_t *edge,
+static void _add_child(const ranking_t *ranking, const open_link_t *edge,
 		       const double *own, double *tail)
 {
 	const double *row =
@@ -184,7 +184,7 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 	}
 	path = least = isfinite(least) ? least : job->work;
 	for (uint32_t i = 0; i < job->child_count; i++) {
-		const edge_t *edge = child_edge(job, i);
+		const open_link_t *edge = child_edge(job, i);
 		const job_t *child = edge->child;
 
 		/* A child on a cycle has no rank, and adds nothing. */
@@ -217,7 +217,7 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 
 static void _prepare(ranking_t *ranking)
 {
-	workflow_t *workflow = ranking->workflow;
+	live_workflow_t *workflow = ranking->workflow;
 
 	workflow->learns = false;
 	for (uint32_t i = 0; i < workflow->job_count; i++) {
@@ -226,7 +226,7 @@ static void _prepare(ranking_t *ranking)
 		job->rank = job->path = 0;
 		if ((job->role != ROLE_JOB) || !job_is_pending(job))
 			continue;
-		if (job->lessons != ranking->engine->lessons)
+		if (job->observations != ranking->engine->observations)
 			cost_estimate(ranking->engine, job);
 		workflow->learns |= (job->source != HT_SOURCE_HINT);
 	}
@@ -234,7 +234,7 @@ static void _prepare(ranking_t *ranking)
 
 static void _publish(ranking_t *ranking)
 {
-	workflow_t *workflow = ranking->workflow;
+	live_workflow_t *workflow = ranking->workflow;
 	double change =
 		(workflow->job_count > SMALL_WORKFLOW) ? NOTED_CHANGE : 1.01;
 
@@ -254,7 +254,7 @@ static void _publish(ranking_t *ranking)
 	}
 }
 
-static void _rank_workflow(ht_engine_t *engine, workflow_t *workflow,
+static void _rank_workflow(ht_engine_t *engine, live_workflow_t *workflow,
 			   double now)
 {
 	uint32_t count = workflow->job_count;
@@ -271,7 +271,7 @@ static void _rank_workflow(ht_engine_t *engine, workflow_t *workflow,
 	_prepare(&ranking);
 	_sort_parents_first(&ranking);
 	for (uint32_t i = 0; i < ranking.sorted_count; i++)
-		_judge(&ranking, ranking.sorted[i], now);
+		_inherit_fate(&ranking, ranking.sorted[i], now);
 	for (uint32_t i = ranking.sorted_count; i--;)
 		if (!ranking.sorted[i]->dead)
 			_rank_job(&ranking, ranking.sorted[i]);
@@ -281,7 +281,7 @@ static void _rank_workflow(ht_engine_t *engine, workflow_t *workflow,
 	free(ranking.rows);
 }
 
-static bool _is_too_large(const ht_engine_t *engine, workflow_t *workflow)
+static bool _is_too_large(const ht_engine_t *engine, live_workflow_t *workflow)
 {
 	bool too_large =
 		(workflow->job_count > engine->site.settings->max_workflow);
@@ -302,7 +302,7 @@ double rank_stale_workflows(ht_engine_t *engine, double now)
 	size_t postponed = 0;
 
 	for (size_t i = 0; i < stale->count; i++) {
-		workflow_t *workflow =
+		live_workflow_t *workflow =
 			ht_map_get(&engine->workflows, HT_KEY(stale->ids[i]));
 		double due;
 

@@ -5,16 +5,18 @@
 
 #include "src/common/policy/state.h"
 
-turn_t ready_own_turn(const job_t *job)
+queue_position_t ready_own_position(const job_t *job)
 {
 	const ht_facts_t *facts = &job->facts;
 
-	return (turn_t){ floor(facts->submit), facts->priority,
-			 facts->array_id ? facts->array_id : facts->id,
-			 facts->array_task };
+	return (queue_position_t){ floor(facts->submit), facts->priority,
+				   facts->array_id ? facts->array_id
+						   : facts->id,
+				   facts->array_task };
 }
 
-int ready_compare_turns(const turn_t *a, const turn_t *b)
+int ready_compare_positions(const queue_position_t *a,
+			    const queue_position_t *b)
 {
 	if (a->priority != b->priority)
 		return HT_COMPARE(b->priority, a->priority);
@@ -30,7 +32,7 @@ static int _compare_jobs(const void *left, const void *right)
 
 	if (a->facts.level != b->facts.level)
 		return HT_COMPARE(b->facts.level, a->facts.level);
-	return ready_compare_turns(&a->turn, &b->turn);
+	return ready_compare_positions(&a->position, &b->position);
 }
 
 static void _append(ht_engine_t *engine, job_t *job)
@@ -39,9 +41,10 @@ static void _append(ht_engine_t *engine, job_t *job)
 	HT_PUSH(engine->ready, engine->ready_count, job);
 }
 
-void ready_set_turn(ht_engine_t *engine, job_t *job, turn_t turn)
+void ready_set_position(ht_engine_t *engine, job_t *job,
+			queue_position_t position)
 {
-	job->turn = turn;
+	job->position = position;
 	if (job->ready_slot >= 0) {
 		engine->ready[job->ready_slot] = NULL;
 		_append(engine, job);
@@ -50,26 +53,28 @@ void ready_set_turn(ht_engine_t *engine, job_t *job, turn_t turn)
 
 void ready_leave(ht_engine_t *engine, job_t *job, bool started)
 {
-	job_t *lender = job->lender, *borrower = job->borrower;
+	job_t *swapped_with = job->swapped_with, *swapped_by = job->swapped_by;
 
-	if (lender && borrower) {
+	if (swapped_with && swapped_by) {
 		/*
 		 * A start uses up the turn that the job sat in. Otherwise a job
 		 * of low rank could pass its whole workflow through the queue's
 		 * head.
 		 */
 		if (started)
-			ready_set_turn(engine, lender, job->turn);
-		lender->borrower = (lender == borrower) ? NULL : borrower;
-		borrower->lender = (lender == borrower) ? NULL : lender;
+			ready_set_position(engine, swapped_with, job->position);
+		swapped_with->swapped_by =
+			(swapped_with == swapped_by) ? NULL : swapped_by;
+		swapped_by->swapped_with =
+			(swapped_with == swapped_by) ? NULL : swapped_with;
 	}
-	job->lender = job->borrower = NULL;
+	job->swapped_with = job->swapped_by = NULL;
 	if (job->ready_slot >= 0)
 		engine->ready[job->ready_slot] = NULL;
 	if (job->window_slot >= 0)
 		engine->window[job->window_slot] = NULL;
 	job->ready_slot = job->window_slot = -1;
-	job->turn = ready_own_turn(job);
+	job->position = ready_own_position(job);
 	job->advice.priority = job->facts.priority;
 	job_accept_all(job);
 }
@@ -161,7 +166,8 @@ double ready_fill_window(ht_engine_t *engine, double now)
 	for (size_t i = 0; i < previous_count; i++) {
 		if (previous[i]) {
 			previous[i]->window_slot = -1;
-			previous[i]->lender = previous[i]->borrower = NULL;
+			previous[i]->swapped_with = previous[i]->swapped_by =
+				NULL;
 		}
 	}
 	_sort(engine);
@@ -191,7 +197,7 @@ double ready_fill_window(ht_engine_t *engine, double now)
 
 		if (!job || (job->window_slot >= 0))
 			continue;
-		job->advice.priority = job->turn.priority;
+		job->advice.priority = job->position.priority;
 		job_accept_all(job);
 		job->decision = HT_DECISION_QUEUED;
 		changes_mark(engine, job, true);

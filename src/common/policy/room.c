@@ -40,7 +40,7 @@ void room_destroy(room_t *room)
 /* Seconds until Slurm will start anything on the node. */
 static double _closed_for(const room_t *room, int node)
 {
-	const load_t *load = &room->engine->loads[node];
+	const node_load_t *load = &room->engine->loads[node];
 	double completing = room->now - load->freed_at;
 
 	if (load->state == HT_NODE_UNAVAILABLE)
@@ -161,23 +161,24 @@ bool room_is_settling(const room_t *room, int node)
 
 double room_wait_on(room_t *room, const ht_demand_t *demand, int node)
 {
-	const load_t *load = &room->engine->loads[node];
+	const node_load_t *load = &room->engine->loads[node];
 	const slot_t *slot = &room->slots[node];
 	ht_heap_t *releases = &room->releases;
 	ht_share_t used = load->used;
 	double wait = _closed_for(room, node);
 
 	releases->count = 0;
-	for (uint32_t i = 0; i < load->tenant_count; i++)
+	for (uint32_t i = 0; i < load->held_count; i++)
 		ht_heap_push(releases,
-			     cost_time_left(room->engine, load->tenants[i].job,
+			     cost_time_left(room->engine,
+					    load->held_grants[i].job,
 					    room->now),
 			     i);
 	for (uint32_t i = 0; i < slot->claim_count; i++) {
 		_add(&used, &slot->claims[i].share);
 		wait = fmax(wait, slot->claims[i].from);
 		ht_heap_push(releases, slot->claims[i].until,
-			     load->tenant_count + i);
+			     load->held_count + i);
 	}
 	while (!_fits_beside(&room->nodes[node], demand, &used)) {
 		ht_heap_item_t next;
@@ -187,9 +188,9 @@ double room_wait_on(room_t *room, const ht_demand_t *demand, int node)
 		next = ht_heap_pop(releases);
 		wait = fmax(wait, next.key);
 		_subtract(&used,
-			  (next.id < load->tenant_count)
-				  ? load->tenants[next.id].share
-				  : &slot->claims[next.id - load->tenant_count]
+			  (next.id < load->held_count)
+				  ? load->held_grants[next.id].share
+				  : &slot->claims[next.id - load->held_count]
 					     .share);
 	}
 	return wait;

@@ -15,20 +15,20 @@ typedef struct {
 	uint32_t child_slot; /* in child->parents */
 	uint32_t delay;
 	ht_link_type_t type;
-} edge_t;
+} open_link_t;
 
 /* Most jobs have one edge a side at most, which then needs no array. */
 typedef union {
-	edge_t *one;
-	edge_t **many;
-} edges_t;
+	open_link_t *one;
+	open_link_t **many;
+} open_links_t;
 
 /* What is remembered of a parent once its edge has closed. */
 typedef struct {
 	uint32_t id;
 	int32_t node;
 	double bytes;
-} input_t;
+} parent_output_t;
 
 typedef struct {
 	uint32_t id;
@@ -48,7 +48,7 @@ typedef struct {
 	double longest_path; /* of its ended jobs, on the fastest nodes */
 	double cpu_work; /* of its ended jobs, in CPU-seconds at factor 1 */
 	double work_left; /* likewise, as estimated at the last ranking */
-} workflow_t;
+} live_workflow_t;
 
 /* A place in Slurm's queue: the keys that Slurm sorts by. */
 typedef struct {
@@ -56,7 +56,7 @@ typedef struct {
 	uint32_t priority;
 	uint32_t id;
 	uint32_t task;
-} turn_t;
+} queue_position_t;
 
 typedef enum {
 	ROLE_JOB,
@@ -89,14 +89,14 @@ struct job {
 	const float *speed; /* by class: its own, or the engine's CPU factors */
 	uint32_t samples;
 	ht_class_set_t overruns;
-	uint32_t lessons; /* engine->lessons when it was made */
+	uint32_t observations; /* engine->lessons when it was made */
 
 	/* The graph. */
 	uint32_t workflow_slot;
-	workflow_t *workflow;
-	edges_t parents;
-	edges_t children;
-	input_t *inputs;
+	live_workflow_t *workflow;
+	open_links_t parents;
+	open_links_t children;
+	parent_output_t *inputs;
 	uint32_t parent_count;
 	uint32_t child_count;
 	uint32_t input_count;
@@ -114,10 +114,10 @@ struct job {
 	float noted_rank;
 
 	/* Order: it brings "turn" to the queue, and sits in its lender's. */
-	turn_t turn;
+	queue_position_t position;
 	ht_queue_place_t *places;
-	job_t *lender;
-	job_t *borrower;
+	job_t *swapped_with;
+	job_t *swapped_by;
 	int32_t ready_slot;
 	int32_t window_slot;
 
@@ -148,19 +148,19 @@ struct job {
 typedef struct {
 	job_t *job;
 	const ht_share_t *share;
-} tenant_t;
+} held_grant_t;
 
 typedef struct {
 	ht_node_state_t state;
-	tenant_t *tenants;
-	uint32_t tenant_count;
+	held_grant_t *held_grants;
+	uint32_t held_count;
 	ht_share_t used;
 	double freed_at;
 	/* For the usage: seconds of full use since the last take. */
 	double busy_seconds;
 	double counted_at;
 	bool was_up;
-} load_t;
+} node_load_t;
 
 typedef struct {
 	uint32_t *ids;
@@ -172,7 +172,7 @@ struct ht_engine {
 	ht_history_t *history;
 	ht_listener_t listener;
 	ht_latency_t latency;
-	uint32_t lessons; /* how many jobs the history has learned from */
+	uint32_t observations; /* how many jobs the history has learned from */
 
 	ht_id_map_t jobs;
 	ht_id_map_t groups;
@@ -193,7 +193,7 @@ struct ht_engine {
 	const job_t *after_window; /* while a plan is made; may be NULL */
 
 	float cpu_factors[HT_MAX_CLASSES];
-	load_t *loads;
+	node_load_t *loads;
 	uint32_t
 		*lightest_first; /* node indices, by class and then by Weight */
 	double usage_since;
@@ -207,13 +207,13 @@ static inline job_t *find_job(const ht_engine_t *engine, uint32_t id)
 	return ht_id_map_get(&engine->jobs, id);
 }
 
-static inline edge_t *parent_edge(const job_t *job, uint32_t index)
+static inline open_link_t *parent_edge(const job_t *job, uint32_t index)
 {
 	return (job->parent_count > 1) ? job->parents.many[index]
 				       : job->parents.one;
 }
 
-static inline edge_t *child_edge(const job_t *job, uint32_t index)
+static inline open_link_t *child_edge(const job_t *job, uint32_t index)
 {
 	return (job->child_count > 1) ? job->children.many[index]
 				      : job->children.one;
@@ -260,7 +260,7 @@ void changes_count(const ht_engine_t *engine, const char *decision);
 /* edges.c */
 void edges_connect(job_t *parent, job_t *child, ht_link_type_t type,
 		   uint32_t delay);
-void edges_disconnect(edge_t *edge);
+void edges_disconnect(open_link_t *edge);
 /* When the whole graph goes: it leaves the other ends as they are. */
 void edges_free(job_t *job);
 
@@ -286,9 +286,10 @@ void namesakes_remove(ht_engine_t *engine, job_t *job);
 
 /* workflow.c */
 void workflow_join(ht_engine_t *engine, job_t *a, job_t *b, bool linked);
-void workflow_adopt(ht_engine_t *engine, job_t *job, const ht_memory_t *memory);
+void workflow_adopt(ht_engine_t *engine, job_t *job,
+		    const ht_workflow_progress_t *memory);
 void workflow_leave(ht_engine_t *engine, job_t *job, double now);
-void workflow_touch(ht_engine_t *engine, workflow_t *workflow);
+void workflow_touch(ht_engine_t *engine, live_workflow_t *workflow);
 void workflow_destroy(void *workflow);
 
 /* rank.c */
@@ -310,11 +311,13 @@ double cost_of(const ht_engine_t *engine, const job_t *job, int class,
 
 /* ready.c */
 void ready_refresh(ht_engine_t *engine, job_t *job, double now);
-void ready_set_turn(ht_engine_t *engine, job_t *job, turn_t turn);
+void ready_set_position(ht_engine_t *engine, job_t *job,
+			queue_position_t position);
 void ready_leave(ht_engine_t *engine, job_t *job, bool started);
 double ready_fill_window(ht_engine_t *engine, double now);
-turn_t ready_own_turn(const job_t *job);
-int ready_compare_turns(const turn_t *a, const turn_t *b);
+queue_position_t ready_own_position(const job_t *job);
+int ready_compare_positions(const queue_position_t *a,
+			    const queue_position_t *b);
 
 /* order.c */
 void order_window(ht_engine_t *engine, double now);
@@ -335,10 +338,10 @@ void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,
 void load_occupy(ht_engine_t *engine, job_t *job, const ht_share_t *shares,
 		 size_t count, double now);
 void load_release(ht_engine_t *engine, job_t *job, double now);
-void load_free(load_t *loads, size_t count);
+void load_free(node_load_t *loads, size_t count);
 
 /* pass.c */
-ht_outlook_t pass_run(ht_engine_t *engine, double now);
+ht_pass_summary_t pass_run(ht_engine_t *engine, double now);
 
 /* variants.c: gives the variant that the job now asks for, or NULL. */
 const ht_variant_t *variants_take(ht_engine_t *engine, job_t *job,
@@ -347,5 +350,5 @@ const ht_variant_t *variants_take(ht_engine_t *engine, job_t *job,
 /* ending.c */
 void ending_report_job(ht_engine_t *engine, job_t *job, double now);
 void ending_report_workflow(const ht_engine_t *engine,
-			    const workflow_t *workflow, const job_t *last,
+			    const live_workflow_t *workflow, const job_t *last,
 			    double now);

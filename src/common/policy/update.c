@@ -57,7 +57,7 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	facts->demand.gpu = _intern_gpu(engine, facts->demand.gpu);
 }
 
-static void _read_wishes(ht_engine_t *engine, job_t *job, const ht_view_t *view)
+static void _read_hints(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 {
 	ht_hint_t hint = ht_hint_parse(view->comment);
 	const ht_variant_t *variant = variants_take(engine, job, view->comment);
@@ -94,9 +94,9 @@ static void _enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 				   view->name ? view->name : "");
 	job->start = job->eligible = job->unblocked = job->waiting_since =
 		job->balance = NAN;
-	job->turn = ready_own_turn(job);
+	job->position = ready_own_position(job);
 	job->advice.priority = job->facts.priority;
-	_read_wishes(engine, job, view);
+	_read_hints(engine, job, view);
 	graph_enter(engine, job, view);
 	if (!view->link_count && !job->facts.singleton)
 		job->unblocked = job->facts.submit;
@@ -130,19 +130,20 @@ static void _inherit(const ht_engine_t *engine, job_t *job)
 static void _follow_priority(ht_engine_t *engine, job_t *job,
 			     const ht_facts_t *old)
 {
-	turn_t turn = ready_own_turn(job);
-	uint32_t owed = (old->priority > job->turn.priority)
-				? (old->priority - job->turn.priority)
+	queue_position_t position = ready_own_position(job);
+	uint32_t owed = (old->priority > job->position.priority)
+				? (old->priority - job->position.priority)
 				: 0;
 
 	if ((old->priority == job->facts.priority) &&
 	    (old->level == job->facts.level))
 		return;
-	if (owed && turn.priority && !job->facts.fixed_priority)
-		turn.priority =
-			(turn.priority > owed) ? (turn.priority - owed) : 1;
-	job->advice.priority = turn.priority;
-	ready_set_turn(engine, job, turn);
+	if (owed && position.priority && !job->facts.fixed_priority)
+		position.priority = (position.priority > owed)
+					    ? (position.priority - owed)
+					    : 1;
+	job->advice.priority = position.priority;
+	ready_set_position(engine, job, position);
 	changes_mark(engine, job, job->window_slot >= 0);
 }
 
@@ -237,7 +238,7 @@ static void _requeue(ht_engine_t *engine, job_t *job, double now)
 	load_release(engine, job, now);
 	job->slowest_node = HT_NO_NODE;
 	job->start = job->eligible = job->waiting_since = job->balance = NAN;
-	job->turn = ready_own_turn(job);
+	job->position = ready_own_position(job);
 	job->advice.priority = job->facts.priority;
 	workflow_touch(engine, job->workflow);
 }
@@ -268,7 +269,7 @@ static void _update_pending(ht_engine_t *engine, job_t *job,
 	if ((old->unsteered != job->facts.unsteered) ||
 	    (old->cannot_wait != job->facts.cannot_wait))
 		changes_mark(engine, job, false);
-	_read_wishes(engine, job, view);
+	_read_hints(engine, job, view);
 	graph_set_links(engine, job, view, now);
 }
 

@@ -16,37 +16,37 @@ static double _part_of_node(const ht_node_t *node, const ht_share_t *share)
 	return fmin(part, 1);
 }
 
-static stake_t *_stake(census_t *census, uint32_t uid)
+static usage_t *_usage_of(user_usage_t *usage, uint32_t uid)
 {
-	stake_t *stake = ht_map_get(&census->users, HT_KEY(uid));
+	usage_t *used = ht_map_get(&usage->users, HT_KEY(uid));
 
-	if (!stake) {
-		stake = ht_alloc(1, sizeof(*stake));
-		ht_map_put(&census->users, HT_KEY(uid), stake);
+	if (!used) {
+		used = ht_alloc(1, sizeof(*used));
+		ht_map_put(&usage->users, HT_KEY(uid), used);
 	}
-	return stake;
+	return used;
 }
 
-static void _count_running(census_t *census, const ht_engine_t *engine)
+static void _count_running(user_usage_t *usage, const ht_engine_t *engine)
 {
 	const ht_cluster_t *cluster = engine->site.cluster;
 
 	for (size_t n = 0; n < cluster->node_count; n++) {
 		const ht_node_t *node = &cluster->nodes[n];
-		const load_t *load = &engine->loads[n];
+		const node_load_t *load = &engine->loads[n];
 
-		for (uint32_t i = 0; i < load->tenant_count; i++) {
-			const tenant_t *tenant = &load->tenants[i];
-			stake_t *stake = _stake(census, tenant->job->facts.uid);
-			double part = _part_of_node(node, tenant->share);
+		for (uint32_t i = 0; i < load->held_count; i++) {
+			const held_grant_t *held = &load->held_grants[i];
+			usage_t *used = _usage_of(usage, held->job->facts.uid);
+			double part = _part_of_node(node, held->share);
 
-			stake->held[node->class_index] += part;
-			census->everyone.held[node->class_index] += part;
+			used->held[node->class_index] += part;
+			usage->everyone.held[node->class_index] += part;
 		}
 	}
 }
 
-static void _count_ready(census_t *census, const ht_engine_t *engine)
+static void _count_ready(user_usage_t *usage, const ht_engine_t *engine)
 {
 	for (size_t i = 0; i < engine->window_count; i++) {
 		const ht_facts_t *facts = &engine->window[i]->facts;
@@ -55,38 +55,38 @@ static void _count_ready(census_t *census, const ht_engine_t *engine)
 
 		if (facts->stalled)
 			continue;
-		_stake(census, facts->uid)->wanted += cpus;
-		census->everyone.wanted += cpus;
+		_usage_of(usage, facts->uid)->wanted += cpus;
+		usage->everyone.wanted += cpus;
 	}
 }
 
-holding_t census_holding(census_t *census, const ht_engine_t *engine,
-			 const job_t *job, int class)
+class_usage_t user_usage_of(user_usage_t *usage, const ht_engine_t *engine,
+			    const job_t *job, int class)
 {
 	const ht_class_t *classes = engine->site.cluster->classes;
 	ht_class_set_t usable = cost_usable_classes(engine, job);
 	double held = 0, nodes = 0, cpus = 0, wanted;
-	const stake_t *own;
+	const usage_t *own;
 
-	if (!census->taken) {
-		_count_running(census, engine);
-		_count_ready(census, engine);
-		census->taken = true;
+	if (!usage->taken) {
+		_count_running(usage, engine);
+		_count_ready(usage, engine);
+		usage->taken = true;
 	}
-	own = _stake(census, job->facts.uid);
-	wanted = census->everyone.wanted - own->wanted;
+	own = _usage_of(usage, job->facts.uid);
+	wanted = usage->everyone.wanted - own->wanted;
 	HT_EACH_CLASS(usable, c) {
-		held += census->everyone.held[c] - own->held[c];
+		held += usage->everyone.held[c] - own->held[c];
 		nodes += (double) classes[c].node_count;
 		cpus += (double) classes[c].cpus;
 	}
-	return (holding_t){
+	return (class_usage_t){
 		own->held[class] / (double) classes[class].node_count,
 		(held / fmax(nodes, 1)) + fmin(1, wanted / fmax(cpus, 1))
 	};
 }
 
-void census_free(census_t *census)
+void user_usage_free(user_usage_t *usage)
 {
-	ht_map_clear(&census->users, free);
+	ht_map_clear(&usage->users, free);
 }

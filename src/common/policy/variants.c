@@ -18,7 +18,7 @@ typedef struct {
 	float speed[HT_MAX_CLASSES];
 	spot_t spot;
 	const ht_variant_t *variant;
-} option_t;
+} variant_option_t;
 
 static bool _is_current(const ht_engine_t *engine, const job_t *job,
 			const ht_variant_t *variant)
@@ -80,7 +80,7 @@ static spot_t _earliest_spot(const ht_engine_t *engine, room_t *room,
 
 /* The job as it would be if it asked for the variant. */
 static void _imagine(const ht_engine_t *engine, const job_t *job,
-		     const ht_variant_t *variant, option_t *option)
+		     const ht_variant_t *variant, variant_option_t *option)
 {
 	const ht_cluster_t *cluster = engine->site.cluster;
 	ht_facts_t *facts = &option->job.facts;
@@ -109,8 +109,8 @@ static void _imagine(const ht_engine_t *engine, const job_t *job,
 
 static int _soonest_first(const void *left, const void *right)
 {
-	const option_t *a = *(option_t *const *) left,
-		       *b = *(option_t *const *) right;
+	const variant_option_t *a = *(variant_option_t *const *) left,
+			       *b = *(variant_option_t *const *) right;
 
 	return (a->spot.cost != b->spot.cost)
 		       ? HT_COMPARE(a->spot.cost, b->spot.cost)
@@ -120,7 +120,7 @@ static int _soonest_first(const void *left, const void *right)
 static void _choose(const ht_engine_t *engine, room_t *room, const job_t *job,
 		    ht_switch_t *change)
 {
-	option_t options[HT_MAX_VARIANTS],
+	variant_option_t options[HT_MAX_VARIANTS],
 		*ranked[HT_MAX_VARIANTS] = { options };
 
 	for (size_t i = 0; i < job->variant_count; i++) {

@@ -83,7 +83,7 @@ static bool _class_takes_waiter(const pass_t *pass, const job_t *job, int class)
 static double _crowding(const pass_t *pass, const job_t *job, int class)
 {
 	const ht_engine_t *engine = pass->engine;
-	holding_t holding = census_holding(pass->census, engine, job, class);
+	class_usage_t holding = user_usage_of(pass->usage, engine, job, class);
 	size_t capacity = _capacity(&engine->site.cluster->classes[class],
 				    &job->facts.demand);
 	double booked = (double) _own_bookings(pass, job, class) /
@@ -227,7 +227,7 @@ static void _book(pass_t *pass, const job_t *job, const spot_t *spot)
 {
 	room_book(pass->room, job, spot);
 	HT_PUSH(pass->bookings, pass->booking_count,
-		(booking_t){ job->facts.uid, spot->class, spot->node });
+		(waiter_booking_t){ job->facts.uid, spot->class, spot->node });
 }
 
 /* Books all the tasks, or none. Gives the first one's spot. */
@@ -261,7 +261,7 @@ static spot_t _book_sooner(pass_t *pass, const job_t *job, uint32_t tasks,
 
 bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		   const spot_t *free, const ceiling_t *ceiling,
-		   verdict_t *verdict)
+		   placement_plan_t *verdict)
 {
 	bool overruns = job->overruns & HT_CLASS_BIT(free->class);
 	ht_decision_t decision =

@@ -8,7 +8,7 @@
 
 #include "src/common/policy/state.h"
 
-void workflow_touch(ht_engine_t *engine, workflow_t *workflow)
+void workflow_touch(ht_engine_t *engine, live_workflow_t *workflow)
 {
 	id_list_t *list = &engine->stale_workflows;
 
@@ -20,11 +20,11 @@ void workflow_touch(ht_engine_t *engine, workflow_t *workflow)
 
 void workflow_destroy(void *workflow)
 {
-	free(((workflow_t *) workflow)->jobs);
+	free(((live_workflow_t *) workflow)->jobs);
 	free(workflow);
 }
 
-static void _add(ht_engine_t *engine, workflow_t *workflow, job_t *job)
+static void _add(ht_engine_t *engine, live_workflow_t *workflow, job_t *job)
 {
 	job->workflow = workflow;
 	job->workflow_slot = workflow->job_count;
@@ -38,13 +38,13 @@ static void _add(ht_engine_t *engine, workflow_t *workflow, job_t *job)
 	workflow_touch(engine, workflow);
 }
 
-static void _merge(ht_engine_t *engine, workflow_t *a, workflow_t *b)
+static void _merge(ht_engine_t *engine, live_workflow_t *a, live_workflow_t *b)
 {
 	/* Moving the smaller keeps the total work at n log n. */
 	bool keep_a = (a->job_count != b->job_count)
 			      ? (a->job_count > b->job_count)
 			      : (a->id < b->id);
-	workflow_t *kept = keep_a ? a : b, *gone = keep_a ? b : a;
+	live_workflow_t *kept = keep_a ? a : b, *gone = keep_a ? b : a;
 
 	for (uint32_t i = 0; i < gone->job_count; i++)
 		_add(engine, kept, gone->jobs[i]);
@@ -59,10 +59,10 @@ static void _merge(ht_engine_t *engine, workflow_t *a, workflow_t *b)
 	workflow_destroy(ht_map_remove(&engine->workflows, HT_KEY(gone->id)));
 }
 
-static workflow_t *_workflow_with_id(ht_engine_t *engine, uint32_t id,
-				     uint32_t uid)
+static live_workflow_t *_workflow_with_id(ht_engine_t *engine, uint32_t id,
+					  uint32_t uid)
 {
-	workflow_t *workflow;
+	live_workflow_t *workflow;
 
 	/* Job ids wrap round, so another user's workflow may have this one. */
 	while ((workflow = ht_map_get(&engine->workflows, HT_KEY(id))) &&
@@ -71,12 +71,12 @@ static workflow_t *_workflow_with_id(ht_engine_t *engine, uint32_t id,
 	if (workflow)
 		return workflow;
 	workflow = ht_alloc(1, sizeof(*workflow));
-	*workflow = (workflow_t){ .id = id,
-				  .uid = uid,
-				  .submit = NAN,
-				  .began = NAN,
-				  .last_end = NAN,
-				  .ranked_at = -INFINITY };
+	*workflow = (live_workflow_t){ .id = id,
+				       .uid = uid,
+				       .submit = NAN,
+				       .began = NAN,
+				       .last_end = NAN,
+				       .ranked_at = -INFINITY };
 	ht_map_put(&engine->workflows, HT_KEY(id), workflow);
 	return workflow;
 }
@@ -101,9 +101,10 @@ void workflow_join(ht_engine_t *engine, job_t *a, job_t *b, bool linked)
 	workflow_touch(engine, a->workflow);
 }
 
-void workflow_adopt(ht_engine_t *engine, job_t *job, const ht_memory_t *memory)
+void workflow_adopt(ht_engine_t *engine, job_t *job,
+		    const ht_workflow_progress_t *memory)
 {
-	workflow_t *workflow =
+	live_workflow_t *workflow =
 		_workflow_with_id(engine, memory->workflow, job->facts.uid);
 
 	workflow->linked = true;
@@ -117,7 +118,7 @@ void workflow_adopt(ht_engine_t *engine, job_t *job, const ht_memory_t *memory)
 
 void workflow_leave(ht_engine_t *engine, job_t *job, double now)
 {
-	workflow_t *workflow = job->workflow;
+	live_workflow_t *workflow = job->workflow;
 	job_t *moved;
 
 	if (!workflow)

@@ -59,7 +59,7 @@ typedef struct {
 	int *slurm_index;
 	bitstr_t *class_nodes[HT_MAX_CLASSES];
 	ht_map_t reaches; /* a cache, by constraints; guarded like "shared" */
-} site_t;
+} site_copy_t;
 
 /* doc/architecture.md draws the transitions, which record_enter() asserts. */
 typedef enum {
@@ -106,7 +106,8 @@ typedef struct {
 	uint32_t backfill_cycle;
 
 	uint8_t state;
-	uint8_t redirected; /* a bit for each partition that it was sent from */
+	uint8_t refused_partitions; /* a bit for each partition that it was sent
+				       from */
 } record_t;
 
 typedef struct event {
@@ -120,7 +121,7 @@ typedef struct event {
 #define RECORD_MAPS 64
 
 typedef struct {
-	site_t *site;
+	site_copy_t *site;
 	ht_id_map_t records[RECORD_MAPS];
 	ids_t record_ids;
 	event_t *first_event;
@@ -138,7 +139,8 @@ typedef struct {
 	double advice_expires;
 	/* Since the last cycle, a hook has refused... */
 	bool refused_waiter; /* ...a job, which a pin would have avoided */
-	bool refused_redirect; /* ...a job, for another of its partitions */
+	bool refused_for_partition; /* ...a job, for another of its partitions
+				     */
 	/* Slurm has overwritten a priority of hetero's, and maybe others. */
 	bool priorities_in_doubt;
 	bool job_has_ended;
@@ -177,11 +179,11 @@ void clock_start(void);
 double clock_now(void);
 /* How far the system's clock has jumped since. */
 double clock_jump(void);
-void slice_begin(void);
+void lock_hold_begin(void);
 /* With the locks that Slurm takes to update a job. */
-void slice_begin_update(void);
-bool slice_is_over(void);
-void slice_end(void);
+void lock_hold_begin_update(void);
+bool lock_hold_is_over(void);
+void lock_hold_end(void);
 /* For assertions: whether this thread is in a slice or a hook. */
 extern _Thread_local bool locks_held;
 /* Seconds to rest, to keep within the worker's share of the locks and a CPU. */
@@ -200,15 +202,15 @@ void trace_flush(void);
 /* site.c */
 uint64_t site_fingerprint(void);
 /* Takes the locks itself. Gives NULL if the cluster changed meanwhile. */
-site_t *site_read(void);
-void site_destroy(site_t *site);
+site_copy_t *site_read(void);
+void site_destroy(site_copy_t *site);
 /* Our index for one of Slurm's, or HT_NO_NODE. */
-int site_node(const site_t *site, int slurm_index);
+int site_node(const site_copy_t *site, int slurm_index);
 
 /* nodes.c */
 bool nodes_copy_states(void);
-void nodes_tell_engine(ht_engine_t *engine, const site_t *site);
-bitstr_t *nodes_find_full(const ht_engine_t *engine, const site_t *site);
+void nodes_tell_engine(ht_engine_t *engine, const site_copy_t *site);
+bitstr_t *nodes_find_full(const ht_engine_t *engine, const site_copy_t *site);
 void nodes_forget(void);
 /* Clears the nodes that the job's constraints or exclusions rule out. */
 void nodes_filter(job_record_t *job, bitstr_t *nodes);
@@ -306,7 +308,7 @@ void pin_remove_copy(job_record_t *job);
 typedef struct {
 	bool could_start;
 	bool refused_waiter;
-	bool refused_redirect;
+	bool refused_for_partition;
 } handoff_t;
 
 ht_latency_t handoff_latency(void);
@@ -324,14 +326,14 @@ extern const hooks_t adapter_hooks;
 void hooks_forget(void);
 
 /* keeping.c: learned run times and statistics. Not for use under the locks. */
-void keeping_open(const site_t *site);
-void keeping_configure(const site_t *site);
-ht_history_t *keeping_history(void);
-extern const ht_listener_t keeping_listener;
-void keeping_count(const char *decision);
-void keeping_count_lock_time(double seconds);
+void persistence_open(const site_copy_t *site);
+void persistence_configure(const site_copy_t *site);
+ht_history_t *persistence_history(void);
+extern const ht_listener_t persistence_listener;
+void persistence_count(const char *decision);
+void persistence_count_lock_time(double seconds);
 /* Saves if the period is over, or if "final". Gives when it is next due. */
-double keeping_save(ht_engine_t *engine, const site_t *site, double now,
-		    bool final);
-char *keeping_status(const site_t *site);
-void keeping_close(void);
+double persistence_save(ht_engine_t *engine, const site_copy_t *site,
+			double now, bool final);
+char *persistence_status(const site_copy_t *site);
+void persistence_close(void);

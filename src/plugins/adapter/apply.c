@@ -122,12 +122,12 @@ static void _prepare_unwritten(ht_engine_t *engine, double now,
 {
 	ids_t due = { 0 };
 
-	slice_begin();
+	lock_hold_begin();
 	if (!shared.priorities_in_doubt) {
 		due = shared.unwritten;
 		shared.unwritten = (ids_t){ 0 };
 	}
-	slice_end();
+	lock_hold_end();
 	if (due.count)
 		qsort(due.ids, due.count, sizeof(*due.ids), _by_value);
 	for (size_t i = 0; i < due.count; i++)
@@ -170,19 +170,19 @@ bool apply_changes(ht_engine_t *engine, double now, bool *freed)
 	       (id = ht_engine_take_change(engine, false)))
 		HT_PUSH(changes, count, _prepare(engine, id, now));
 
-	slice_begin();
+	lock_hold_begin();
 	*freed |= _apply_order(changes, urgent);
 	FREE_NULL_BITMAP(shared.full_nodes);
 	shared.full_nodes = full;
 	for (size_t next = urgent; next < count; next++) {
-		if (slice_is_over()) {
-			slice_end();
-			slice_begin();
+		if (lock_hold_is_over()) {
+			lock_hold_end();
+			lock_hold_begin();
 		}
 		*freed |= _apply_order(&changes[next], 1);
 	}
 	all = !shared.unwritten.count && (count < urgent + LAZY_BATCH);
-	slice_end();
+	lock_hold_end();
 
 	for (size_t i = 0; i < count; i++)
 		free(changes[i].note);
@@ -192,13 +192,13 @@ bool apply_changes(ht_engine_t *engine, double now, bool *freed)
 
 void apply_status(const char *status)
 {
-	slice_begin();
-	while (shared.probes.count && !slice_is_over()) {
+	lock_hold_begin();
+	while (shared.probes.count && !lock_hold_is_over()) {
 		job_record_t *job = find_job_record(
 			shared.probes.ids[--shared.probes.count]);
 
 		if (job)
 			_set_note(job, status);
 	}
-	slice_end();
+	lock_hold_end();
 }

@@ -26,7 +26,7 @@ typedef struct {
 
 static struct {
 	ht_engine_t *engine;
-	ht_outlook_t outlook;
+	ht_pass_summary_t summary;
 	bool backlog;
 	bool jobs_changed; /* since the last plan */
 	bool more_to_read;
@@ -65,7 +65,7 @@ static void _drop_advice(void)
 	FREE_NULL_BITMAP(shared.full_nodes);
 }
 
-static void _log_site(const site_t *site, const site_t *old)
+static void _log_site(const site_copy_t *site, const site_copy_t *old)
 {
 	if (!old || (old->settings.mode != site->settings.mode) ||
 	    (old->cluster.class_count != site->cluster.class_count))
@@ -80,15 +80,15 @@ static void _log_site(const site_t *site, const site_t *old)
 		     site->unordered);
 }
 
-static void _replace_site(site_t *site)
+static void _replace_site(site_copy_t *site)
 {
-	site_t *old = shared.site;
+	site_copy_t *old = shared.site;
 	bool off = (site->settings.mode == HT_MODE_OFF);
 	event_t *events;
 
-	if (!off && !keeping_history())
-		keeping_open(site);
-	slice_begin();
+	if (!off && !persistence_history())
+		persistence_open(site);
+	lock_hold_begin();
 	if (old) {
 		record_read_ended();
 		_drop_advice();
@@ -96,22 +96,23 @@ static void _replace_site(site_t *site)
 	events = events_take();
 	shared.site = site;
 	sweep_restart();
-	slice_end();
+	lock_hold_end();
 
 	_tell_engine(events);
 	if (cycle.engine && off) {
-		keeping_save(cycle.engine, old, clock_now(), true);
+		persistence_save(cycle.engine, old, clock_now(), true);
 		ht_engine_destroy(cycle.engine);
 		cycle.engine = NULL;
 	} else if (cycle.engine) {
 		ht_engine_configure(cycle.engine, &site->view, clock_now());
 	} else if (!off) {
-		cycle.engine = ht_engine_create(&site->view, keeping_history(),
-						&keeping_listener, clock_now());
+		cycle.engine =
+			ht_engine_create(&site->view, persistence_history(),
+					 &persistence_listener, clock_now());
 	}
 	if (off)
-		keeping_close();
-	keeping_configure(site);
+		persistence_close();
+	persistence_configure(site);
 	nodes_forget();
 	_log_site(site, old);
 	site_destroy(old);
@@ -121,7 +122,7 @@ static bool _site_has_changed(double now)
 {
 	bool changed = false;
 
-	slice_begin();
+	lock_hold_begin();
 	if (!job_list || !part_list || !avail_node_bitmap) {
 		/* slurmctld has yet to load its state. */
 	} else if (cycle.site_suspect ||
@@ -132,14 +133,14 @@ static bool _site_has_changed(double now)
 		cycle.site_checked_second = time(NULL);
 		cycle.site_suspect = changed;
 	}
-	slice_end();
+	lock_hold_end();
 	cycle.site_checked = now;
 	return changed;
 }
 
 static void _follow_site(double now)
 {
-	site_t *site;
+	site_copy_t *site;
 
 	if ((cycle.site_suspect ||
 	     (now >= cycle.site_checked + SITE_CHECK_SECONDS)) &&
@@ -153,17 +154,17 @@ static news_t _read_news(bool everything, double *look_again)
 {
 	news_t news = { 0 };
 
-	slice_begin();
+	lock_hold_begin();
 	news.need.refused_waiter = shared.refused_waiter;
-	news.need.refused_redirect = shared.refused_redirect;
-	shared.refused_waiter = shared.refused_redirect = false;
+	news.need.refused_for_partition = shared.refused_for_partition;
+	shared.refused_waiter = shared.refused_for_partition = false;
 	news.read_all = sweep_continue(everything || news.need.refused_waiter);
 	news.nodes_changed = nodes_copy_states();
 	news.cleared = handoff_check_completing(clock_now(), look_again);
 	news.probed = shared.probes.count;
 	news.unwritten = shared.unwritten.count;
 	news.events = events_take();
-	slice_end();
+	lock_hold_end();
 	cycle.more_to_read = !news.read_all;
 	return news;
 }
@@ -171,19 +172,19 @@ static news_t _read_news(bool everything, double *look_again)
 static void _replan(double now)
 {
 	ht_engine_set_latency(cycle.engine, handoff_latency());
-	cycle.outlook = ht_engine_plan(cycle.engine, now);
+	cycle.summary = ht_engine_plan(cycle.engine, now);
 	if (variants_switch(cycle.engine, now)) {
 		event_t *events;
 
-		slice_begin();
+		lock_hold_begin();
 		events = events_take();
-		slice_end();
+		lock_hold_end();
 		_tell_engine(events);
-		cycle.outlook = ht_engine_plan(cycle.engine, now);
+		cycle.summary = ht_engine_plan(cycle.engine, now);
 	}
-	if (cycle.outlook.waiters)
-		cycle.outlook.next_plan =
-			fmin(cycle.outlook.next_plan, now + REPLAN_SECONDS);
+	if (cycle.summary.waiters)
+		cycle.summary.next_plan =
+			fmin(cycle.summary.next_plan, now + REPLAN_SECONDS);
 }
 
 static void _plan(const news_t *news, double *look_again)
@@ -191,7 +192,7 @@ static void _plan(const news_t *news, double *look_again)
 	double now = clock_now();
 	bool changed = cycle.jobs_changed || news->nodes_changed ||
 		       news->need.refused_waiter ||
-		       (now >= cycle.outlook.next_plan);
+		       (now >= cycle.summary.next_plan);
 	handoff_t need = news->need;
 
 	if (news->nodes_changed)
@@ -203,20 +204,20 @@ static void _plan(const news_t *news, double *look_again)
 			!apply_changes(cycle.engine, now, &need.could_start);
 	if (waits_review(cycle.engine)) {
 		need.could_start = true;
-		cycle.outlook.next_plan = now;
+		cycle.summary.next_plan = now;
 	}
 
 	/* Slurm does not try an srun at once while a waiter is ahead of it. */
-	need.could_start |= cycle.outlook.startable &&
+	need.could_start |= cycle.summary.startable &&
 			    (news->cleared ||
-			     (cycle.jobs_changed && cycle.outlook.waiters));
+			     (cycle.jobs_changed && cycle.summary.waiters));
 	cycle.jobs_changed = false;
 	if (handoff_update(&need, now, look_again) && news->cleared)
-		keeping_count("handoff");
-	*look_again =
-		fmin(*look_again,
-		     fmin(cycle.outlook.next_plan,
-			  keeping_save(cycle.engine, shared.site, now, false)));
+		persistence_count("handoff");
+	*look_again = fmin(
+		*look_again,
+		fmin(cycle.summary.next_plan,
+		     persistence_save(cycle.engine, shared.site, now, false)));
 }
 
 /* A plan costs many slices, so a long read does not get one after each. */
@@ -226,10 +227,10 @@ static bool _only_read_on(int reasons)
 
 	if (!cycle.more_to_read)
 		return false;
-	slice_begin();
+	lock_hold_begin();
 	cycle.more_to_read = !sweep_continue(false);
 	events = events_take();
-	slice_end();
+	lock_hold_end();
 	_tell_engine(events);
 	return cycle.more_to_read && !(reasons & (WAKE_NOW | WAKE_SITE)) &&
 	       (clock_now() < cycle.plan_due);
@@ -254,7 +255,7 @@ double cycle_run(int reasons)
 	if (shared.site->settings.debug)
 		trace_flush();
 	if (news.probed) {
-		char *status = keeping_status(shared.site);
+		char *status = persistence_status(shared.site);
 
 		apply_status(status);
 		free(status);
@@ -268,12 +269,12 @@ double cycle_run(int reasons)
 static void _withdraw(void)
 {
 	for (bool read_all = false; !read_all;) {
-		slice_begin();
+		lock_hold_begin();
 		read_all = sweep_continue(false);
-		slice_end();
+		lock_hold_end();
 	}
 	for (size_t next = 0; next < shared.record_ids.count;) {
-		slice_begin();
+		lock_hold_begin();
 		do {
 			uint32_t id = shared.record_ids.ids[next++];
 			job_record_t *job = find_job_record(id);
@@ -282,8 +283,9 @@ static void _withdraw(void)
 				apply_withdraw(job, record_find(id), true);
 			else
 				wait_end(record_find(id));
-		} while ((next < shared.record_ids.count) && !slice_is_over());
-		slice_end();
+		} while ((next < shared.record_ids.count) &&
+			 !lock_hold_is_over());
+		lock_hold_end();
 	}
 	schedule_job_save();
 }
@@ -294,9 +296,9 @@ void cycle_finish(void)
 		_withdraw();
 	_tell_engine(events_take());
 	if (cycle.engine)
-		keeping_save(cycle.engine, shared.site, clock_now(), true);
+		persistence_save(cycle.engine, shared.site, clock_now(), true);
 	ht_engine_destroy(cycle.engine);
-	keeping_close();
+	persistence_close();
 	trace_flush();
 	hooks_forget();
 	sweep_stop();

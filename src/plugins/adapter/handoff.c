@@ -141,11 +141,11 @@ bool handoff_update(const handoff_t *need, double now, double *look_again)
 {
 	bool needed, ask, pinned = false;
 
-	slice_begin();
+	lock_hold_begin();
 	_count_passes(now);
 	/* An unpinned waiter would be refused in the next pass just the same.
 	 */
-	needed = need->could_start || need->refused_redirect ||
+	needed = need->could_start || need->refused_for_partition ||
 		 (need->refused_waiter && _can_pin());
 	ration.wanted = (ration.wanted || needed) && _site_allows();
 	ration.passes_when_wanted = slurmctld_diag_stats.schedule_cycle_counter;
@@ -159,17 +159,18 @@ bool handoff_update(const handoff_t *need, double now, double *look_again)
 		*look_again = fmin(*look_again, now + ration.wait);
 	}
 	shared.advice_expires = now + ADVICE_SECONDS;
-	slice_end();
+	lock_hold_end();
 
 	if (ask)
 		schedule(false);
-	else if (need->refused_redirect || (need->could_start && ration.wanted))
+	else if (need->refused_for_partition ||
+		 (need->could_start && ration.wanted))
 		queue_job_scheduler();
 	if (pinned) {
 		_await_pass();
-		slice_begin();
+		lock_hold_begin();
 		pins_remove();
-		slice_end();
+		lock_hold_end();
 	}
 	return ask;
 }

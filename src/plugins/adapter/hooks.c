@@ -69,8 +69,8 @@ static int _select(trials_t *trials, record_t *record)
 	if ((rc != SLURM_SUCCESS) ||
 	    (trials->test->mode != SELECT_MODE_RUN_NOW))
 		return rc;
-	if (job->part_ptr_list && redirect_is_due(trials, in_backfill))
-		return _refuse(trials, NULL, &shared.refused_redirect);
+	if (job->part_ptr_list && partition_choice_refuses(trials, in_backfill))
+		return _refuse(trials, NULL, &shared.refused_for_partition);
 	trace(job, "gets %s nodes in partition %s",
 	      (selection == SELECTION_CHOSEN) ? "hetero's" : "stock's",
 	      job->part_ptr->name);
@@ -109,7 +109,7 @@ static int _plan(const job_test_t *test, record_t *record)
 						  : test->stock(test);
 
 	if ((rc == SLURM_SUCCESS) && (test->job->start_time > time(NULL)))
-		redirect_note_plan(test->nodes);
+		partition_choice_note_plan(test->nodes);
 	return rc;
 }
 
@@ -203,7 +203,7 @@ static void _note_start(job_record_t *job)
 	record_read(job);
 	_mark_full(job);
 	if (array && (job->array_job_id != job->job_id)) {
-		array->redirected = 0;
+		array->refused_partitions = 0;
 		_read_later(job->array_job_id, WAKE_SOON);
 	}
 	worker_wake(WAKE_SOON);
@@ -219,7 +219,7 @@ static void _note_end(job_record_t *job)
 		record_enter(record, RECORD_ENDED);
 		record->ended_at = clock_now();
 	}
-	record->redirected = 0;
+	record->refused_partitions = 0;
 	ids_add(&shared.ended, record->id);
 	shared.job_has_ended = true;
 	if (shared.full_nodes && job->node_bitmap &&
@@ -252,7 +252,7 @@ static void _job_ended(job_record_t *job)
 void hooks_forget(void)
 {
 	closure_forget();
-	redirect_forget();
+	partition_choice_forget();
 }
 
 static void _site_changed(void)

@@ -9,7 +9,7 @@ typedef struct {
 	uint64_t print;
 	ht_view_t *view;
 	ht_link_t *links;
-} reading_t;
+} link_reading_t;
 
 static bool _is_task(uint32_t index)
 {
@@ -34,7 +34,7 @@ static job_record_t *_target(const job_record_t *job,
 static int _mix_entry(void *item, void *context)
 {
 	const depend_spec_t *entry = item;
-	reading_t *reading = context;
+	link_reading_t *reading = context;
 	uint64_t print =
 		mix(mix(reading->print, entry->job_id), entry->array_task_id);
 
@@ -55,7 +55,7 @@ static int _mix_entry(void *item, void *context)
 
 uint64_t links_fingerprint(job_record_t *job, uint64_t print)
 {
-	reading_t reading = { .job = job, .print = print };
+	link_reading_t reading = { .job = job, .print = print };
 
 	if (job->details->depend_list)
 		list_for_each(job->details->depend_list, _mix_entry, &reading);
@@ -105,7 +105,7 @@ static ht_link_state_t _state(const ht_link_t *link, const job_record_t *target)
 static int _take_entry(void *item, void *context)
 {
 	const depend_spec_t *entry = item;
-	reading_t *reading = context;
+	link_reading_t *reading = context;
 	ht_view_t *view = reading->view;
 	ht_link_t link = { .id = entry->job_id, .delay = entry->depend_time };
 	const job_record_t *target;
@@ -133,7 +133,7 @@ static int _take_entry(void *item, void *context)
 
 void links_take(job_record_t *job, ht_view_t *view)
 {
-	reading_t reading = { .job = job, .view = view };
+	link_reading_t reading = { .job = job, .view = view };
 
 	if (job->details->depend_list)
 		list_for_each(job->details->depend_list, _take_entry, &reading);

@@ -66,29 +66,29 @@ static void _begin(lock_level_t node_lock)
 	slice_began = ht_monotonic();
 }
 
-void slice_begin(void)
+void lock_hold_begin(void)
 {
 	_begin(READ_LOCK);
 }
 
-void slice_begin_update(void)
+void lock_hold_begin_update(void)
 {
 	_begin(WRITE_LOCK);
 }
 
-bool slice_is_over(void)
+bool lock_hold_is_over(void)
 {
 	return ht_monotonic() - slice_began > SLICE_SECONDS;
 }
 
-void slice_end(void)
+void lock_hold_end(void)
 {
 	double held = ht_monotonic() - slice_began;
 
 	locks_held = false;
 	unlock_slurmctld(locks);
 	lock_budget.credit -= held;
-	keeping_count_lock_time(held);
+	persistence_count_lock_time(held);
 }
 
 double pace_rest(void)

@@ -37,7 +37,7 @@ bool nodes_copy_states(void)
 	return _replace(&available, usable) || changed;
 }
 
-void nodes_tell_engine(ht_engine_t *engine, const site_t *site)
+void nodes_tell_engine(ht_engine_t *engine, const site_copy_t *site)
 {
 	for (size_t i = 0; i < site->cluster.node_count; i++) {
 		int index = site->slurm_index[i];
@@ -50,7 +50,7 @@ void nodes_tell_engine(ht_engine_t *engine, const site_t *site)
 	}
 }
 
-bitstr_t *nodes_find_full(const ht_engine_t *engine, const site_t *site)
+bitstr_t *nodes_find_full(const ht_engine_t *engine, const site_copy_t *site)
 {
 	bitstr_t *full = bit_alloc(site->slurm_count);
 

@@ -26,18 +26,18 @@ static bool _plan_is_current(void)
 	       (bit_size(planned.nodes) == shared.site->slurm_count);
 }
 
-void redirect_note_plan(bitstr_t *nodes)
+void partition_choice_note_plan(bitstr_t *nodes)
 {
 	if (_plan_is_current()) {
 		bit_or(planned.nodes, nodes);
 		return;
 	}
-	redirect_forget();
+	partition_choice_forget();
 	planned.cycle = slurmctld_diag_stats.bf_cycle_counter;
 	planned.nodes = bit_copy(nodes);
 }
 
-void redirect_forget(void)
+void partition_choice_forget(void)
 {
 	FREE_NULL_BITMAP(planned.nodes);
 }
@@ -228,17 +228,18 @@ static bool _redirects(redirect_t *redirect)
 	record_t *record = record_find(job->job_id);
 	uint8_t bit = _partition_bit(job);
 
-	if (!bit || (record && (record->redirected & bit)) || job->het_job_id ||
-	    job->resv_name || job->details->prefer || !_has_one_priority(job) ||
-	    !_sees_better_nodes(redirect) || !_is_better_elsewhere(redirect))
+	if (!bit || (record && (record->refused_partitions & bit)) ||
+	    job->het_job_id || job->resv_name || job->details->prefer ||
+	    !_has_one_priority(job) || !_sees_better_nodes(redirect) ||
+	    !_is_better_elsewhere(redirect))
 		return false;
 	if (!record && !(record = record_read(job)))
 		return false;
-	record->redirected |= bit;
+	record->refused_partitions |= bit;
 	return true;
 }
 
-bool redirect_is_due(trials_t *trials, bool in_backfill)
+bool partition_choice_refuses(trials_t *trials, bool in_backfill)
 {
 	const job_test_t *test = trials->test;
 	redirect_t redirect = { .trials = trials, .in_backfill = in_backfill };

@@ -24,7 +24,7 @@ static void *_decode_history(const json_object *json, ht_error_t *error)
 	return ht_history_from_json(json, error);
 }
 
-void keeping_open(const site_t *site)
+void persistence_open(const site_copy_t *site)
 {
 	char *totals_path = ht_format("%s/hetero_totals.json", site->state_dir);
 
@@ -48,7 +48,7 @@ void keeping_open(const site_t *site)
 	free(totals_path);
 }
 
-void keeping_configure(const site_t *site)
+void persistence_configure(const site_copy_t *site)
 {
 	const ht_settings_t *settings = &site->settings;
 	char *fallback = ht_format("%s/hetero", site->state_dir);
@@ -67,7 +67,7 @@ void keeping_configure(const site_t *site)
 	free(fallback);
 }
 
-ht_history_t *keeping_history(void)
+ht_history_t *persistence_history(void)
 {
 	return kept.history;
 }
@@ -104,26 +104,26 @@ static void _workflow_ended(void *context, const ht_workflow_record_t *workflow)
 static void _decided(void *context, const char *decision)
 {
 	(void) context;
-	keeping_count(decision);
+	persistence_count(decision);
 }
 
-const ht_listener_t keeping_listener = { NULL, _job_ended, _workflow_ended,
-					 _decided, &log_once };
+const ht_listener_t persistence_listener = { NULL, _job_ended, _workflow_ended,
+					     _decided, &log_once };
 
-void keeping_count(const char *decision)
+void persistence_count(const char *decision)
 {
 	if (kept.export)
 		ht_export_decisions(kept.export, decision, 1);
 }
 
-void keeping_count_lock_time(double seconds)
+void persistence_count_lock_time(double seconds)
 {
 	if (kept.export)
 		ht_export_lock_time(kept.export, seconds);
 }
 
-double keeping_save(ht_engine_t *engine, const site_t *site, double now,
-		    bool final)
+double persistence_save(ht_engine_t *engine, const site_copy_t *site,
+			double now, bool final)
 {
 	double *busy;
 
@@ -146,7 +146,7 @@ double keeping_save(ht_engine_t *engine, const site_t *site, double now,
 	return now + site->settings.stats_period;
 }
 
-char *keeping_status(const site_t *site)
+char *persistence_status(const site_copy_t *site)
 {
 	char *status = ht_format(HT_STATUS_PREFIX "version=" PACKAGE_VERSION
 						  " mode=%s%s%s",
@@ -171,7 +171,7 @@ char *keeping_status(const site_t *site)
 	return status;
 }
 
-void keeping_close(void)
+void persistence_close(void)
 {
 	if (kept.export)
 		ht_export_close(kept.export);

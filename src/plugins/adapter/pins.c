@@ -11,7 +11,7 @@
  */
 static int _choose_node(job_record_t *job, const wait_t *wait)
 {
-	const site_t *site = shared.site;
+	const site_copy_t *site = shared.site;
 	int awaited = site->slurm_index[wait->node], other;
 	const part_record_t *partition;
 	bitstr_t *full;

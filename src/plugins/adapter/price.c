@@ -25,7 +25,7 @@ static int _heaviest_first(const void *a, const void *b)
 
 static void _count_switches(price_t *price, bitstr_t *nodes)
 {
-	const site_t *site = shared.site;
+	const site_copy_t *site = shared.site;
 	uint8_t *seen_at = ht_alloc(site->switch_count, sizeof(*seen_at));
 
 	EACH_BIT(nodes, index) {
@@ -151,7 +151,7 @@ static void _account(const trials_t *trials, price_t *price, bitstr_t *nodes)
 
 price_t price_of(const trials_t *trials, bitstr_t *nodes)
 {
-	const site_t *site = shared.site;
+	const site_copy_t *site = shared.site;
 	price_t price = { .weights = ht_alloc(bit_set_count(nodes) + 1,
 					      sizeof(uint32_t)),
 			  .within_limits = true };

@@ -12,13 +12,13 @@ typedef struct {
 } partition_copy_t;
 
 typedef struct {
-	site_t *site;
+	site_copy_t *site;
 	ht_map_t switches; /* a switch's path, to its number */
 	partition_copy_t *partitions;
 	size_t partition_count;
 	bool billed;
 	uint16_t threads; /* of the last node */
-} reading_t;
+} site_reading_t;
 
 static const char *_gres_of(const node_record_t *node)
 {
@@ -62,9 +62,10 @@ uint64_t site_fingerprint(void)
 }
 
 /* Numbers the switches of "top.leaf." and gives the last one's number. */
-static int _add_switches(reading_t *reading, const char *path, size_t length)
+static int _add_switches(site_reading_t *reading, const char *path,
+			 size_t length)
 {
-	site_t *site = reading->site;
+	site_copy_t *site = reading->site;
 	int parent = -1;
 
 	for (size_t end = 1; end < length; end++) {
@@ -84,7 +85,7 @@ static int _add_switches(reading_t *reading, const char *path, size_t length)
 	return parent;
 }
 
-static int _leaf_switch(reading_t *reading, node_record_t *node)
+static int _leaf_switch(site_reading_t *reading, node_record_t *node)
 {
 	char *path = NULL;
 	int leaf = -1;
@@ -98,9 +99,9 @@ static int _leaf_switch(reading_t *reading, node_record_t *node)
 	return leaf;
 }
 
-static void _copy_node(reading_t *reading, int index)
+static void _copy_node(site_reading_t *reading, int index)
 {
-	site_t *site = reading->site;
+	site_copy_t *site = reading->site;
 	node_record_t *from = (index < node_record_count)
 				      ? node_record_table_ptr[index]
 				      : NULL;
@@ -126,7 +127,7 @@ static void _copy_node(reading_t *reading, int index)
 static int _copy_partition(void *item, void *context)
 {
 	const part_record_t *partition = item;
-	reading_t *reading = context;
+	site_reading_t *reading = context;
 
 	reading->billed |= (partition->billing_weights_str != NULL);
 	HT_PUSH(reading->partitions, reading->partition_count,
@@ -142,9 +143,9 @@ static int _copy_partition(void *item, void *context)
 	return 0;
 }
 
-static void _add_partitions(reading_t *reading)
+static void _add_partitions(site_reading_t *reading)
 {
-	site_t *site = reading->site;
+	site_copy_t *site = reading->site;
 
 	site->billing =
 		ht_alloc(reading->partition_count, sizeof(*site->billing));
@@ -168,7 +169,7 @@ static void _add_partitions(reading_t *reading)
 	free(reading->partitions);
 }
 
-static void _index_classes(site_t *site)
+static void _index_classes(site_copy_t *site)
 {
 	const ht_cluster_t *cluster = &site->cluster;
 
@@ -183,12 +184,12 @@ static void _index_classes(site_t *site)
 	}
 }
 
-static void _read_settings(reading_t *reading)
+static void _read_settings(site_reading_t *reading)
 {
-	site_t *site = reading->site;
+	site_copy_t *site = reading->site;
 	char *parameters;
 
-	slice_begin();
+	lock_hold_begin();
 	site->fingerprint = site_fingerprint();
 	site->slurm_count = node_record_count;
 	site->state_dir = ht_strdup(slurm_conf.state_save_location);
@@ -199,22 +200,22 @@ static void _read_settings(reading_t *reading)
 				   "slurmdbd") != NULL);
 	parameters = ht_strdup(slurm_conf.sched_params);
 	list_for_each(part_list, _copy_partition, reading);
-	slice_end();
+	lock_hold_end();
 	ht_settings_parse(&site->settings, parameters, &log_once);
 	free(parameters);
 
-	slice_begin();
+	lock_hold_begin();
 	if (site->settings.order != HT_ORDER_STOCK)
 		site->unordered = allow_ordering(&site->settings);
-	slice_end();
+	lock_hold_end();
 	if (site->unordered)
 		site->settings.order = HT_ORDER_STOCK;
 }
 
-site_t *site_read(void)
+site_copy_t *site_read(void)
 {
-	site_t *site = ht_alloc(1, sizeof(*site));
-	reading_t reading = { .site = site };
+	site_copy_t *site = ht_alloc(1, sizeof(*site));
+	site_reading_t reading = { .site = site };
 	bool unchanged;
 
 	site->one_thread_count = true;
@@ -223,15 +224,15 @@ site_t *site_read(void)
 	site->our_index = ht_alloc(site->slurm_count, sizeof(int));
 	site->slurm_index = ht_alloc(site->slurm_count, sizeof(int));
 	for (int i = 0; i < site->slurm_count;) {
-		slice_begin();
+		lock_hold_begin();
 		do
 			_copy_node(&reading, i++);
-		while ((i < site->slurm_count) && !slice_is_over());
-		slice_end();
+		while ((i < site->slurm_count) && !lock_hold_is_over());
+		lock_hold_end();
 	}
-	slice_begin();
+	lock_hold_begin();
 	unchanged = (site_fingerprint() == site->fingerprint);
-	slice_end();
+	lock_hold_end();
 
 	ht_map_clear(&reading.switches, free);
 	_add_partitions(&reading);
@@ -246,7 +247,7 @@ site_t *site_read(void)
 	return site;
 }
 
-void site_destroy(site_t *site)
+void site_destroy(site_copy_t *site)
 {
 	if (!site)
 		return;
@@ -263,7 +264,7 @@ void site_destroy(site_t *site)
 	free(site);
 }
 
-int site_node(const site_t *site, int slurm_index)
+int site_node(const site_copy_t *site, int slurm_index)
 {
 	return ((slurm_index >= 0) && (slurm_index < site->slurm_count))
 		       ? site->our_index[slurm_index]

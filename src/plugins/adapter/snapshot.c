@@ -238,7 +238,7 @@ static void _read_places(job_record_t *job, const record_t *record,
 
 static void _read_reach(job_record_t *job, ht_facts_t *facts)
 {
-	site_t *site = shared.site;
+	site_copy_t *site = shared.site;
 	const details_t *details = job->details;
 	uint64_t key = mix(mix(_constraints(details), details->pn_min_cpus),
 			   details->pn_min_memory);
@@ -292,7 +292,8 @@ static void _read_pending(job_record_t *job, const record_t *record,
 	facts->held = !facts->priority;
 	facts->stalled = _is_stalled(job);
 	facts->never = (job->state_reason == WAIT_DEP_INVALID);
-	facts->keeps_turn = job->het_job_id || (details->nice != NICE_OFFSET);
+	facts->keeps_position =
+		job->het_job_id || (details->nice != NICE_OFFSET);
 	facts->unrunnable = _is_unrunnable(job);
 	facts->fixed_priority = !allow_priority(job);
 	facts->constraints = _constraints(details);
@@ -377,7 +378,7 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 	if (details->begin_time && (details->begin_time <= time(NULL)))
 		view->eligible = (double) details->begin_time - jump;
 	if (!record->fingerprint && ht_note_parse(job->system_comment, &note))
-		view->memory = note.memory;
+		view->progress = note.progress;
 	if (facts->state == HT_PENDING) {
 		_read_pending(job, record, view);
 	} else if (!ht_state_is_final(facts->state)) {

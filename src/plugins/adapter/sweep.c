@@ -49,7 +49,7 @@ static bool _list_jobs(void)
 		return true;
 	while ((job = list_next(sweep.listing))) {
 		record_read_id(job->job_id);
-		if (slice_is_over())
+		if (lock_hold_is_over())
 			return false;
 	}
 	list_iterator_destroy(sweep.listing);
@@ -82,7 +82,7 @@ static bool _read_new_jobs(void)
 		/* Even one that was cancelled before it could be seen. */
 		if (job)
 			record_read(job);
-		if (slice_is_over())
+		if (lock_hold_is_over())
 			return false;
 	}
 	sweep.ids_checked = now;
@@ -91,7 +91,7 @@ static bool _read_new_jobs(void)
 
 static bool _read_named_jobs(void)
 {
-	while (shared.unread.count && !slice_is_over())
+	while (shared.unread.count && !lock_hold_is_over())
 		record_read_id(shared.unread.ids[--shared.unread.count]);
 	return !shared.unread.count;
 }
@@ -115,7 +115,7 @@ static bool _read_known_jobs(bool everything)
 	}
 	while ((sweep.unswept =
 			HT_MIN(sweep.unswept, shared.record_ids.count)) &&
-	       !slice_is_over())
+	       !lock_hold_is_over())
 		record_read_id(shared.record_ids.ids[--sweep.unswept]);
 	if (!sweep.unswept && sweep.settles_doubt)
 		shared.priorities_in_doubt = sweep.settles_doubt = false;

@@ -42,10 +42,10 @@ void trace_flush(void)
 {
 	struct queue taken;
 
-	slice_begin();
+	lock_hold_begin();
 	taken = queue;
 	queue = (struct queue){ 0 };
-	slice_end();
+	lock_hold_end();
 	for (size_t i = 0; i < taken.count; i++)
 		info("hetero: %s", taken.lines[i].text);
 	if (taken.dropped)

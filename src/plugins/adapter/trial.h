@@ -83,7 +83,7 @@ void closure_forget(void);
 /* redirect.c */
 /* For a job of several partitions that has nodes in one: whether to refuse it.
  */
-bool redirect_is_due(trials_t *trials, bool in_backfill);
+bool partition_choice_refuses(trials_t *trials, bool in_backfill);
 /* Backfill has planned the nodes for a job that starts later. */
-void redirect_note_plan(bitstr_t *nodes);
-void redirect_forget(void);
+void partition_choice_note_plan(bitstr_t *nodes);
+void partition_choice_forget(void);

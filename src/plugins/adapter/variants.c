@@ -112,7 +112,7 @@ bool variants_switch(ht_engine_t *engine, double now)
 	size_t count = ht_engine_choose_variants(engine, now, &switches);
 
 	for (size_t next = 0; next < count;) {
-		slice_begin_update();
+		lock_hold_begin_update();
 		do {
 			const ht_switch_t *change = &switches[next++];
 			job_record_t *job = find_job_record(change->id);
@@ -126,8 +126,8 @@ bool variants_switch(ht_engine_t *engine, double now)
 			     i++)
 				continue;
 			record_read(job);
-		} while ((next < count) && !slice_is_over());
-		slice_end();
+		} while ((next < count) && !lock_hold_is_over());
+		lock_hold_end();
 	}
 	free(switches);
 	return count;

@@ -41,7 +41,7 @@ static bool _would_lose_nodes(job_record_t *job, bitstr_t *usable)
 
 static ht_reason_t _find_obstacle(job_record_t *job, int node)
 {
-	const site_t *site = shared.site;
+	const site_copy_t *site = shared.site;
 	int index = site->slurm_index[node];
 	const part_record_t *partition;
 	ht_reason_t obstacle;
@@ -114,9 +114,9 @@ bool waits_review(ht_engine_t *engine)
 	voided_t *voided = NULL;
 	size_t count = 0;
 
-	slice_begin();
+	lock_hold_begin();
 	/* With more waiters than a slice can check, they take turns. */
-	for (size_t left = shared.waiters.count; left && !slice_is_over();
+	for (size_t left = shared.waiters.count; left && !lock_hold_is_over();
 	     left--) {
 		record_t *record = record_find(
 			shared.waiters.ids[next++ % shared.waiters.count]);
@@ -136,7 +136,7 @@ bool waits_review(ht_engine_t *engine)
 			(voided_t){ record->id, record->wait->obstacle });
 		wait_end(record);
 	}
-	slice_end();
+	lock_hold_end();
 
 	for (size_t i = 0; i < count; i++)
 		ht_engine_forbid_wait(engine, voided[i].id, voided[i].obstacle);

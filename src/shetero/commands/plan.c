@@ -116,9 +116,8 @@ static void _read_deadline(options_t *options, const char *text)
 
 	options->relative_deadline = length && (text[length - 1] == 'x');
 	copy = ht_strndup(text, length - options->relative_deadline);
-	good = options->relative_deadline
-		       ? ht_parse_number(copy, deadline)
-		       : request_parse_duration(copy, 1, deadline);
+	good = options->relative_deadline ? ht_parse_number(copy, deadline)
+					  : parse_duration(copy, 1, deadline);
 	free(copy);
 	if (!good || (*deadline <= 0) || (*deadline > MAX_SECONDS))
 		cli_usage_error(

@@ -88,48 +88,50 @@ static void _read_options(request_t *request, int argc, char **argv)
 		request->style.format = NULL;
 }
 
-static uint32_t _live(const flow_t *flow)
+static uint32_t _live(const queued_workflow_t *workflow)
 {
-	return flow->running + flow->ready + flow->blocked + flow->held +
-	       flow->dead;
+	return workflow->running + workflow->ready + workflow->blocked +
+	       workflow->held + workflow->dead;
 }
 
-static bool _is_wanted(const request_t *request, const flow_t *flow)
+static bool _is_wanted(const request_t *request,
+		       const queued_workflow_t *workflow)
 {
 	for (size_t r = 0; r < request->ref_count; r++) {
 		const job_ref_t *ref = &request->refs[r];
 
-		if (!ref->kind && (ref->id == flow->id))
+		if (!ref->kind && (ref->id == workflow->id))
 			return true;
-		for (size_t i = 0; i < flow->step_count; i++)
-			if (job_ref_matches(ref, flow->steps[i]->job))
+		for (size_t i = 0; i < workflow->member_count; i++)
+			if (job_ref_matches(ref, workflow->members[i]->job))
 				return true;
 	}
-	return !request->ref_count && _live(flow) &&
-	       (flow->linked || request->all);
+	return !request->ref_count && _live(workflow) &&
+	       (workflow->linked || request->all);
 }
 
-static const char *_state(const flow_t *flow)
+static const char *_state(const queued_workflow_t *workflow)
 {
-	if (flow->running)
+	if (workflow->running)
 		return "RUNNING";
-	if (flow->held && !flow->ready)
+	if (workflow->held && !workflow->ready)
 		return "HELD";
-	if (flow->ready || flow->blocked)
+	if (workflow->ready || workflow->blocked)
 		return "PENDING";
-	return flow->dead ? "DEAD" : "ENDED";
+	return workflow->dead ? "DEAD" : "ENDED";
 }
 
 /* The last job stands for the goal, and stays in the queue longest. */
-static const queued_job_t *_last_job(const flow_t *flow)
+static const queued_job_t *_last_job(const queued_workflow_t *workflow)
 {
-	size_t at = flow->step_count - 1;
+	size_t at = workflow->member_count - 1;
 
 	/* An array's tasks get their ids later, as they start. */
-	while (at && flow->steps[at]->job->array_id &&
-	       (flow->steps[at]->job->array_id < flow->steps[at - 1]->job->id))
+	while (at && workflow->members[at]->job->array_id &&
+	       (workflow->members[at]->job->array_id <
+		workflow->members[at - 1]->job->id))
 		at--;
-	return flow->steps[at]->job;
+	return workflow->members[at]->job;
 }
 
 /* As Slurm prints it: [DAYS-]HH:MM:SS. */
@@ -148,123 +150,125 @@ static void _duration_cell(table_t *table, double seconds)
 }
 
 /* A long path keeps its first jobs and its last. */
-static void _path_cell(table_t *table, const flow_t *flow, size_t most)
+static void _path_cell(table_t *table, const queued_workflow_t *workflow,
+		       size_t most)
 {
 	ht_error_t path = { "" };
 
-	for (size_t i = 0; i < flow->path_length; i++) {
-		if ((i + 1 == most) && (flow->path_length > most)) {
+	for (size_t i = 0; i < workflow->path_length; i++) {
+		if ((i + 1 == most) && (workflow->path_length > most)) {
 			ht_error_set(&path, "%s>...", path.text);
-			i = flow->path_length - 1;
+			i = workflow->path_length - 1;
 		}
 		ht_error_set(&path, "%s%s%s", path.text, i ? ">" : "",
-			     job_label(flow->path[i]->job).text);
+			     job_label(workflow->path[i]->job).text);
 	}
 	table_cell(table, "%s", *path.text ? path.text : "None");
 }
 
 static void _add_row(table_t *table, const request_t *request,
-		     const flow_t *flow, double now)
+		     const queued_workflow_t *workflow, double now)
 {
-	const uint32_t counts[] = { flow->done + _live(flow),
-				    flow->done,
-				    flow->running,
-				    flow->ready,
-				    flow->blocked,
-				    flow->held,
-				    flow->dead };
+	const uint32_t counts[] = { workflow->done + _live(workflow),
+				    workflow->done,
+				    workflow->running,
+				    workflow->ready,
+				    workflow->blocked,
+				    workflow->held,
+				    workflow->dead };
 
-	table_cell(table, "%u", flow->id);
-	table_cell(table, "%s", _last_job(flow)->user);
-	table_cell(table, "%s", _last_job(flow)->name);
-	table_cell(table, "%s", _state(flow));
+	table_cell(table, "%u", workflow->id);
+	table_cell(table, "%s", _last_job(workflow)->user);
+	table_cell(table, "%s", _last_job(workflow)->name);
+	table_cell(table, "%s", _state(workflow));
 	for (size_t i = 0; i < HT_COUNT(counts); i++)
 		table_cell(table, "%u", counts[i]);
-	table_cell(table, "%s", outlook_moment(flow->began).text);
-	_duration_cell(table, flow->path_time);
-	_duration_cell(table, flow->work_time);
-	_duration_cell(table, flow->left);
-	table_cell(table, "%s", outlook_moment(now + flow->left).text);
-	_path_cell(table, flow,
+	table_cell(table, "%s", workflows_moment(workflow->began).text);
+	_duration_cell(table, workflow->path_time);
+	_duration_cell(table, workflow->work_time);
+	_duration_cell(table, workflow->left);
+	table_cell(table, "%s", workflows_moment(now + workflow->left).text);
+	_path_cell(table, workflow,
 		   request->style.parsable ? PATH_SHOWN_PARSABLE : PATH_SHOWN);
 }
 
-static json_object *_flow_json(const flow_t *flow, double now)
+static json_object *_flow_json(const queued_workflow_t *workflow, double now)
 {
 	json_object *json = json_object_new_object(), *part;
 
-	ht_json_set_integer(json, "id", flow->id);
-	ht_json_set_text(json, "user", _last_job(flow)->user);
-	ht_json_set_text(json, "name", _last_job(flow)->name);
-	ht_json_set_text(json, "state", _state(flow));
+	ht_json_set_integer(json, "id", workflow->id);
+	ht_json_set_text(json, "user", _last_job(workflow)->user);
+	ht_json_set_text(json, "name", _last_job(workflow)->name);
+	ht_json_set_text(json, "state", _state(workflow));
 	part = ht_json_add_object(json, "jobs");
-	ht_json_set_integer(part, "total", flow->done + _live(flow));
-	ht_json_set_integer(part, "done", flow->done);
-	ht_json_set_integer(part, "running", flow->running);
-	ht_json_set_integer(part, "ready", flow->ready);
-	ht_json_set_integer(part, "blocked", flow->blocked);
-	ht_json_set_integer(part, "held", flow->held);
-	ht_json_set_integer(part, "dead", flow->dead);
+	ht_json_set_integer(part, "total", workflow->done + _live(workflow));
+	ht_json_set_integer(part, "done", workflow->done);
+	ht_json_set_integer(part, "running", workflow->running);
+	ht_json_set_integer(part, "ready", workflow->ready);
+	ht_json_set_integer(part, "blocked", workflow->blocked);
+	ht_json_set_integer(part, "held", workflow->held);
+	ht_json_set_integer(part, "dead", workflow->dead);
 	ht_json_set_number(json, "began",
-			   (flow->began > 0) ? flow->began : NAN);
-	ht_json_set_number(json, "path_seconds", flow->path_time);
-	ht_json_set_number(json, "work_seconds", flow->work_time);
-	ht_json_set_number(json, "left_seconds", flow->left);
-	ht_json_set_number(json, "predicted_end", now + flow->left);
+			   (workflow->began > 0) ? workflow->began : NAN);
+	ht_json_set_number(json, "path_seconds", workflow->path_time);
+	ht_json_set_number(json, "work_seconds", workflow->work_time);
+	ht_json_set_number(json, "left_seconds", workflow->left);
+	ht_json_set_number(json, "predicted_end", now + workflow->left);
 	part = ht_json_add_array(json, "critical_path");
-	for (size_t i = 0; i < flow->path_length; i++) {
-		const step_t *step = flow->path[i];
+	for (size_t i = 0; i < workflow->path_length; i++) {
+		const workflow_job_t *member = workflow->path[i];
 		json_object *item = json_object_new_object();
 
-		ht_json_set_text(item, "id", job_label(step->job).text);
-		ht_json_set_text(item, "name", step->job->name);
-		ht_json_set_number(item, "seconds", step->duration);
+		ht_json_set_text(item, "id", job_label(member->job).text);
+		ht_json_set_text(item, "name", member->job->name);
+		ht_json_set_number(item, "seconds", member->duration);
 		json_object_array_add(part, item);
 	}
 	part = ht_json_add_array(json, "dead_jobs");
-	for (size_t i = 0; i < flow->step_count; i++)
-		if (flow->steps[i]->dead)
+	for (size_t i = 0; i < workflow->member_count; i++)
+		if (workflow->members[i]->dead)
 			json_object_array_add(
 				part,
 				ht_json_text(
-					job_label(flow->steps[i]->job).text));
+					job_label(workflow->members[i]->job)
+						.text));
 	return json;
 }
 
-static void _print_json(const request_t *request, const outlook_t *outlook)
+static void _print_json(const request_t *request, const workflows_t *queue)
 {
 	json_object *json = json_object_new_object(), *list;
 
 	ht_json_set_integer(json, "version", 1);
-	ht_json_set_number(json, "time", outlook->now);
+	ht_json_set_number(json, "time", queue->now);
 	list = ht_json_add_array(json, "workflows");
-	for (size_t i = 0; i < outlook->flow_count; i++)
-		if (_is_wanted(request, &outlook->flows[i]))
+	for (size_t i = 0; i < queue->workflow_count; i++)
+		if (_is_wanted(request, &queue->workflows[i]))
 			json_object_array_add(
 				list,
-				_flow_json(&outlook->flows[i], outlook->now));
+				_flow_json(&queue->workflows[i], queue->now));
 	cli_print_json(json);
 }
 
 int command_queue(int argc, char **argv)
 {
 	request_t request = { 0 };
-	outlook_t outlook = { 0 };
+	workflows_t queue = { 0 };
 	table_t *table = NULL;
 
 	_read_options(&request, argc, argv);
 	if (!request.json)
 		table = table_create(COLUMNS, &request.style);
-	outlook_load(&outlook, request.users);
-	for (size_t i = 0; table && (i < outlook.flow_count); i++)
-		if (_is_wanted(&request, &outlook.flows[i]))
-			_add_row(table, &request, &outlook.flows[i],
-				 outlook.now);
+	workflows_load(&queue, request.users);
+	for (size_t i = 0; table && (i < queue.workflow_count); i++)
+		if (_is_wanted(&request, &queue.workflows[i]))
+			_add_row(table, &request, &queue.workflows[i],
+				 queue.now);
 	if (table)
 		table_print(table);
 	else
-		_print_json(&request, &outlook);
-	outlook_free(&outlook);
+		_print_json(&request, &queue);
+	workflows_free(&queue);
 	free(request.refs);
 	return EXIT_SUCCESS;
 }

@@ -158,7 +158,7 @@ static void _read_tasks(const request_t *request, task_list_t *list)
 
 static void _check_needs(const session_t *session)
 {
-	const task_list_t *list = session->fleet.list;
+	const task_list_t *list = session->nodes.list;
 	uint32_t checked = 0;
 
 	/* Shapes are numbered in the order in which they first appear. */
@@ -168,7 +168,7 @@ static void _check_needs(const session_t *session)
 		if (list->tasks[i].shape < checked)
 			continue;
 		checked++;
-		if (!fleet_can_run(&session->fleet, shape))
+		if (!run_nodes_can_run(&session->nodes, shape))
 			cli_die("%s:%zu: the task needs %u node(s)%s, each "
 				"with %u CPU(s) and %u %s, which is more than "
 				"the job asked for",
@@ -203,7 +203,7 @@ static char *_open_log(const request_t *request, session_t *session)
 		cli_usage_error(
 			"--resume needs --log unless the list is a file");
 	if (path && journal_open(&session->journal, path, request->resume,
-				 session->fleet.list, &error)) {
+				 session->nodes.list, &error)) {
 		if (request->log || request->resume)
 			cli_die("%s", error.text);
 		cli_warn("%s; going on without a log", error.text);
@@ -223,7 +223,7 @@ static void _make_directory(const char *path)
 
 static int _exit_code(const session_t *session)
 {
-	const task_list_t *list = session->fleet.list;
+	const task_list_t *list = session->nodes.list;
 
 	if (session->stop_signal)
 		return 128 + session->stop_signal;
@@ -251,7 +251,7 @@ int command_run(int argc, char **argv)
 		_read_tasks(&request, &list);
 	if (allocation_load(&allocation, &cli_warnings, &error))
 		cli_die("%s", error.text);
-	fleet_init(&session.fleet, &allocation, &list);
+	run_nodes_init(&session.nodes, &allocation, &list);
 	_check_needs(&session);
 	if (session.options.output_dir)
 		_make_directory(session.options.output_dir);
@@ -266,7 +266,7 @@ int command_run(int argc, char **argv)
 
 	journal_close(&session.journal);
 	free(log_path);
-	fleet_free(&session.fleet);
+	run_nodes_free(&session.nodes);
 	tasks_free(&list);
 	allocation_free(&allocation);
 	return exit_code;

@@ -76,7 +76,7 @@ static double _duration(const char *option, const char *text)
 {
 	double seconds;
 
-	if (!request_parse_duration(text, 1, &seconds) || (seconds <= 0))
+	if (!parse_duration(text, 1, &seconds) || (seconds <= 0))
 		cli_usage_error("%s: expected a time such as 600, 90m or "
 				"1:30:00, not \"%s\"",
 				option, text);

@@ -35,9 +35,9 @@ typedef struct {
 } choices_t;
 
 /* Run times follow from the factors; ends are the plugin's. */
-static choices_t _choices(const outlook_t *outlook, const queued_job_t *job)
+static choices_t _choices(const workflows_t *queue, const queued_job_t *job)
 {
-	const ht_cluster_t *cluster = &outlook->site.cluster;
+	const ht_cluster_t *cluster = &queue->site.cluster;
 	const ht_note_t *note = &job->note;
 	int node = ht_cluster_find_node(cluster, note->node);
 	choices_t choices = { 0 };
@@ -45,7 +45,7 @@ static choices_t _choices(const outlook_t *outlook, const queued_job_t *job)
 	for (int c = 0; job->has_note && (c < cluster->class_count); c++) {
 		choice_t choice = {
 			.name = cluster->classes[c].name,
-			.factor = outlook_factor(outlook, job, c),
+			.factor = workflows_factor(queue, job, c),
 			.end = NAN,
 			.chosen = (node >= 0) &&
 				  (cluster->nodes[node].class_index == c),
@@ -65,34 +65,34 @@ static choices_t _choices(const outlook_t *outlook, const queued_job_t *job)
 }
 
 /* Its place by rank among its workflow's pending jobs, and their number. */
-static size_t _position(const step_t *step, size_t *among)
+static size_t _position(const workflow_job_t *member, size_t *among)
 {
 	size_t position = 1;
 
 	*among = 0;
-	for (size_t i = 0; i < step->flow->step_count; i++) {
-		const step_t *other = step->flow->steps[i];
+	for (size_t i = 0; i < member->workflow->member_count; i++) {
+		const workflow_job_t *other = member->workflow->members[i];
 
 		if ((other->job->state != HT_PENDING) || other->dead)
 			continue;
 		*among += other->job->tasks;
-		if (other->job->note.rank > step->job->note.rank)
+		if (other->job->note.rank > member->job->note.rank)
 			position += other->job->tasks;
 	}
 	return position;
 }
 
-static bool _is_ranked(const step_t *step)
+static bool _is_ranked(const workflow_job_t *member)
 {
-	return (step->job->state == HT_PENDING) && !step->dead &&
-	       step->job->has_note;
+	return (member->job->state == HT_PENDING) && !member->dead &&
+	       member->job->has_note;
 }
 
 /* The note's figure is not rewritten for every job that joins the chain. */
-static double _chain(const step_t *step)
+static double _chain(const workflow_job_t *member)
 {
-	return (step->duration > 0) ? (step->duration + step->tail)
-				    : step->job->note.path;
+	return (member->duration > 0) ? (member->duration + member->tail)
+				      : member->job->note.path;
 }
 
 /* Wraps the text beside its label, and frees it. */
@@ -111,18 +111,18 @@ static void _paragraph(const char *label, char *text)
 	free(text);
 }
 
-static void _print_rank(const step_t *step)
+static void _print_rank(const workflow_job_t *member)
 {
-	const ht_note_t *note = &step->job->note;
-	size_t among, position = _position(step, &among);
+	const ht_note_t *note = &member->job->note;
+	size_t among, position = _position(member, &among);
 
-	if (step->flow->linked)
+	if (member->workflow->linked)
 		_paragraph("Rank:",
 			   ht_format("%.4g, number %zu of the %zu pending in "
 				     "its workflow. The longest chain from its "
 				     "start takes %s on the fastest nodes.",
 				     note->rank, position, among,
-				     ht_duration_text(_chain(step)).text));
+				     ht_duration_text(_chain(member)).text));
 	else
 		_paragraph("Rank:", ht_format("%.4g. Ranks order the jobs of a "
 					      "workflow, and it is in none.",
@@ -133,10 +133,10 @@ static void _print_rank(const step_t *step)
 						  note->stock_priority));
 }
 
-static void _print_choices(const outlook_t *outlook, const queued_job_t *job)
+static void _print_choices(const workflows_t *queue, const queued_job_t *job)
 {
 	const table_style_t no_ends = { .format = "Class,Factor,RunTime" };
-	choices_t choices = _choices(outlook, job);
+	choices_t choices = _choices(queue, job);
 	table_t *table;
 
 	if (!choices.count)
@@ -144,7 +144,7 @@ static void _print_choices(const outlook_t *outlook, const queued_job_t *job)
 	putchar('\n');
 	if (job->note.class_count)
 		printf("As foreseen at %s:\n",
-		       outlook_moment(job->note.at).text);
+		       workflows_moment(job->note.at).text);
 	table = table_create("Class,>Factor,>RunTime,>EndsAfter,Chosen",
 			     job->note.class_count ? NULL : &no_ends);
 	for (size_t i = 0; i < choices.count; i++) {
@@ -164,41 +164,41 @@ static void _print_choices(const outlook_t *outlook, const queued_job_t *job)
 	table_print(table);
 }
 
-static void _print_text(const outlook_t *outlook, const step_t *step)
+static void _print_text(const workflows_t *queue, const workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	char *title = ht_format("Job %s (%s) of %s is %s", job_label(job).text,
 				job->name, job->user, job->state_name);
 
 	printf("%s.\n", ht_make_printable(title));
 	free(title);
-	_paragraph("Why:", reason_for_decision(outlook, step));
+	_paragraph("Why:", reason_for_decision(queue, member));
 	if (job->note.observed)
 		_paragraph("Mode:", ht_strdup("hetero only observes, and has "
 					      "changed nothing for this job."));
-	if (step->flow->linked)
+	if (member->workflow->linked)
 		_paragraph("Workflow:",
-			   ht_format("%u%s", step->flow->id,
-				     step->critical
+			   ht_format("%u%s", member->workflow->id,
+				     member->critical
 					     ? ", and this job is on its "
 					       "critical path."
 					     : "."));
 	if (!job->has_note) {
-		_paragraph("Note:", reason_for_no_note(outlook, job));
+		_paragraph("Note:", reason_for_no_note(queue, job));
 		return;
 	}
-	if (_is_ranked(step))
-		_print_rank(step);
+	if (_is_ranked(member))
+		_print_rank(member);
 	_paragraph("Estimate:", reason_for_estimate(job));
-	if (!step->dead)
-		_print_choices(outlook, job);
+	if (!member->dead)
+		_print_choices(queue, job);
 }
 
-static void _add_note_json(json_object *json, const outlook_t *outlook,
-			   const step_t *step)
+static void _add_note_json(json_object *json, const workflows_t *queue,
+			   const workflow_job_t *member)
 {
-	const ht_note_t *note = &step->job->note;
-	choices_t choices = _choices(outlook, step->job);
+	const ht_note_t *note = &member->job->note;
+	choices_t choices = _choices(queue, member->job);
 	json_object *part = ht_json_add_object(json, "estimate");
 
 	ht_json_set_number(part, "seconds", note->work);
@@ -206,7 +206,7 @@ static void _add_note_json(json_object *json, const outlook_t *outlook,
 	ht_json_set_integer(part, "samples", note->samples);
 	ht_json_set_bool(json, "observed", note->observed);
 	ht_json_set_number(json, "rank", note->rank);
-	ht_json_set_number(json, "path_seconds", _chain(step));
+	ht_json_set_number(json, "path_seconds", _chain(member));
 	ht_json_set_text(json, "node", *note->node ? note->node : NULL);
 	ht_json_set_number(json, "gain_seconds", note->gain);
 	ht_json_set_number(json, "decided", (note->at > 0) ? note->at : NAN);
@@ -224,11 +224,12 @@ static void _add_note_json(json_object *json, const outlook_t *outlook,
 	}
 }
 
-static json_object *_step_json(const outlook_t *outlook, const step_t *step)
+static json_object *_step_json(const workflows_t *queue,
+			       const workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	json_object *json = json_object_new_object();
-	char *reason = reason_for_decision(outlook, step);
+	char *reason = reason_for_decision(queue, member);
 
 	ht_json_set_text(json, "id", job_label(job).text);
 	ht_json_set_text(json, "name", job->name);
@@ -236,63 +237,64 @@ static json_object *_step_json(const outlook_t *outlook, const step_t *step)
 	ht_json_set_text(json, "state", job->state_name);
 	ht_json_set_text(json, "slurm_reason", job->reason);
 	ht_json_set_text(json, "decision",
-			 ht_decision_name(reason_decision(step)));
+			 ht_decision_name(reason_decision(member)));
 	ht_json_set_text(json, "why", reason);
-	ht_json_set_number(json, "workflow",
-			   step->flow->linked ? (double) step->flow->id : NAN);
+	ht_json_set_number(
+		json, "workflow",
+		member->workflow->linked ? (double) member->workflow->id : NAN);
 	ht_json_set_bool(json, "critical",
-			 step->flow->linked && step->critical);
+			 member->workflow->linked && member->critical);
 	ht_json_set_bool(json, "has_note", job->has_note);
 	if (job->has_note)
-		_add_note_json(json, outlook, step);
+		_add_note_json(json, queue, member);
 	free(reason);
 	return json;
 }
 
 typedef struct {
-	outlook_t outlook;
+	workflows_t queue;
 	json_object *list; /* NULL for text */
 	bool printed;
 } answer_t;
 
-static void _show(answer_t *answer, step_t step, job_ref_t ref)
+static void _show(answer_t *answer, workflow_job_t member, job_ref_t ref)
 {
-	queued_job_t task = *step.job;
+	queued_job_t task = *member.job;
 
 	/* One task of the array's pending record. */
 	if (ref.kind == '_') {
 		task.indices = &ref.index;
 		task.tasks = 1;
-		step.job = &task;
+		member.job = &task;
 	}
 	if (answer->list) {
 		json_object_array_add(answer->list,
-				      _step_json(&answer->outlook, &step));
+				      _step_json(&answer->queue, &member));
 		return;
 	}
 	if (answer->printed)
 		putchar('\n');
 	answer->printed = true;
-	_print_text(&answer->outlook, &step);
+	_print_text(&answer->queue, &member);
 }
 
 /* Jobs that have not ended come first. */
 static bool _explain(answer_t *answer, const char *text)
 {
-	const outlook_t *outlook = &answer->outlook;
-	const char *private = site_value(&outlook->site, "PrivateData");
+	const workflows_t *queue = &answer->queue;
+	const char *private = site_value(&queue->site, "PrivateData");
 	size_t found = 0;
 	job_ref_t ref;
 
 	job_ref_parse(text, &ref);
 	for (int live = 1; live >= 0; live--) {
-		for (size_t i = 0; i < outlook->list.count; i++) {
-			const step_t *step = &outlook->steps[i];
+		for (size_t i = 0; i < queue->list.count; i++) {
+			const workflow_job_t *member = &queue->members[i];
 
-			if ((step_is_live(step) == live) &&
-			    job_ref_matches(&ref, step->job) &&
+			if ((job_is_live(member) == live) &&
+			    job_ref_matches(&ref, member->job) &&
 			    ((++found <= MOST_SHOWN) || answer->list))
-				_show(answer, *step, ref);
+				_show(answer, *member, ref);
 		}
 	}
 	if ((found > MOST_SHOWN) && !answer->list)
@@ -328,7 +330,7 @@ int command_why(int argc, char **argv)
 			cli_usage_error("\"%s\" is no job id such as 12, 12_3 "
 					"or 12+1",
 					argv[i]);
-	outlook_load(&answer.outlook, NULL);
+	workflows_load(&answer.queue, NULL);
 	if (as_json) {
 		json = json_object_new_object();
 		ht_json_set_integer(json, "version", 1);
@@ -338,6 +340,6 @@ int command_why(int argc, char **argv)
 		all_found &= _explain(&answer, argv[i]);
 	if (json)
 		cli_print_json(json);
-	outlook_free(&answer.outlook);
+	workflows_free(&answer.queue);
 	return all_found ? EXIT_SUCCESS : EXIT_FAILURE;
 }

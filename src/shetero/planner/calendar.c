@@ -14,7 +14,7 @@
 
 typedef struct {
 	double time;
-	ht_amounts_t free; /* until the next step */
+	ht_resources_t free; /* until the next step */
 } step_t;
 
 /* The first step is at 0, and the last has everything free. */
@@ -140,7 +140,7 @@ static void _merge(profile_t *profile, uint32_t at)
 }
 
 static void _change(ht_calendar_t *calendar, const ht_slot_t *slot,
-		    const ht_amounts_t *needs, bool take)
+		    const ht_resources_t *needs, bool take)
 {
 	profile_t *profile = &calendar->profiles[slot->host];
 	uint32_t first, end;
@@ -159,18 +159,18 @@ static void _change(ht_calendar_t *calendar, const ht_slot_t *slot,
 }
 
 void ht_calendar_book(ht_calendar_t *calendar, const ht_slot_t *slot,
-		      const ht_amounts_t *needs)
+		      const ht_resources_t *needs)
 {
 	_change(calendar, slot, needs, true);
 }
 
 void ht_calendar_cancel(ht_calendar_t *calendar, const ht_slot_t *slot,
-			const ht_amounts_t *needs)
+			const ht_resources_t *needs)
 {
 	_change(calendar, slot, needs, false);
 }
 
-static bool _fits(const step_t *step, const ht_amounts_t *needs)
+static bool _fits(const step_t *step, const ht_resources_t *needs)
 {
 	for (int i = 0; i < HT_RESOURCES; i++)
 		if (needs->of[i] > step->free.of[i])

@@ -7,7 +7,7 @@
 typedef struct ht_calendar ht_calendar_t;
 
 typedef struct {
-	const ht_amounts_t *needs;
+	const ht_resources_t *needs;
 	double ready;
 	double seconds;
 	bool insertion; /* whether it may go into a gap before booked work */
@@ -20,9 +20,9 @@ void ht_calendar_destroy(ht_calendar_t *calendar);
 void ht_calendar_advance(ht_calendar_t *calendar, double time);
 
 void ht_calendar_book(ht_calendar_t *calendar, const ht_slot_t *slot,
-		      const ht_amounts_t *needs);
+		      const ht_resources_t *needs);
 void ht_calendar_cancel(ht_calendar_t *calendar, const ht_slot_t *slot,
-			const ht_amounts_t *needs);
+			const ht_resources_t *needs);
 /* Cancels all of a node's bookings. */
 void ht_calendar_wipe(ht_calendar_t *calendar, uint32_t host);
 

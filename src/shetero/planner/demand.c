@@ -47,7 +47,7 @@ static void _append(char **text, char *more)
 
 char *demand_key(const demand_t *demand)
 {
-	const workflow_request_t *request = &demand->request;
+	const job_spec_t *request = &demand->request;
 	char *key =
 		ht_format("%u %u %" PRIu64 " %u %s\n%s", request->cpus,
 			  request->gpus, request->memory_mb, request->minutes,
@@ -59,7 +59,7 @@ char *demand_key(const demand_t *demand)
 	return key;
 }
 
-static lack_t _check_partitions(const workflow_request_t *request,
+static lack_t _check_partitions(const job_spec_t *request,
 				const ht_cluster_t *cluster, size_t node)
 {
 	lack_t lack = request->partition ? LACKS_PARTITION : LACKS_NOTHING;
@@ -85,7 +85,7 @@ static bool _has_feature(const ht_node_t *node, const char *feature)
 static lack_t _check(const demand_t *demand, const ht_cluster_t *cluster,
 		     const ht_node_t *node)
 {
-	const workflow_request_t *request = &demand->request;
+	const job_spec_t *request = &demand->request;
 	lack_t lack =
 		_check_partitions(request, cluster, node - cluster->nodes);
 	bool allowed = !demand->devices.count;
@@ -107,7 +107,7 @@ static lack_t _check(const demand_t *demand, const ht_cluster_t *cluster,
 void demand_explain(const demand_t *demand, const ht_cluster_t *cluster,
 		    ht_error_t *reason)
 {
-	const workflow_request_t *request = &demand->request;
+	const job_spec_t *request = &demand->request;
 	const char *partition = request->partition;
 	lack_t nearest = LACKS_PARTITION;
 
@@ -149,8 +149,8 @@ static const ht_traits_t *_traits(const sorter_t *sorter, const ht_node_t *node)
 }
 
 /* Slurm may give any GPU that matches, so count on the slowest. */
-static double _take_gpus(const workflow_request_t *request,
-			 const ht_node_t *node, ht_amounts_t *needs)
+static double _take_gpus(const job_spec_t *request, const ht_node_t *node,
+			 ht_resources_t *needs)
 {
 	uint32_t *taken = &needs->of[HT_FIRST_GPU];
 	double factor = HT_MAX_FACTOR;
@@ -177,7 +177,7 @@ static double _take_gpus(const workflow_request_t *request,
 static ht_fit_t _fit(const sorter_t *sorter, const demand_t *demand,
 		     const ht_node_t *node)
 {
-	const workflow_request_t *request = &demand->request;
+	const job_spec_t *request = &demand->request;
 	ht_fit_t fit = { 0 };
 
 	if (_check(demand, sorter->cluster, node) != LACKS_NOTHING)

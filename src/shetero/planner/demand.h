@@ -6,7 +6,7 @@
 #include "src/shetero/planner/machine.h"
 
 typedef struct {
-	workflow_request_t request; /* no partition: any node */
+	job_spec_t request; /* no partition: any node */
 	workflow_words_t devices;
 } demand_t;
 

@@ -190,7 +190,7 @@ void ht_generate_graph(ht_dag_t *dag, const ht_recipe_t *recipe,
 void ht_generate_machine(ht_machine_t *machine, const double *speeds,
 			 uint32_t groups, uint32_t hosts_each)
 {
-	const ht_amounts_t one_cpu = { { [HT_CPUS] = 1 } };
+	const ht_resources_t one_cpu = { { [HT_CPUS] = 1 } };
 
 	for (uint32_t group = 0; group < groups; group++) {
 		ht_machine_add_group(machine,

@@ -35,7 +35,7 @@ void ht_machine_free(ht_machine_t *machine)
 	memset(machine, 0, sizeof(*machine));
 }
 
-uint32_t ht_amounts_gpus(const ht_amounts_t *amounts)
+uint32_t ht_amounts_gpus(const ht_resources_t *amounts)
 {
 	uint32_t count = 0;
 

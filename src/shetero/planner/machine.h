@@ -13,11 +13,11 @@ enum {
 
 typedef struct {
 	uint32_t of[HT_RESOURCES];
-} ht_amounts_t;
+} ht_resources_t;
 
 /* Nodes that differ in nothing but their switch. */
 typedef struct {
-	ht_amounts_t capacity;
+	ht_resources_t capacity;
 	double speed; /* only a weight in the lower bound */
 	double byte_seconds; /* 1 / bandwidth, or 0 */
 	double watts;
@@ -35,7 +35,7 @@ typedef struct {
 /* A demand on one group's nodes. */
 typedef struct {
 	double pace; /* seconds for a unit of work; 0 if it cannot run there */
-	ht_amounts_t needs; /* at least one CPU, and within the capacity */
+	ht_resources_t needs; /* at least one CPU, and within the capacity */
 } ht_fit_t;
 
 /* All zero is an empty machine. */
@@ -68,7 +68,7 @@ static inline const ht_group_t *ht_host_group(const ht_machine_t *machine,
 	return &machine->groups[machine->hosts[host].group];
 }
 
-uint32_t ht_amounts_gpus(const ht_amounts_t *amounts);
+uint32_t ht_amounts_gpus(const ht_resources_t *amounts);
 
 /* What a demand draws above idle at full speed: its share of the node's. */
 double ht_fit_watts(const ht_fit_t *fit, const ht_group_t *group);

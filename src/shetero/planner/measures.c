@@ -129,7 +129,7 @@ static void _measure_shape(ht_measures_t *measures, const ht_plan_t *plan,
 	free(all);
 }
 
-static double _weigh(const ht_amounts_t *amounts, const ht_group_t *group,
+static double _weigh(const ht_resources_t *amounts, const ht_group_t *group,
 		     bool gpus)
 {
 	return gpus ? ht_amounts_gpus(amounts)

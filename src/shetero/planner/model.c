@@ -37,7 +37,7 @@ static const char *_default_partition(const ht_cluster_t *cluster)
 }
 
 static ht_way_t _way(builder_t *builder, const workflow_task_t *task,
-		     const workflow_request_t *request, double estimate)
+		     const job_spec_t *request, double estimate)
 {
 	demand_t demand = { *request, task->devices };
 	uint32_t *index;

@@ -32,7 +32,7 @@ static double _graph_seconds(const ht_planner_t *planner, uint32_t group)
 /* When a node can take one more task after those of earlier graphs. */
 static double _free_at(const ht_planner_t *planner, uint32_t host)
 {
-	static const ht_amounts_t one_cpu = { { [HT_CPUS] = 1 } };
+	static const ht_resources_t one_cpu = { { [HT_CPUS] = 1 } };
 	ht_wish_t wish = { .needs = &one_cpu,
 			   .ready = planner->lister.release };
 

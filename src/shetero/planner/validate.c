@@ -10,7 +10,7 @@ typedef struct {
 	uint32_t host;
 	uint32_t task;
 	int sign; /* 1 takes resources, -1 gives them back */
-	const ht_amounts_t *needs;
+	const ht_resources_t *needs;
 } event_t;
 
 static const ht_fit_t *_fit(const ht_plan_t *plan, const ht_slot_t *slot)
@@ -96,7 +96,7 @@ static int _check_capacity(const ht_plan_t *plan, event_t *events,
 
 	for (uint32_t task = 0; task < plan->dag->task_count; task++) {
 		const ht_slot_t *slot = &plan->slots[task];
-		const ht_amounts_t *needs = &_fit(plan, slot)->needs;
+		const ht_resources_t *needs = &_fit(plan, slot)->needs;
 		double end = slot->end * (1 - HT_PLAN_ROUNDING);
 
 		if (end <= slot->start)

@@ -36,10 +36,10 @@ static ht_class_set_t _offered(const ht_cluster_t *cluster,
 	return offered ? offered : ~offered;
 }
 
-double outlook_factor(const outlook_t *outlook, const queued_job_t *job,
-		      int class)
+double workflows_factor(const workflows_t *queue, const queued_job_t *job,
+			int class)
 {
-	const ht_cluster_t *cluster = &outlook->site.cluster;
+	const ht_cluster_t *cluster = &queue->site.cluster;
 
 	return (_offered(cluster, job) & HT_CLASS_BIT(class))
 		       ? ht_class_factor(&cluster->classes[class], _gpu(job))
@@ -47,9 +47,9 @@ double outlook_factor(const outlook_t *outlook, const queued_job_t *job,
 }
 
 /* That of the node that it runs on, else the best that it can get. */
-static double _factor(const outlook_t *outlook, const queued_job_t *job)
+static double _factor(const workflows_t *queue, const queued_job_t *job)
 {
-	const ht_cluster_t *cluster = &outlook->site.cluster;
+	const ht_cluster_t *cluster = &queue->site.cluster;
 	int node = ht_cluster_find_node(
 		cluster, *job->note.node ? job->note.node : job->nodes);
 	double best = 0;
@@ -57,12 +57,12 @@ static double _factor(const outlook_t *outlook, const queued_job_t *job)
 	for (int c = 0; c < cluster->class_count; c++)
 		if ((job->state == HT_PENDING) || (node < 0) ||
 		    (cluster->nodes[node].class_index == c))
-			best = fmax(best, outlook_factor(outlook, job, c));
+			best = fmax(best, workflows_factor(queue, job, c));
 	return (best > 0) ? best : 1;
 }
 
 /* One task's seconds from now on; NaN if nothing is known of it. */
-static double _time_left(const outlook_t *outlook, const queued_job_t *job)
+static double _time_left(const workflows_t *queue, const queued_job_t *job)
 {
 	const ht_note_t *note = &job->note;
 	bool running = (job->state != HT_PENDING);
@@ -71,7 +71,7 @@ static double _time_left(const outlook_t *outlook, const queued_job_t *job)
 	if (job->has_note && (note->source != HT_SOURCE_NONE))
 		time = (running && (note->run_time > 0))
 			       ? note->run_time
-			       : (note->work / _factor(outlook, job));
+			       : (note->work / _factor(queue, job));
 	/* As in the plugin, a job past its estimate needs half as long again.
 	 */
 	if (running && !isnan(time))
@@ -83,77 +83,80 @@ static double _time_left(const outlook_t *outlook, const queued_job_t *job)
 }
 
 /* The wait that the plugin or the job's begin time already imply. */
-static double _known_delay(const outlook_t *outlook, const step_t *step)
+static double _known_delay(const workflows_t *queue,
+			   const workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	const ht_note_t *note = &job->note;
 
 	if (job->state != HT_PENDING)
 		return 0;
 	if (!strcmp(job->reason, "BeginTime"))
-		return fmax(0, job->start - outlook->now);
-	if (!note->class_count || *job->dependency || isnan(step->duration))
+		return fmax(0, job->start - queue->now);
+	if (!note->class_count || *job->dependency || isnan(member->duration))
 		return 0;
-	return fmax(0, note->at + note->classes[0].finish - outlook->now -
-			       step->duration);
+	return fmax(0, note->at + note->classes[0].finish - queue->now -
+			       member->duration);
 }
 
 static double _earliest_through(const need_t *need)
 {
-	const step_t *parent = need->parent;
+	const workflow_job_t *parent = need->parent;
 
 	if (need->type != HT_AFTER_START)
 		return parent->start + parent->duration;
 	return parent->start + fmax(0, need->delay - parent->job->elapsed);
 }
 
-static bool _is_expected(const step_t *step)
+static bool _is_expected(const workflow_job_t *member)
 {
-	return step_is_live(step) && !step->dead && !step->retry &&
-	       !step->on_cycle;
+	return job_is_live(member) && !member->dead && !member->retry &&
+	       !member->on_cycle;
 }
 
 /* Its parents have been settled. */
-static void _settle(const outlook_t *outlook, step_t *step)
+static void _settle(const workflows_t *queue, workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	size_t dead = 0, retries = 0,
-	       fatal = step->any_of ? (step->need_count + step->unseen) : 1;
+	       fatal = member->any_of ? (member->need_count + member->unseen)
+				      : 1;
 	double start = 0, waves = 1;
 
-	for (size_t i = 0; i < step->need_count; i++) {
-		const need_t *need = &step->needs[i];
+	for (size_t i = 0; i < member->need_count; i++) {
+		const need_t *need = &member->needs[i];
 		double through = _earliest_through(need);
 
-		step->on_cycle |= need->parent->on_cycle;
+		member->on_cycle |= need->parent->on_cycle;
 		if (need->parent->dead) {
 			dead++;
 		} else if (need->parent->retry ||
 			   (need->type == HT_AFTER_NOT_OK)) {
 			retries++;
-		} else if (!step->waits_for ||
-			   (step->any_of == (through < start))) {
-			step->waits_for = need->parent;
+		} else if (!member->waits_for ||
+			   (member->any_of == (through < start))) {
+			member->waits_for = need->parent;
 			start = through;
 		}
 	}
-	step->dead = (job->state == HT_PENDING) &&
-		     (step->doomed || (dead && (dead >= fatal)) ||
-		      (*job->dependency &&
-		       ((job->note.decision == HT_DECISION_DEAD) ||
-			!strcmp(job->reason, "DependencyNeverSatisfied"))));
-	step->retry = retries && (retries + dead >= fatal);
+	member->dead = (job->state == HT_PENDING) &&
+		       (member->doomed || (dead && (dead >= fatal)) ||
+			(*job->dependency &&
+			 ((job->note.decision == HT_DECISION_DEAD) ||
+			  !strcmp(job->reason, "DependencyNeverSatisfied"))));
+	member->retry = retries && (retries + dead >= fatal);
 	if (job->throttle)
 		waves = ceil((double) job->tasks / job->throttle);
-	step->duration = _time_left(outlook, job);
-	step->start = fmax(start, _known_delay(outlook, step));
-	step->duration = isnan(step->duration) ? 0 : (waves * step->duration);
+	member->duration = _time_left(queue, job);
+	member->start = fmax(start, _known_delay(queue, member));
+	member->duration =
+		isnan(member->duration) ? 0 : (waves * member->duration);
 }
 
 /* Parents first, by a depth-first walk. An edge back marks a cycle. */
-static void _sort(const outlook_t *outlook, step_t **sorted)
+static void _sort(const workflows_t *queue, workflow_job_t **sorted)
 {
-	size_t total = outlook->list.count, count = 0, depth = 0;
+	size_t total = queue->list.count, count = 0, depth = 0;
 	size_t *stack = ht_alloc(total, sizeof(*stack));
 	struct {
 		size_t next_need;
@@ -166,61 +169,63 @@ static void _sort(const outlook_t *outlook, step_t **sorted)
 			stack[depth++] = root;
 		while (depth) {
 			size_t at = stack[depth - 1], parent;
-			step_t *step = &outlook->steps[at];
+			workflow_job_t *member = &queue->members[at];
 
 			visits[at].entered = true;
-			if (visits[at].next_need == step->need_count) {
+			if (visits[at].next_need == member->need_count) {
 				visits[at].left = true;
-				sorted[count++] = step;
+				sorted[count++] = member;
 				depth--;
 				continue;
 			}
-			parent = step->needs[visits[at].next_need++].parent -
-				 outlook->steps;
+			parent = member->needs[visits[at].next_need++].parent -
+				 queue->members;
 			if (!visits[parent].entered)
 				stack[depth++] = parent;
 			else if (!visits[parent].left)
-				step->on_cycle = true;
+				member->on_cycle = true;
 		}
 	}
 	free(visits);
 	free(stack);
 }
 
-static void _pass_tail_up(const step_t *step)
+static void _pass_tail_up(const workflow_job_t *member)
 {
-	for (size_t i = 0; i < step->need_count; i++) {
-		step_t *parent = step->needs[i].parent;
-		double through = _earliest_through(&step->needs[i]);
+	for (size_t i = 0; i < member->need_count; i++) {
+		workflow_job_t *parent = member->needs[i].parent;
+		double through = _earliest_through(&member->needs[i]);
 
-		if (!step->any_of || (parent == step->waits_for))
+		if (!member->any_of || (parent == member->waits_for))
 			parent->tail =
 				fmax(parent->tail,
-				     through + step->duration + step->tail -
+				     through + member->duration + member->tail -
 					     parent->start - parent->duration);
 	}
 }
 
-static void _find_path(flow_t *flow)
+static void _find_path(queued_workflow_t *workflow)
 {
-	step_t *last = NULL;
+	workflow_job_t *last = NULL;
 
-	for (size_t i = 0; i < flow->step_count; i++) {
-		step_t *step = flow->steps[i];
+	for (size_t i = 0; i < workflow->member_count; i++) {
+		workflow_job_t *member = workflow->members[i];
 
-		if (_is_expected(step) &&
-		    (step->start + step->duration >= flow->path_time)) {
-			flow->path_time = step->start + step->duration;
-			last = step;
+		if (_is_expected(member) &&
+		    (member->start + member->duration >= workflow->path_time)) {
+			workflow->path_time = member->start + member->duration;
+			last = member;
 		}
 	}
-	for (step_t *step = last; step && (step->flow == flow);
-	     step = step->waits_for)
-		flow->path_length++;
-	flow->path = ht_alloc(flow->path_length, sizeof(*flow->path));
-	for (size_t at = flow->path_length; last && at;
+	for (workflow_job_t *member = last;
+	     member && (member->workflow == workflow);
+	     member = member->waits_for)
+		workflow->path_length++;
+	workflow->path =
+		ht_alloc(workflow->path_length, sizeof(*workflow->path));
+	for (size_t at = workflow->path_length; last && at;
 	     last = last->waits_for) {
-		flow->path[--at] = last;
+		workflow->path[--at] = last;
 		last->critical = true;
 	}
 }
@@ -285,85 +290,88 @@ static size_t _keep_from(load_t *loads, size_t count, double after)
 	return kept;
 }
 
-static void _weigh_loads(flow_t *flow, load_t *loads, size_t count,
-			 double speed)
+static void _weigh_loads(queued_workflow_t *workflow, load_t *loads,
+			 size_t count, double speed)
 {
 	/* Each round drops the jobs nearest the end; the rounds are bounded. */
-	const double least_step = flow->path_time / 64;
+	const double least_step = workflow->path_time / 64;
 	double work = 0;
 
 	for (size_t i = 0; i < count; i++)
 		work += loads[i].work;
-	flow->work_time = fmax(flow->work_time, work / speed);
+	workflow->work_time = fmax(workflow->work_time, work / speed);
 	while (count) {
 		double after = INFINITY;
 
-		flow->left = fmax(flow->left, _squeeze(loads, count, speed));
+		workflow->left =
+			fmax(workflow->left, _squeeze(loads, count, speed));
 		for (size_t i = 0; i < count; i++)
 			after = fmin(after, loads[i].after);
 		count = _keep_from(loads, count, after + least_step);
 	}
 }
 
-static void _weigh_pool(const outlook_t *outlook, flow_t *flow, int pool)
+static void _weigh_pool(const workflows_t *queue, queued_workflow_t *workflow,
+			int pool)
 {
-	const ht_cluster_t *cluster = &outlook->site.cluster;
-	load_t *loads = ht_alloc(flow->step_count, sizeof(*loads));
+	const ht_cluster_t *cluster = &queue->site.cluster;
+	load_t *loads = ht_alloc(workflow->member_count, sizeof(*loads));
 	bool *named = ht_alloc(cluster->partition_count, sizeof(*named));
 	size_t count = 0, tasks = 0;
 	double speed;
 
-	for (size_t i = 0; i < flow->step_count; i++) {
-		const step_t *step = flow->steps[i];
-		const queued_job_t *job = step->job;
+	for (size_t i = 0; i < workflow->member_count; i++) {
+		const workflow_job_t *member = workflow->members[i];
+		const queued_job_t *job = member->job;
 		double units = _gpu(job) ? job->gpus : job->cpus;
 
-		if (!_is_expected(step) || (!_gpu(job) != (pool == CPU_POOL)))
+		if (!_is_expected(member) || (!_gpu(job) != (pool == CPU_POOL)))
 			continue;
 		for (size_t p = 0; p < cluster->partition_count; p++)
 			named[p] |= ht_list_has(job->partitions, ',',
 						cluster->partitions[p].name);
 		tasks += job->tasks;
-		loads[count++] = (load_t){ step->start, step->tail,
-					   fmax(0, _time_left(outlook, job)) *
-						   _factor(outlook, job) *
-						   units * job->tasks };
+		loads[count++] = (load_t){ member->start, member->tail,
+					   fmax(0, _time_left(queue, job)) *
+						   _factor(queue, job) * units *
+						   job->tasks };
 	}
 	if ((tasks > 1) && ((speed = _pool_speed(cluster, named, pool)) > 0))
-		_weigh_loads(flow, loads, count, speed);
+		_weigh_loads(workflow, loads, count, speed);
 	free(named);
 	free(loads);
 }
 
-static void _predict_flow(const outlook_t *outlook, flow_t *flow)
+static void _predict_flow(const workflows_t *queue, queued_workflow_t *workflow)
 {
-	_find_path(flow);
-	flow->left = flow->path_length ? flow->path_time : NAN;
+	_find_path(workflow);
+	workflow->left = workflow->path_length ? workflow->path_time : NAN;
 	for (int pool = 0; pool < POOLS; pool++)
-		_weigh_pool(outlook, flow, pool);
-	for (size_t i = 0; i < flow->step_count; i++) {
-		const step_t *step = flow->steps[i];
+		_weigh_pool(queue, workflow, pool);
+	for (size_t i = 0; i < workflow->member_count; i++) {
+		const workflow_job_t *member = workflow->members[i];
 
-		if (step->on_cycle || (_is_expected(step) &&
-				       (job_is_held(step->job) ||
-					isnan(_time_left(outlook, step->job)))))
-			flow->left = NAN;
+		if (member->on_cycle ||
+		    (_is_expected(member) &&
+		     (job_is_held(member->job) ||
+		      isnan(_time_left(queue, member->job)))))
+			workflow->left = NAN;
 	}
 }
 
-void outlook_predict(outlook_t *outlook)
+void workflows_predict(workflows_t *queue)
 {
-	step_t **sorted = ht_alloc(outlook->list.count, sizeof(*sorted));
-	size_t count = outlook->list.count;
+	workflow_job_t **sorted = ht_alloc(queue->list.count, sizeof(*sorted));
+	size_t count = queue->list.count;
 
-	_sort(outlook, sorted);
+	_sort(queue, sorted);
 	for (size_t i = 0; i < count; i++)
-		if (step_is_live(sorted[i]))
-			_settle(outlook, sorted[i]);
+		if (job_is_live(sorted[i]))
+			_settle(queue, sorted[i]);
 	for (size_t i = count; i--;)
 		if (_is_expected(sorted[i]))
 			_pass_tail_up(sorted[i]);
-	for (size_t i = 0; i < outlook->flow_count; i++)
-		_predict_flow(outlook, &outlook->flows[i]);
+	for (size_t i = 0; i < queue->workflow_count; i++)
+		_predict_flow(queue, &queue->workflows[i]);
 	free(sorted);
 }

@@ -5,7 +5,7 @@
 #include "src/shetero/query/workflows.h"
 
 typedef struct {
-	step_t **steps;
+	workflow_job_t **members;
 	size_t count;
 } family_t;
 
@@ -17,11 +17,11 @@ typedef struct {
 
 static void _free_family(void *family)
 {
-	free(((family_t *) family)->steps);
+	free(((family_t *) family)->members);
 	free(family);
 }
 
-static void _enter(index_t *index, uint32_t id, step_t *step)
+static void _enter(index_t *index, uint32_t id, workflow_job_t *member)
 {
 	family_t *family = ht_map_get(&index->families, HT_KEY(id));
 
@@ -29,51 +29,52 @@ static void _enter(index_t *index, uint32_t id, step_t *step)
 		family = ht_alloc(1, sizeof(*family));
 		ht_map_put(&index->families, HT_KEY(id), family);
 	}
-	if (step_is_live(step))
-		HT_PUSH(family->steps, family->count, step);
+	if (job_is_live(member))
+		HT_PUSH(family->members, family->count, member);
 }
 
-static void _index_step(index_t *index, step_t *step)
+static void _index_step(index_t *index, workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	uint32_t whole = job->array_id ? job->array_id : job->het_id;
 
-	_enter(index, job->id, step);
+	_enter(index, job->id, member);
 	if (whole && (whole != job->id))
-		_enter(index, whole, step);
+		_enter(index, whole, member);
 	if (job->array_id && (job->tasks == 1)) {
 		uint32_t key[2] = { job->array_id, job->indices[0] };
 
-		ht_map_put(&index->tasks, HT_KEY(key), step);
+		ht_map_put(&index->tasks, HT_KEY(key), member);
 	}
 }
 
-static void _need(step_t *step, step_t *parent, need_t need)
+static void _need(workflow_job_t *member, workflow_job_t *parent, need_t need)
 {
 	need.parent = parent;
-	if ((parent != step) && step_is_live(parent))
-		HT_PUSH(step->needs, step->need_count, need);
+	if ((parent != member) && job_is_live(parent))
+		HT_PUSH(member->needs, member->need_count, need);
 }
 
-static void _need_job(const index_t *index, step_t *step, const job_ref_t *ref,
-		      need_t need)
+static void _need_job(const index_t *index, workflow_job_t *member,
+		      const job_ref_t *ref, need_t need)
 {
 	const family_t *family = ht_map_get(&index->families, HT_KEY(ref->id));
 	uint32_t key[2] = { ref->id, ref->index };
-	step_t *task = (ref->kind == '_')
-			       ? ht_map_get(&index->tasks, HT_KEY(key))
-			       : NULL;
+	workflow_job_t *task = (ref->kind == '_')
+				       ? ht_map_get(&index->tasks, HT_KEY(key))
+				       : NULL;
 
 	if (task)
-		_need(step, task, need);
+		_need(member, task, need);
 	for (size_t i = 0; !task && family && (i < family->count); i++)
-		if (job_ref_matches(ref, family->steps[i]->job))
-			_need(step, family->steps[i], need);
-	step->unseen |= !family;
+		if (job_ref_matches(ref, family->members[i]->job))
+			_need(member, family->members[i], need);
+	member->unseen |= !family;
 }
 
 /* One entry, without its state: TYPE:ID[_TASK][+MINUTES]. */
-static void _read_entry(const index_t *index, step_t *step, char *entry)
+static void _read_entry(const index_t *index, workflow_job_t *member,
+			char *entry)
 {
 	const char *type = strsep(&entry, ":"), *id = strsep(&entry, "+");
 	need_t need = { .type = HT_AFTER_OK,
@@ -88,49 +89,51 @@ static void _read_entry(const index_t *index, step_t *step, char *entry)
 		need.type = HT_AFTER_NOT_OK;
 	else if (!strcmp(type, "afterany") || !strcmp(type, "afterburstbuffer"))
 		need.type = HT_AFTER_ANY;
-	if (!strcmp(type, "aftercorr") && step->job->array_id &&
-	    (step->job->tasks == 1) && strstr(id, "_*")) {
+	if (!strcmp(type, "aftercorr") && member->job->array_id &&
+	    (member->job->tasks == 1) && strstr(id, "_*")) {
 		ref.kind = '_';
-		ref.index = step->job->indices[0];
+		ref.index = member->job->indices[0];
 	}
-	_need_job(index, step, &ref, need);
+	_need_job(index, member, &ref, need);
 }
 
-static void _link_step(index_t *index, step_t *step)
+static void _link_step(index_t *index, workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	char *name = ht_format("%u %s", job->uid, job->name);
-	step_t *namesake = ht_map_get(&index->namesakes, HT_TEXT_KEY(name));
+	workflow_job_t *namesake =
+		ht_map_get(&index->namesakes, HT_TEXT_KEY(name));
 	char *copy = ht_strdup(job->dependency),
 	     *rest = (job->state == HT_PENDING) ? copy : NULL;
 	size_t entries = 0, failed = 0;
 
-	step->any_of = strchr(copy, '?');
+	member->any_of = strchr(copy, '?');
 	for (char *state; (state = strsep(&rest, ",?")); entries++) {
 		char *entry = strsep(&state, "(");
 
 		if (state && ht_after_prefix(state, "failed"))
 			failed++;
 		else if (strcmp(entry, "singleton") != 0)
-			_read_entry(index, step, entry);
+			_read_entry(index, member, entry);
 		else if (namesake)
-			_need(step, namesake, (need_t){ .type = HT_AFTER_ANY });
+			_need(member, namesake,
+			      (need_t){ .type = HT_AFTER_ANY });
 	}
-	step->doomed = failed && (!step->any_of || (failed == entries));
-	ht_map_put(&index->namesakes, HT_TEXT_KEY(name), step);
+	member->doomed = failed && (!member->any_of || (failed == entries));
+	ht_map_put(&index->namesakes, HT_TEXT_KEY(name), member);
 	free(copy);
 	free(name);
 }
 
-void outlook_link(outlook_t *outlook)
+void workflows_link(workflows_t *queue)
 {
 	index_t index = { 0 };
 
-	for (size_t i = 0; i < outlook->list.count; i++)
-		_index_step(&index, &outlook->steps[i]);
-	for (size_t i = 0; i < outlook->list.count; i++)
-		if (step_is_live(&outlook->steps[i]))
-			_link_step(&index, &outlook->steps[i]);
+	for (size_t i = 0; i < queue->list.count; i++)
+		_index_step(&index, &queue->members[i]);
+	for (size_t i = 0; i < queue->list.count; i++)
+		if (job_is_live(&queue->members[i]))
+			_link_step(&index, &queue->members[i]);
 	ht_map_clear(&index.families, _free_family);
 	ht_map_clear(&index.tasks, NULL);
 	ht_map_clear(&index.namesakes, NULL);

@@ -3,15 +3,15 @@
 
 #include <stdlib.h>
 
-ht_decision_t reason_decision(const step_t *step)
+ht_decision_t reason_decision(const workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	ht_decision_t noted = job->note.decision;
 	bool started = (noted >= HT_DECISION_PLACED);
 
 	if (job->state != HT_PENDING)
 		return started ? noted : HT_DECISION_STOCK;
-	if (step->dead)
+	if (member->dead)
 		return HT_DECISION_DEAD;
 	if (job_is_held(job))
 		return HT_DECISION_HELD;
@@ -23,9 +23,9 @@ ht_decision_t reason_decision(const step_t *step)
 }
 
 /* "n7 (perf:4)". */
-static char *_place(const outlook_t *outlook, const queued_job_t *job)
+static char *_place(const workflows_t *queue, const queued_job_t *job)
 {
-	const ht_cluster_t *cluster = &outlook->site.cluster;
+	const ht_cluster_t *cluster = &queue->site.cluster;
 	const char *name = *job->nodes ? job->nodes : job->note.node;
 	int node = ht_cluster_find_node(cluster, name);
 	const char *detail = "";
@@ -41,58 +41,58 @@ static char *_place(const outlook_t *outlook, const queued_job_t *job)
 		cluster->classes[cluster->nodes[node].class_index].name);
 }
 
-static char *_why_dead(const step_t *step)
+static char *_why_dead(const workflow_job_t *member)
 {
 	const char *advice = "Cancel it, or give it another dependency with "
 			     "scontrol update.";
 
-	for (size_t i = 0; !step->doomed && (i < step->need_count); i++)
-		if (step->needs[i].parent->dead)
+	for (size_t i = 0; !member->doomed && (i < member->need_count); i++)
+		if (member->needs[i].parent->dead)
 			return ht_format(
 				"It is dead: it depends on job %s, which can "
 				"never start. %s",
-				job_label(step->needs[i].parent->job).text,
+				job_label(member->needs[i].parent->job).text,
 				advice);
 	return ht_format("It is dead: its dependency %s can never be met. %s",
-			 step->job->dependency, advice);
+			 member->job->dependency, advice);
 }
 
-static char *_why_blocked(const step_t *step)
+static char *_why_blocked(const workflow_job_t *member)
 {
-	const char *dependency = step->job->dependency;
+	const char *dependency = member->job->dependency;
 
-	if (step->retry)
+	if (member->retry)
 		return ht_format("It runs only if another job fails: %s.",
 				 dependency);
-	if (step->on_cycle)
+	if (member->on_cycle)
 		return ht_format(
 			"Its dependencies lead into a cycle, which Slurm "
 			"cannot resolve: %s.",
 			dependency);
-	if (!step->waits_for)
+	if (!member->waits_for)
 		return ht_format("It depends on other jobs: %s.", dependency);
-	if (step->need_count == 1)
+	if (member->need_count == 1)
 		return ht_format("It depends on job %s, which is %s.",
-				 job_label(step->waits_for->job).text,
-				 step->waits_for->job->state_name);
+				 job_label(member->waits_for->job).text,
+				 member->waits_for->job->state_name);
 	return ht_format("It depends on %s of %zu unfinished jobs. Job %s "
 			 "should be the %s to let it start.",
-			 step->any_of ? "any" : "all", step->need_count,
-			 job_label(step->waits_for->job).text,
-			 step->any_of ? "first" : "last");
+			 member->any_of ? "any" : "all", member->need_count,
+			 job_label(member->waits_for->job).text,
+			 member->any_of ? "first" : "last");
 }
 
-static char *_why_pending(const outlook_t *outlook, const step_t *step,
-			  const char *place)
+static char *_why_pending(const workflows_t *queue,
+			  const workflow_job_t *member, const char *place)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 	const char *waits = job->note.observed ? "would wait" : "waits";
 
-	switch (reason_decision(step)) {
+	switch (reason_decision(member)) {
 	case HT_DECISION_DEAD:
-		return _why_dead(step);
+		return _why_dead(member);
 	case HT_DECISION_BLOCKED:
-		return _why_blocked(step);
+		return _why_blocked(member);
 	case HT_DECISION_HELD:
 		return ht_format("It is held (%s), and books no node until "
 				 "scontrol release lets it go.",
@@ -103,7 +103,7 @@ static char *_why_pending(const outlook_t *outlook, const step_t *step,
 			"than on the best node that is free. It waits %s at "
 			"most.",
 			waits, place, ht_duration_text(job->note.gain).text,
-			ht_duration_text(outlook->site.settings.max_wait).text);
+			ht_duration_text(queue->site.settings.max_wait).text);
 	case HT_DECISION_LIMIT:
 		return ht_format("It %s for %s, because earlier runs say that "
 				 "it would hit its time limit of %s on the "
@@ -126,14 +126,14 @@ static char *_why_pending(const outlook_t *outlook, const step_t *step,
 	}
 }
 
-static char *_why_there(const step_t *step, const char *place)
+static char *_why_there(const workflow_job_t *member, const char *place)
 {
-	const char *runs = step_is_live(step) ? "runs" : "ran";
-	ht_decision_t decision = step->job->note.observed
+	const char *runs = job_is_live(member) ? "runs" : "ran";
+	ht_decision_t decision = member->job->note.observed
 					 ? HT_DECISION_STOCK
-					 : reason_decision(step);
+					 : reason_decision(member);
 
-	if (!*step->job->nodes)
+	if (!*member->job->nodes)
 		return ht_strdup("It ended without having started.");
 	switch (decision) {
 	case HT_DECISION_PLACED:
@@ -156,15 +156,15 @@ static char *_why_there(const step_t *step, const char *place)
 }
 
 /* What keeps hetero from steering the job, or from letting it wait. */
-static char *_with_restriction(char *reason, const step_t *step)
+static char *_with_restriction(char *reason, const workflow_job_t *member)
 {
-	ht_reason_t restriction = step->job->note.reason;
+	ht_reason_t restriction = member->job->note.reason;
 	char *longer;
 
 	if (!restriction)
 		return reason;
 	longer = ht_format("%s %s, as %s.", reason,
-			   (reason_decision(step) == HT_DECISION_STOCK)
+			   (reason_decision(member) == HT_DECISION_STOCK)
 				   ? "hetero does not steer it"
 				   : "It may not wait for a better node",
 			   ht_reason_text(restriction));
@@ -172,15 +172,16 @@ static char *_with_restriction(char *reason, const step_t *step)
 	return longer;
 }
 
-char *reason_for_decision(const outlook_t *outlook, const step_t *step)
+char *reason_for_decision(const workflows_t *queue,
+			  const workflow_job_t *member)
 {
-	char *place = _place(outlook, step->job);
-	char *reason = (step->job->state == HT_PENDING)
-			       ? _why_pending(outlook, step, place)
-			       : _why_there(step, place);
+	char *place = _place(queue, member->job);
+	char *reason = (member->job->state == HT_PENDING)
+			       ? _why_pending(queue, member, place)
+			       : _why_there(member, place);
 
 	free(place);
-	return _with_restriction(reason, step);
+	return _with_restriction(reason, member);
 }
 
 char *reason_for_estimate(const queued_job_t *job)
@@ -225,9 +226,9 @@ static bool _is_covered(const ht_settings_t *settings, const queued_job_t *job)
 	return covered;
 }
 
-char *reason_for_no_note(const outlook_t *outlook, const queued_job_t *job)
+char *reason_for_no_note(const workflows_t *queue, const queued_job_t *job)
 {
-	const ht_settings_t *settings = &outlook->site.settings;
+	const ht_settings_t *settings = &queue->site.settings;
 	const char *cause = "the plugin is not loaded, which shetero check "
 			    "can tell, or has not seen the job yet";
 

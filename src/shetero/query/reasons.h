@@ -5,9 +5,10 @@
 #include "src/shetero/query/workflows.h"
 
 /* The plugin's decision, corrected by what Slurm shows now. */
-ht_decision_t reason_decision(const step_t *step);
+ht_decision_t reason_decision(const workflow_job_t *member);
 
 /* These give whole sentences, which the caller frees. */
-char *reason_for_decision(const outlook_t *outlook, const step_t *step);
+char *reason_for_decision(const workflows_t *queue,
+			  const workflow_job_t *member);
 char *reason_for_estimate(const queued_job_t *job);
-char *reason_for_no_note(const outlook_t *outlook, const queued_job_t *job);
+char *reason_for_no_note(const workflows_t *queue, const queued_job_t *job);

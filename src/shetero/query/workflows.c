@@ -24,12 +24,12 @@ static void _unite(size_t *sets, size_t a, size_t b)
 }
 
 /* Notes still join jobs whose edges Slurm has dropped. */
-static void _unite_kin(const outlook_t *outlook, size_t *sets, ht_map_t *firsts,
+static void _unite_kin(const workflows_t *queue, size_t *sets, ht_map_t *firsts,
 		       size_t at)
 {
-	const step_t *step = &outlook->steps[at];
-	const queued_job_t *job = step->job;
-	const uint32_t kin[] = { job->note.memory.workflow, job->array_id,
+	const workflow_job_t *member = &queue->members[at];
+	const queued_job_t *job = member->job;
+	const uint32_t kin[] = { job->note.progress.workflow, job->array_id,
 				 job->het_id };
 
 	for (uint32_t i = 0; i < HT_COUNT(kin); i++) {
@@ -41,142 +41,147 @@ static void _unite_kin(const outlook_t *outlook, size_t *sets, ht_map_t *firsts,
 		else if (kin[i])
 			ht_map_put(firsts, HT_KEY(key), &sets[at]);
 	}
-	for (size_t i = 0; i < step->need_count; i++)
-		if (step->needs[i].parent->job->uid == job->uid)
+	for (size_t i = 0; i < member->need_count; i++)
+		if (member->needs[i].parent->job->uid == job->uid)
 			_unite(sets, at,
-			       step->needs[i].parent - outlook->steps);
+			       member->needs[i].parent - queue->members);
 }
 
-static void _group(outlook_t *outlook)
+static void _group(workflows_t *queue)
 {
-	size_t count = outlook->list.count, roots = 0;
+	size_t count = queue->list.count, roots = 0;
 	size_t *sets = ht_alloc(count, sizeof(*sets));
 	ht_map_t firsts = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		sets[i] = i;
 	for (size_t i = 0; i < count; i++)
-		_unite_kin(outlook, sets, &firsts, i);
+		_unite_kin(queue, sets, &firsts, i);
 	for (size_t i = 0; i < count; i++)
 		roots += (sets[i] == i);
-	outlook->flows = ht_alloc(roots, sizeof(*outlook->flows));
+	queue->workflows = ht_alloc(roots, sizeof(*queue->workflows));
 	for (size_t i = 0; i < count; i++) {
-		step_t *step = &outlook->steps[i];
+		workflow_job_t *member = &queue->members[i];
 
-		step->flow = (sets[i] == i)
-				     ? &outlook->flows[outlook->flow_count++]
-				     : outlook->steps[_root(sets, i)].flow;
-		HT_PUSH(step->flow->steps, step->flow->step_count, step);
+		member->workflow =
+			(sets[i] == i)
+				? &queue->workflows[queue->workflow_count++]
+				: queue->members[_root(sets, i)].workflow;
+		HT_PUSH(member->workflow->members,
+			member->workflow->member_count, member);
 	}
 	ht_map_clear(&firsts, NULL);
 	free(sets);
 }
 
-static void _count_live(flow_t *flow, const step_t *step)
+static void _count_live(queued_workflow_t *workflow,
+			const workflow_job_t *member)
 {
-	const queued_job_t *job = step->job;
+	const queued_job_t *job = member->job;
 
 	if (job->state != HT_PENDING)
-		flow->running += job->tasks;
-	else if (step->dead)
-		flow->dead += job->tasks;
+		workflow->running += job->tasks;
+	else if (member->dead)
+		workflow->dead += job->tasks;
 	else if (job_is_held(job))
-		flow->held += job->tasks;
+		workflow->held += job->tasks;
 	else if (*job->dependency)
-		flow->blocked += job->tasks;
+		workflow->blocked += job->tasks;
 	else
-		flow->ready += job->tasks;
-	flow->linked |= (*job->dependency != '\0');
+		workflow->ready += job->tasks;
+	workflow->linked |= (*job->dependency != '\0');
 }
 
 /*
  * The newest note counts the jobs that Slurm has purged too. A job that carries
  * the same count and has ended must have done so since.
  */
-static uint32_t _count_done(const flow_t *flow)
+static uint32_t _count_done(const queued_workflow_t *workflow)
 {
 	uint32_t shown = 0, noted = 0, since = 0;
 
-	for (size_t i = 0; i < flow->step_count; i++)
-		noted = HT_MAX(noted, flow->steps[i]->job->note.memory.done);
-	for (size_t i = 0; i < flow->step_count; i++) {
-		const queued_job_t *job = flow->steps[i]->job;
+	for (size_t i = 0; i < workflow->member_count; i++)
+		noted = HT_MAX(noted,
+			       workflow->members[i]->job->note.progress.done);
+	for (size_t i = 0; i < workflow->member_count; i++) {
+		const queued_job_t *job = workflow->members[i]->job;
 
-		if (step_is_live(flow->steps[i]))
+		if (job_is_live(workflow->members[i]))
 			continue;
 		shown += job->tasks;
-		since += job->note.memory.workflow &&
-			 (job->note.memory.done == noted);
+		since += job->note.progress.workflow &&
+			 (job->note.progress.done == noted);
 	}
 	return HT_MAX(shown, noted + since);
 }
 
-static void _count(flow_t *flow)
+static void _count(queued_workflow_t *workflow)
 {
-	const queued_job_t *first = flow->steps[0]->job;
+	const queued_job_t *first = workflow->members[0]->job;
 	double began = INFINITY;
 
-	flow->id = first->array_id ? first->array_id : first->id;
-	for (size_t i = 0; i < flow->step_count; i++) {
-		const step_t *step = flow->steps[i];
-		const ht_memory_t *memory = &step->job->note.memory;
+	workflow->id = first->array_id ? first->array_id : first->id;
+	for (size_t i = 0; i < workflow->member_count; i++) {
+		const workflow_job_t *member = workflow->members[i];
+		const ht_workflow_progress_t *memory =
+			&member->job->note.progress;
 
-		if (step_is_live(step))
-			_count_live(flow, step);
-		if (step_is_live(step) && memory->workflow)
-			flow->id = memory->workflow;
-		flow->linked |= (memory->workflow != 0);
+		if (job_is_live(member))
+			_count_live(workflow, member);
+		if (job_is_live(member) && memory->workflow)
+			workflow->id = memory->workflow;
+		workflow->linked |= (memory->workflow != 0);
 		if (memory->began > 0)
 			began = fmin(began, memory->began);
-		else if (*step->job->nodes && (step->job->start > 0))
-			began = fmin(began, step->job->start);
+		else if (*member->job->nodes && (member->job->start > 0))
+			began = fmin(began, member->job->start);
 	}
-	flow->began = isfinite(began) ? began : 0;
-	flow->done = _count_done(flow);
+	workflow->began = isfinite(began) ? began : 0;
+	workflow->done = _count_done(workflow);
 }
 
-void outlook_build(outlook_t *outlook)
+void workflows_build(workflows_t *queue)
 {
-	outlook->steps = ht_alloc(outlook->list.count, sizeof(*outlook->steps));
-	for (size_t i = 0; i < outlook->list.count; i++)
-		outlook->steps[i].job = &outlook->list.jobs[i];
-	outlook_link(outlook);
-	_group(outlook);
-	outlook_predict(outlook);
-	for (size_t i = 0; i < outlook->flow_count; i++)
-		_count(&outlook->flows[i]);
+	queue->members = ht_alloc(queue->list.count, sizeof(*queue->members));
+	for (size_t i = 0; i < queue->list.count; i++)
+		queue->members[i].job = &queue->list.jobs[i];
+	workflows_link(queue);
+	_group(queue);
+	workflows_predict(queue);
+	for (size_t i = 0; i < queue->workflow_count; i++)
+		_count(&queue->workflows[i]);
 }
 
-void outlook_load(outlook_t *outlook, const char *users)
+void workflows_load(workflows_t *queue, const char *users)
 {
 	ht_error_t error;
 
-	if (site_load_live(&outlook->site, NULL, &error)) {
-		if (!site_value(&outlook->site, "SLURM_VERSION"))
+	if (site_load_live(&queue->site, NULL, &error)) {
+		if (!site_value(&queue->site, "SLURM_VERSION"))
 			cli_die("%s", error.text);
 		cli_warn("%s; all nodes count as factor 1", error.text);
 	}
-	if (jobs_load(&outlook->list, users, &error))
+	if (jobs_load(&queue->list, users, &error))
 		cli_die("%s", error.text);
-	outlook->now = ht_wall_time();
-	outlook_build(outlook);
+	queue->now = ht_wall_time();
+	workflows_build(queue);
 }
 
-void outlook_free(outlook_t *outlook)
+void workflows_free(workflows_t *queue)
 {
-	for (size_t i = 0; i < outlook->flow_count; i++) {
-		free(outlook->flows[i].steps);
-		free(outlook->flows[i].path);
+	for (size_t i = 0; i < queue->workflow_count; i++) {
+		free(queue->workflows[i].members);
+		free(queue->workflows[i].path);
 	}
-	for (size_t i = 0; outlook->steps && (i < outlook->list.count); i++)
-		free(outlook->steps[i].needs);
-	free(outlook->flows);
-	free(outlook->steps);
-	jobs_free(&outlook->list);
-	site_free(&outlook->site);
+	for (size_t i = 0; queue->members && (i < queue->list.count); i++)
+		free(queue->members[i].needs);
+	free(queue->workflows);
+	free(queue->members);
+	jobs_free(&queue->list);
+	site_free(&queue->site);
 }
 
-ht_short_text_t outlook_moment(double moment)
+ht_short_text_t workflows_moment(double moment)
 {
 	ht_short_text_t out = { "Unknown" };
 	time_t whole = (moment < 1e11) ? (time_t) round(moment) : 0;

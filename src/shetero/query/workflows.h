@@ -6,19 +6,19 @@
 #include "src/shetero/slurm/queue.h"
 #include "src/shetero/slurm/site.h"
 
-typedef struct step step_t;
-typedef struct flow flow_t;
+typedef struct member workflow_job_t;
+typedef struct workflow queued_workflow_t;
 
 typedef struct {
-	step_t *parent;
+	workflow_job_t *parent;
 	ht_link_type_t type;
 	double delay;
 } need_t;
 
 /* A job in its workflow. Times are seconds from now. */
-struct step {
+struct member {
 	const queued_job_t *job;
-	flow_t *flow;
+	queued_workflow_t *workflow;
 	need_t *needs; /* on jobs that have not ended */
 	size_t need_count;
 	bool any_of;
@@ -32,15 +32,15 @@ struct step {
 	double start;
 	double duration; /* still to run, on the fastest nodes if pending */
 	double tail; /* the longest chain after it */
-	step_t *waits_for; /* the parent that decides its start */
+	workflow_job_t *waits_for; /* the parent that decides its start */
 };
 
 /* Counts are of jobs, and an array's task is a job. */
-struct flow {
+struct workflow {
 	uint32_t id;
 	bool linked; /* false for a lone job or array */
-	step_t **steps;
-	size_t step_count;
+	workflow_job_t **members;
+	size_t member_count;
 
 	uint32_t done; /* ended in any way */
 	uint32_t running;
@@ -50,7 +50,7 @@ struct flow {
 	uint32_t dead;
 	double began; /* from the epoch; 0 if it has not */
 
-	step_t **path; /* the critical one, first job first */
+	workflow_job_t **path; /* the critical one, first job first */
 	size_t path_length;
 	double path_time;
 	double work_time; /* the work left, spread over all its nodes */
@@ -61,30 +61,30 @@ typedef struct {
 	site_t site;
 	job_list_t list;
 	double now;
-	step_t *steps; /* one for each job of the list */
-	flow_t *flows; /* in the order of their first jobs */
-	size_t flow_count;
-} outlook_t;
+	workflow_job_t *members; /* one for each job of the list */
+	queued_workflow_t *workflows; /* in the order of their first jobs */
+	size_t workflow_count;
+} workflows_t;
 
 /* Asks Slurm, and ends the program if it does not answer. */
-void outlook_load(outlook_t *outlook, const char *users);
+void workflows_load(workflows_t *queue, const char *users);
 /* Needs the site, the list and the time. */
-void outlook_build(outlook_t *outlook);
-void outlook_free(outlook_t *outlook);
+void workflows_build(workflows_t *queue);
+void workflows_free(workflows_t *queue);
 
 /* Fills in the steps' needs from squeue's dependencies. */
-void outlook_link(outlook_t *outlook);
+void workflows_link(workflows_t *queue);
 /* Fills in the times of the steps and of the workflows. */
-void outlook_predict(outlook_t *outlook);
+void workflows_predict(workflows_t *queue);
 
 /* The job's factor on a class; 0 if its partitions or GPUs rule that out. */
-double outlook_factor(const outlook_t *outlook, const queued_job_t *job,
-		      int class);
+double workflows_factor(const workflows_t *queue, const queued_job_t *job,
+			int class);
 
 /* Local time, as Slurm prints it; "Unknown" for NaN. */
-ht_short_text_t outlook_moment(double moment);
+ht_short_text_t workflows_moment(double moment);
 
-static inline bool step_is_live(const step_t *step)
+static inline bool job_is_live(const workflow_job_t *member)
 {
-	return !ht_state_is_final(step->job->state);
+	return !ht_state_is_final(member->job->state);
 }

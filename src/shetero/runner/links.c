@@ -16,7 +16,7 @@
 _Noreturn static void _become_srun(const session_t *session, const link_t *link,
 				   const allocated_node_t *node)
 {
-	const allocation_t *allocation = session->fleet.allocation;
+	const allocation_t *allocation = session->nodes.allocation;
 	srun_t srun = { 0 };
 
 	srun_forget_layout();
@@ -43,7 +43,7 @@ _Noreturn static void _become_srun(const session_t *session, const link_t *link,
 
 void link_open(session_t *session, uint32_t host)
 {
-	const allocated_node_t *node = session->fleet.hosts[host].node;
+	const allocated_node_t *node = session->nodes.hosts[host].node;
 	link_t *link = &session->links[host];
 	int to[2], from[2];
 
@@ -84,7 +84,7 @@ static void _append_slots(link_t *link, attempt_t *const *holders, size_t count,
 
 void link_order(session_t *session, const attempt_t *attempt)
 {
-	const host_t *host = &session->fleet.hosts[attempt->hosts[0]];
+	const run_node_t *host = &session->nodes.hosts[attempt->hosts[0]];
 	link_t *link = &session->links[attempt->hosts[0]];
 	char start[96];
 
@@ -114,7 +114,7 @@ static void _hold_output(int *spool, char *text)
 
 static void _task_ended(session_t *session, uint32_t index, char *text)
 {
-	const host_t *host = &session->fleet.hosts[index];
+	const run_node_t *host = &session->nodes.hosts[index];
 	unsigned long slot = strtoul(text, &text, 10);
 	int exit_code = (int) strtol(text, &text, 10);
 	attempt_t *attempt =
@@ -141,7 +141,7 @@ static void _handle(session_t *session, uint32_t index, char *line)
 	} else if (!strcmp(word, "@end")) {
 		_task_ended(session, index, line);
 	} else if (!strcmp(word, "@ready")) {
-		session->fleet.hosts[index].state = HOST_READY;
+		session->nodes.hosts[index].state = HOST_READY;
 		session->changed = true;
 		if (strcmp(line, PROTOCOL_VERSION) != 0)
 			link_lose(session, index,
@@ -162,7 +162,7 @@ static void _close(int *fd)
  */
 static bool _try_other_gpu_option(session_t *session, uint32_t index)
 {
-	const host_t *host = &session->fleet.hosts[index];
+	const run_node_t *host = &session->nodes.hosts[index];
 	link_t *link = &session->links[index];
 
 	if ((host->state != HOST_STARTING) || !host->node->gpu_count ||
@@ -214,7 +214,7 @@ static void _tell_loss(const link_t *link, const char *node, const char *cause)
 
 void link_lose(session_t *session, uint32_t index, const char *cause)
 {
-	host_t *host = &session->fleet.hosts[index];
+	run_node_t *host = &session->nodes.hosts[index];
 	link_t *link = &session->links[index];
 
 	_tell_loss(link, host->node->name, cause);

@@ -37,18 +37,18 @@ typedef struct {
 
 static bool _may_begin(const loop_t *loop, double now)
 {
-	const fleet_t *fleet = &loop->session->fleet;
+	const run_nodes_t *nodes = &loop->session->nodes;
 
-	for (size_t i = 0; i < fleet->host_count; i++)
-		if (fleet->hosts[i].state == HOST_STARTING)
+	for (size_t i = 0; i < nodes->host_count; i++)
+		if (nodes->hosts[i].state == HOST_STARTING)
 			return now > loop->started + START_GRACE;
 	return true;
 }
 
-static bool _some_node_idles(const fleet_t *fleet)
+static bool _some_node_idles(const run_nodes_t *nodes)
 {
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		const host_t *host = &fleet->hosts[i];
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		const run_node_t *host = &nodes->hosts[i];
 
 		if ((host->state == HOST_READY) && host->free_cpus &&
 		    (host->queue_head == host->queue_length))
@@ -66,7 +66,7 @@ static double _next_plan(const loop_t *loop)
 
 	if (!loop->plan_is_old)
 		return loop->last_plan + fmax(quiet, spacing);
-	if (_some_node_idles(&loop->session->fleet))
+	if (_some_node_idles(&loop->session->nodes))
 		spacing = URGENT_PLAN_SPACING * loop->plan_cost;
 	return loop->last_plan + spacing;
 }
@@ -91,17 +91,17 @@ static void _plan_if_due(loop_t *loop, double now)
 
 static void _dispatch(session_t *session)
 {
-	fleet_t *fleet = &session->fleet;
+	run_nodes_t *nodes = &session->nodes;
 	double now = ht_monotonic();
 
 	/* A step that starts can uncover the next task of an earlier node. */
 	for (bool again = true; again;) {
 		again = false;
-		for (size_t i = 0; i < fleet->host_count; i++) {
+		for (size_t i = 0; i < nodes->host_count; i++) {
 			attempt_t *attempt;
 
-			while ((attempt = fleet_start_next(
-					fleet, &fleet->hosts[i], now))) {
+			while ((attempt = run_nodes_start_next(
+					nodes, &nodes->hosts[i], now))) {
 				again = again || (attempt->shape->nodes > 1);
 				if (attempt->shape->step)
 					step_start(session, attempt);
@@ -118,7 +118,7 @@ static void _reap(session_t *session)
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
 		step_ended(session, pid, status);
-		for (size_t i = 0; i < session->fleet.host_count; i++)
+		for (size_t i = 0; i < session->nodes.host_count; i++)
 			if (session->links[i].pid == pid)
 				session->links[i].pid = 0;
 	}
@@ -128,7 +128,7 @@ static void _reap(session_t *session)
 static int _exchange(loop_t *loop, double seconds)
 {
 	session_t *session = loop->session;
-	size_t count = session->fleet.host_count;
+	size_t count = session->nodes.host_count;
 	struct pollfd *watched = loop->watched;
 	int stop;
 
@@ -160,8 +160,8 @@ static int _exchange(loop_t *loop, double seconds)
 /* Time during which this process was suspended or blocked is not counted. */
 static void _check_silence(session_t *session, double seconds)
 {
-	for (size_t i = 0; i < session->fleet.host_count; i++) {
-		host_state_t state = session->fleet.hosts[i].state;
+	for (size_t i = 0; i < session->nodes.host_count; i++) {
+		host_state_t state = session->nodes.hosts[i].state;
 		double limit = session->options.node_timeout *
 			       ((state == HOST_STARTING) ? START_TIMEOUTS : 1);
 
@@ -202,7 +202,7 @@ static void _work(loop_t *loop)
 /* Lost nodes are not waited for. */
 static bool _anything_left(const session_t *session)
 {
-	for (size_t i = 0; i < session->fleet.host_count; i++)
+	for (size_t i = 0; i < session->nodes.host_count; i++)
 		if (session->links[i].from >= 0)
 			return true;
 	return session->stop_signal && session->step_count;
@@ -213,12 +213,12 @@ static void _ask_to_stop(session_t *session)
 	for (size_t i = 0; i < session->step_count; i++)
 		if (session->steps[i].attempt)
 			outcome_interrupted(session, session->steps[i].attempt);
-	for (size_t i = 0; i < session->fleet.host_count; i++) {
+	for (size_t i = 0; i < session->nodes.host_count; i++) {
 		link_t *link = &session->links[i];
 
 		link_hang_up(link);
 		if (link->pid &&
-		    (session->fleet.hosts[i].state == HOST_STARTING))
+		    (session->nodes.hosts[i].state == HOST_STARTING))
 			kill(link->pid, SIGTERM);
 	}
 }
@@ -233,8 +233,8 @@ static void _shut_down(loop_t *loop)
 	while (_anything_left(session) && (ht_monotonic() < deadline))
 		if (_exchange(loop, LONGEST_WAIT))
 			break;
-	for (size_t i = 0; i < session->fleet.host_count; i++) {
-		host_t *host = &session->fleet.hosts[i];
+	for (size_t i = 0; i < session->nodes.host_count; i++) {
+		run_node_t *host = &session->nodes.hosts[i];
 		link_t *link = &session->links[i];
 
 		if (link->pid && (host->state == HOST_LOST))
@@ -254,8 +254,8 @@ static void _shut_down(loop_t *loop)
 
 void session_run(session_t *session)
 {
-	const task_list_t *list = session->fleet.list;
-	size_t hosts = session->fleet.host_count;
+	const task_list_t *list = session->nodes.list;
+	size_t hosts = session->nodes.host_count;
 	loop_t loop = { .session = session, .started = ht_monotonic() };
 
 	for (size_t i = 0; i < list->count; i++) {
@@ -271,7 +271,7 @@ void session_run(session_t *session)
 	session->links = ht_alloc(hosts, sizeof(*session->links));
 	for (size_t i = 0; i < hosts; i++)
 		link_open(session, i);
-	planner_init(&loop.planner, &session->fleet, session->options.method);
+	planner_init(&loop.planner, &session->nodes, session->options.method);
 	_work(&loop);
 	session->seconds = ht_monotonic() - loop.started;
 	_shut_down(&loop);

@@ -10,19 +10,19 @@
 #define MEMORY_TASKS 20
 #define LEAST_SECONDS 1e-6
 
-void fleet_init(fleet_t *fleet, const allocation_t *allocation,
-		task_list_t *list)
+void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
+		    task_list_t *list)
 {
-	*fleet = (fleet_t){
+	*nodes = (run_nodes_t){
 		.allocation = allocation,
 		.list = list,
-		.hosts = ht_alloc(allocation->node_count, sizeof(host_t)),
+		.hosts = ht_alloc(allocation->node_count, sizeof(run_node_t)),
 		.host_count = allocation->node_count,
 	};
-	for (size_t i = 0; i < fleet->host_count; i++) {
+	for (size_t i = 0; i < nodes->host_count; i++) {
 		const allocated_node_t *node = &allocation->nodes[i];
 
-		fleet->hosts[i] = (host_t){
+		nodes->hosts[i] = (run_node_t){
 			.node = node,
 			.cpus = ht_alloc(node->cpus, sizeof(attempt_t *)),
 			.gpus = ht_alloc(node->gpu_count, sizeof(attempt_t *)),
@@ -31,18 +31,18 @@ void fleet_init(fleet_t *fleet, const allocation_t *allocation,
 	}
 }
 
-void fleet_free(fleet_t *fleet)
+void run_nodes_free(run_nodes_t *nodes)
 {
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		free(fleet->hosts[i].cpus);
-		free(fleet->hosts[i].gpus);
-		free(fleet->hosts[i].queue);
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		free(nodes->hosts[i].cpus);
+		free(nodes->hosts[i].gpus);
+		free(nodes->hosts[i].queue);
 	}
-	free(fleet->hosts);
-	free(fleet->booked_hosts);
+	free(nodes->hosts);
+	free(nodes->booked_hosts);
 }
 
-static uint32_t _suitable_gpus(const host_t *host, const shape_t *shape,
+static uint32_t _suitable_gpus(const run_node_t *host, const shape_t *shape,
 			       bool only_free)
 {
 	uint32_t count = 0;
@@ -54,35 +54,36 @@ static uint32_t _suitable_gpus(const host_t *host, const shape_t *shape,
 	return count;
 }
 
-uint32_t host_lanes(const host_t *host, const shape_t *shape)
+uint32_t host_task_slots(const run_node_t *host, const shape_t *shape)
 {
-	uint32_t lanes = host->node->cpus / shape_node_cpus(shape), gpus;
+	uint32_t slots = host->node->cpus / shape_node_cpus(shape), gpus;
 
 	if (!shape->gpus)
-		return lanes;
+		return slots;
 	gpus = _suitable_gpus(host, shape, false);
 	/* A step cannot name a type that its job did not, so any must do. */
 	if (shape->step && (gpus < host->node->gpu_count))
 		return 0;
-	return HT_MIN(lanes, gpus / shape->gpus);
+	return HT_MIN(slots, gpus / shape->gpus);
 }
 
-bool fleet_can_run(const fleet_t *fleet, const shape_t *shape)
+bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape)
 {
 	uint32_t found = 0;
 
-	for (size_t i = 0; (i < fleet->host_count) && (found < shape->nodes);
+	for (size_t i = 0; (i < nodes->host_count) && (found < shape->nodes);
 	     i++) {
-		const host_t *host = &fleet->hosts[i];
+		const run_node_t *host = &nodes->hosts[i];
 
 		if (i && (host->node->component != host[-1].node->component))
 			found = 0;
-		found += (host->state != HOST_LOST) && host_lanes(host, shape);
+		found += (host->state != HOST_LOST) &&
+			 host_task_slots(host, shape);
 	}
 	return found == shape->nodes;
 }
 
-double host_factor(const host_t *host, const shape_t *shape)
+double host_factor(const run_node_t *host, const shape_t *shape)
 {
 	double factor = shape->gpus ? HT_MAX_FACTOR : host->node->factor;
 
@@ -92,12 +93,12 @@ double host_factor(const host_t *host, const shape_t *shape)
 	return factor;
 }
 
-double fleet_scale(const fleet_t *fleet, resource_t resource)
+double run_nodes_scale(const run_nodes_t *nodes, resource_t resource)
 {
-	const pace_t *pace = &fleet->overall[resource];
+	const pace_t *pace = &nodes->overall[resource];
 
 	if (!pace->tasks)
-		pace = &fleet->overall[(resource == ON_CPUS) ? ON_GPUS
+		pace = &nodes->overall[(resource == ON_CPUS) ? ON_GPUS
 							     : ON_CPUS];
 	return pace->tasks ? (pace->actual / pace->expected) : 0;
 }
@@ -112,25 +113,25 @@ static double _correction(const pace_t *pace, double scale)
 	return (expected + prior) / (pace->actual + prior);
 }
 
-double fleet_correction(const fleet_t *fleet, const host_t *host,
-			resource_t resource)
+double run_nodes_correction(const run_nodes_t *nodes, const run_node_t *host,
+			    resource_t resource)
 {
 	return _correction(&host->recent[resource],
-			   fleet_scale(fleet, resource));
+			   run_nodes_scale(nodes, resource));
 }
 
-double fleet_overall_correction(const fleet_t *fleet, const host_t *host,
-				resource_t resource)
+double run_nodes_overall_correction(const run_nodes_t *nodes,
+				    const run_node_t *host, resource_t resource)
 {
 	const pace_t *pace = &host->overall[resource];
 
-	return pace->tasks ? (pace->expected * fleet_scale(fleet, resource) /
-			      pace->actual)
+	return pace->tasks ? (pace->expected *
+			      run_nodes_scale(nodes, resource) / pace->actual)
 			   : 1;
 }
 
 /* Slurm picks a step's CPUs and GPUs, so steps and small tasks take turns. */
-static bool _fits(const host_t *host, const shape_t *shape)
+static bool _fits(const run_node_t *host, const shape_t *shape)
 {
 	return (host->state == HOST_READY) &&
 	       (host->free_cpus >= shape_node_cpus(shape)) &&
@@ -140,7 +141,7 @@ static bool _fits(const host_t *host, const shape_t *shape)
 		(_suitable_gpus(host, shape, true) >= shape->gpus));
 }
 
-static void _occupy(host_t *host, attempt_t *attempt)
+static void _occupy(run_node_t *host, attempt_t *attempt)
 {
 	uint32_t cpus = shape_node_cpus(attempt->shape);
 	uint32_t gpus = attempt->shape->gpus;
@@ -164,16 +165,17 @@ static void _occupy(host_t *host, attempt_t *attempt)
 	}
 }
 
-static const booking_t *_next_booking(const host_t *host)
+static const run_booking_t *_next_booking(const run_node_t *host)
 {
 	return (host->queue_head < host->queue_length)
 		       ? &host->queue[host->queue_head]
 		       : NULL;
 }
 
-attempt_t *fleet_start_next(fleet_t *fleet, host_t *host, double now)
+attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *host,
+				double now)
 {
-	const booking_t *booking = _next_booking(host);
+	const run_booking_t *booking = _next_booking(host);
 	const uint32_t *hosts;
 	const shape_t *shape;
 	attempt_t *attempt;
@@ -181,14 +183,15 @@ attempt_t *fleet_start_next(fleet_t *fleet, host_t *host, double now)
 
 	if (!booking)
 		return NULL;
-	task = &fleet->list->tasks[booking->task];
-	shape = &fleet->list->shapes[task->shape];
-	hosts = &fleet->booked_hosts[booking->first_host];
+	task = &nodes->list->tasks[booking->task];
+	shape = &nodes->list->shapes[task->shape];
+	hosts = &nodes->booked_hosts[booking->first_host];
 	for (uint32_t i = 0; i < shape->nodes; i++) {
-		const booking_t *next = _next_booking(&fleet->hosts[hosts[i]]);
+		const run_booking_t *next =
+			_next_booking(&nodes->hosts[hosts[i]]);
 
 		if (!next || (next->task != booking->task) ||
-		    !_fits(&fleet->hosts[hosts[i]], shape))
+		    !_fits(&nodes->hosts[hosts[i]], shape))
 			return NULL;
 	}
 	attempt =
@@ -196,19 +199,20 @@ attempt_t *fleet_start_next(fleet_t *fleet, host_t *host, double now)
 	*attempt = (attempt_t){ .task = task, .shape = shape, .started = now };
 	for (uint32_t i = 0; i < shape->nodes; i++) {
 		attempt->hosts[i] = hosts[i];
-		_occupy(&fleet->hosts[hosts[i]], attempt);
+		_occupy(&nodes->hosts[hosts[i]], attempt);
 	}
 	task->state = TASK_RUNNING;
 	return attempt;
 }
 
-double fleet_attempt_factor(const fleet_t *fleet, const attempt_t *attempt)
+double run_nodes_attempt_factor(const run_nodes_t *nodes,
+				const attempt_t *attempt)
 {
 	double factor = INFINITY;
 
 	for (uint32_t i = 0; i < attempt->shape->nodes; i++)
 		factor = fmin(factor,
-			      host_factor(&fleet->hosts[attempt->hosts[i]],
+			      host_factor(&nodes->hosts[attempt->hosts[i]],
 					  attempt->shape));
 	return factor;
 }
@@ -220,20 +224,20 @@ static void _add_pace(pace_t *pace, double kept, double expected, double actual)
 	pace->tasks = (pace->tasks * kept) + 1;
 }
 
-void fleet_record(fleet_t *fleet, const attempt_t *attempt, double seconds,
-		  bool succeeded)
+void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
+		      double seconds, bool succeeded)
 {
 	const shape_t *shape = attempt->shape;
 	resource_t resource = shape_resource(shape);
-	double factor = fleet_attempt_factor(fleet, attempt);
+	double factor = run_nodes_attempt_factor(nodes, attempt);
 	double expected = attempt->task->size / factor;
 
 	attempt->task->seconds = seconds;
 	if (succeeded)
-		_add_pace(&fleet->overall[resource], 1, expected, seconds);
+		_add_pace(&nodes->overall[resource], 1, expected, seconds);
 	for (uint32_t i = 0; i < shape->nodes; i++) {
-		host_t *host = &fleet->hosts[attempt->hosts[i]];
-		double memory = MEMORY_TASKS * host_lanes(host, shape);
+		run_node_t *host = &nodes->hosts[attempt->hosts[i]];
+		double memory = MEMORY_TASKS * host_task_slots(host, shape);
 
 		host->busy[ON_CPUS] += seconds * shape_node_cpus(shape);
 		host->busy[ON_GPUS] += seconds * shape->gpus;
@@ -250,10 +254,10 @@ void fleet_record(fleet_t *fleet, const attempt_t *attempt, double seconds,
 	}
 }
 
-void fleet_release(fleet_t *fleet, attempt_t *attempt)
+void run_nodes_release(run_nodes_t *nodes, attempt_t *attempt)
 {
 	for (uint32_t i = 0; i < attempt->shape->nodes; i++) {
-		host_t *host = &fleet->hosts[attempt->hosts[i]];
+		run_node_t *host = &nodes->hosts[attempt->hosts[i]];
 
 		host->free_cpus += shape_node_cpus(attempt->shape);
 		for (size_t slot = 0; slot < host->node->cpus; slot++)

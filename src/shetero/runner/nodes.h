@@ -32,7 +32,7 @@ typedef struct {
 	double start;
 	uint32_t task;
 	uint32_t first_host; /* in the fleet's booked_hosts */
-} booking_t;
+} run_booking_t;
 
 typedef enum {
 	HOST_STARTING,
@@ -48,7 +48,7 @@ typedef struct {
 	uint32_t free_cpus;
 	bool runs_steps; /* what the holders are, if there are any */
 
-	booking_t *queue; /* by start */
+	run_booking_t *queue; /* by start */
 	size_t queue_length;
 	size_t queue_head;
 
@@ -56,21 +56,21 @@ typedef struct {
 	pace_t overall[RESOURCES];
 	double busy[RESOURCES]; /* seconds x slots */
 	size_t finished;
-} host_t;
+} run_node_t;
 
 typedef struct {
 	const allocation_t *allocation;
 	task_list_t *list;
-	host_t *hosts; /* as the allocation's nodes */
+	run_node_t *hosts; /* as the allocation's nodes */
 	size_t host_count;
 	uint32_t *booked_hosts;
 	size_t booked_count;
 	pace_t overall[RESOURCES];
-} fleet_t;
+} run_nodes_t;
 
-void fleet_init(fleet_t *fleet, const allocation_t *allocation,
-		task_list_t *list);
-void fleet_free(fleet_t *fleet);
+void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
+		    task_list_t *list);
+void run_nodes_free(run_nodes_t *nodes);
 
 static inline resource_t shape_resource(const shape_t *shape)
 {
@@ -78,27 +78,30 @@ static inline resource_t shape_resource(const shape_t *shape)
 }
 
 /* How many tasks of the shape the node can hold at once. */
-uint32_t host_lanes(const host_t *host, const shape_t *shape);
+uint32_t host_task_slots(const run_node_t *host, const shape_t *shape);
 /* Whether the nodes that are not lost could ever run the shape. */
-bool fleet_can_run(const fleet_t *fleet, const shape_t *shape);
+bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape);
 
 /* The configured factor: the CPUs', or that of the slowest suitable GPU. */
-double host_factor(const host_t *host, const shape_t *shape);
+double host_factor(const run_node_t *host, const shape_t *shape);
 /* Seconds that a size of 1 takes at factor 1, or 0 before any task ended. */
-double fleet_scale(const fleet_t *fleet, resource_t resource);
+double run_nodes_scale(const run_nodes_t *nodes, resource_t resource);
 /* How much faster the host has lately been than its factor says. */
-double fleet_correction(const fleet_t *fleet, const host_t *host,
-			resource_t resource);
+double run_nodes_correction(const run_nodes_t *nodes, const run_node_t *host,
+			    resource_t resource);
 /* The same over the whole run. */
-double fleet_overall_correction(const fleet_t *fleet, const host_t *host,
-				resource_t resource);
+double run_nodes_overall_correction(const run_nodes_t *nodes,
+				    const run_node_t *host,
+				    resource_t resource);
 
 /* Starts the host's next task if it fits now; else gives NULL. */
-attempt_t *fleet_start_next(fleet_t *fleet, host_t *host, double now);
+attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *host,
+				double now);
 /* The configured factor of its slowest node. */
-double fleet_attempt_factor(const fleet_t *fleet, const attempt_t *attempt);
+double run_nodes_attempt_factor(const run_nodes_t *nodes,
+				const attempt_t *attempt);
 /* Counts an attempt that ran to its end. Only a success tells of speed. */
-void fleet_record(fleet_t *fleet, const attempt_t *attempt, double seconds,
-		  bool succeeded);
+void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
+		      double seconds, bool succeeded);
 /* Frees the attempt, and its CPUs and GPUs. */
-void fleet_release(fleet_t *fleet, attempt_t *attempt);
+void run_nodes_release(run_nodes_t *nodes, attempt_t *attempt);

@@ -10,71 +10,73 @@ typedef struct {
 	double *speeds;
 	double *starts;
 	size_t count;
-} lanes_t;
+} task_slots_t;
 
-static lanes_t _find_lanes(const sketch_t *sketch, const shape_t *shape)
+static task_slots_t _find_slots(const draft_plan_t *draft, const shape_t *shape)
 {
-	const fleet_t *fleet = sketch->fleet;
+	const run_nodes_t *nodes = draft->nodes;
 	size_t total = 0;
-	lanes_t lanes;
+	task_slots_t slots;
 
-	for (size_t i = 0; i < fleet->host_count; i++)
-		total += host_ready_lanes(&fleet->hosts[i], shape);
-	lanes = (lanes_t){ ht_alloc(total, sizeof(uint32_t)),
-			   ht_alloc(total, sizeof(double)),
-			   ht_alloc(total, sizeof(double)), 0 };
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		agenda_t trial = agenda_copy(&sketch->agendas[i]);
-		double speed = sketch_speed(sketch, i, shape);
+	for (size_t i = 0; i < nodes->host_count; i++)
+		total += host_ready_task_slots(&nodes->hosts[i], shape);
+	slots = (task_slots_t){ ht_alloc(total, sizeof(uint32_t)),
+				ht_alloc(total, sizeof(double)),
+				ht_alloc(total, sizeof(double)), 0 };
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		agenda_t trial = agenda_copy(&draft->agendas[i]);
+		double speed = draft_plan_speed(draft, i, shape);
 
-		for (uint32_t n = host_ready_lanes(&fleet->hosts[i], shape); n;
-		     n--) {
-			lanes.hosts[lanes.count] = i;
-			lanes.speeds[lanes.count] = speed;
-			lanes.starts[lanes.count++] =
+		for (uint32_t n =
+			     host_ready_task_slots(&nodes->hosts[i], shape);
+		     n; n--) {
+			slots.hosts[slots.count] = i;
+			slots.speeds[slots.count] = speed;
+			slots.starts[slots.count++] =
 				agenda_claim(&trial, shape);
 		}
 		agenda_free(&trial);
 	}
-	return lanes;
+	return slots;
 }
 
-static void _book_lanes(sketch_t *sketch, const batch_t *batch, lanes_t *lanes,
-			const uint32_t *assignment)
+static void _book_slots(draft_plan_t *draft, const batch_t *batch,
+			task_slots_t *slots, const uint32_t *assignment)
 {
-	bool *used = ht_alloc(lanes->count, sizeof(*used));
+	bool *used = ht_alloc(slots->count, sizeof(*used));
 
 	for (size_t i = 0; i < batch->count; i++) {
-		uint32_t lane = assignment[i];
-		double start = lanes->starts[lane];
+		uint32_t slot = assignment[i];
+		double start = slots->starts[slot];
 
-		if (!used[lane])
-			agenda_claim(&sketch->agendas[lanes->hosts[lane]],
+		if (!used[slot])
+			agenda_claim(&draft->agendas[slots->hosts[slot]],
 				     batch->shape);
-		used[lane] = true;
-		lanes->starts[lane] += batch->sizes[i] / lanes->speeds[lane];
-		sketch_book(sketch, batch->tasks[i], batch->shape,
-			    &lanes->hosts[lane], start, lanes->starts[lane]);
+		used[slot] = true;
+		slots->starts[slot] += batch->sizes[i] / slots->speeds[slot];
+		draft_plan_book(draft, batch->tasks[i], batch->shape,
+				&slots->hosts[slot], start,
+				slots->starts[slot]);
 	}
-	for (size_t lane = 0; lane < lanes->count; lane++)
-		if (used[lane])
-			agenda_release(&sketch->agendas[lanes->hosts[lane]],
-				       batch->shape, lanes->starts[lane]);
+	for (size_t slot = 0; slot < slots->count; slot++)
+		if (used[slot])
+			agenda_release(&draft->agendas[slots->hosts[slot]],
+				       batch->shape, slots->starts[slot]);
 	free(used);
 }
 
-void narrow_plan(sketch_t *sketch, const batch_t *batch)
+void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch)
 {
-	lanes_t lanes = _find_lanes(sketch, batch->shape);
+	task_slots_t slots = _find_slots(draft, batch->shape);
 	ht_balance_problem_t problem = {
 		.sizes = batch->sizes,
 		.task_count = batch->count,
-		.speeds = lanes.speeds,
-		.loads = lanes.starts,
-		.node_count = lanes.count,
-		.method = sketch->method,
+		.speeds = slots.speeds,
+		.loads = slots.starts,
+		.node_count = slots.count,
+		.method = draft->method,
 		.weights = ht_relation_weights(
-			&sketch->fleet->allocation->site.settings),
+			&draft->nodes->allocation->site.settings),
 	};
 	ht_balance_t result;
 	ht_error_t error;
@@ -85,9 +87,9 @@ void narrow_plan(sketch_t *sketch, const batch_t *batch)
 		ht_balance(&problem, &result, &error);
 	}
 	if (result.assignment)
-		_book_lanes(sketch, batch, &lanes, result.assignment);
+		_book_slots(draft, batch, &slots, result.assignment);
 	ht_balance_free(&result);
-	free(lanes.hosts);
-	free(lanes.speeds);
-	free(lanes.starts);
+	free(slots.hosts);
+	free(slots.speeds);
+	free(slots.starts);
 }

@@ -21,7 +21,7 @@ char *attempt_nodes(const session_t *session, const attempt_t *attempt)
 		protocol_append(&names, i ? "," : "");
 		protocol_append(
 			&names,
-			session->fleet.hosts[attempt->hosts[i]].node->name);
+			session->nodes.hosts[attempt->hosts[i]].node->name);
 	}
 	return names.bytes;
 }
@@ -82,8 +82,8 @@ void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,
 	task_t *task = attempt->task;
 	ht_error_t what;
 
-	fleet_record(&session->fleet, attempt, seconds, !exit_code);
-	fleet_release(&session->fleet, attempt);
+	run_nodes_record(&session->nodes, attempt, seconds, !exit_code);
+	run_nodes_release(&session->nodes, attempt);
 	if (!_print_output(session, outputs)) {
 		_settle(session, task, TASK_PENDING);
 	} else if (!exit_code) {
@@ -98,9 +98,9 @@ void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,
 			    nodes, exit_code);
 		ht_error_set(&what, "exit code %d on %s", exit_code, nodes);
 		_tell(session, task, what.text);
-		if (again &&
-		    !fleet_can_run(&session->fleet,
-				   &session->fleet.list->shapes[task->shape]))
+		if (again && !run_nodes_can_run(
+				     &session->nodes,
+				     &session->nodes.list->shapes[task->shape]))
 			outcome_fail_stranded(session);
 	}
 	free(nodes);
@@ -115,7 +115,7 @@ void outcome_interrupted(session_t *session, attempt_t *attempt)
 		      (++task->interruptions < MAX_INTERRUPTIONS));
 
 	step_abandon(session, attempt);
-	fleet_release(&session->fleet, attempt);
+	run_nodes_release(&session->nodes, attempt);
 	_settle(session, task, again ? TASK_PENDING : TASK_FAILED);
 	journal_add(&session->journal, task, again ? "interrupted" : "failed",
 		    nodes, -1);
@@ -128,12 +128,13 @@ void outcome_interrupted(session_t *session, attempt_t *attempt)
 
 void outcome_fail_stranded(session_t *session)
 {
-	const task_list_t *list = session->fleet.list;
+	const task_list_t *list = session->nodes.list;
 	bool *possible = ht_alloc(list->shape_count, sizeof(*possible));
 	size_t count = 0, first_line = 0;
 
 	for (size_t i = 0; i < list->shape_count; i++)
-		possible[i] = fleet_can_run(&session->fleet, &list->shapes[i]);
+		possible[i] =
+			run_nodes_can_run(&session->nodes, &list->shapes[i]);
 	for (size_t i = 0; i < list->count; i++) {
 		task_t *task = &list->tasks[i];
 

@@ -30,17 +30,17 @@ static int _planning_order(const void *left, const void *right, void *context)
 	return HT_COMPARE(a->line, b->line);
 }
 
-void planner_init(planner_t *planner, fleet_t *fleet,
+void planner_init(planner_t *planner, run_nodes_t *nodes,
 		  ht_balance_method_t method)
 {
-	size_t count = fleet->list->count;
+	size_t count = nodes->list->count;
 
-	*planner = (planner_t){ fleet, method,
+	*planner = (planner_t){ nodes, method,
 				ht_alloc(count, sizeof(uint32_t)), count };
 	for (size_t i = 0; i < count; i++)
 		planner->order[i] = i;
 	qsort_r(planner->order, count, sizeof(uint32_t), _planning_order,
-		fleet->list);
+		nodes->list);
 }
 
 void planner_free(planner_t *planner)
@@ -49,9 +49,9 @@ void planner_free(planner_t *planner)
 }
 
 /* Plans shape by shape, and drops the finished tasks from the order. */
-static void _plan_batches(planner_t *planner, sketch_t *sketch)
+static void _plan_batches(planner_t *planner, draft_plan_t *draft)
 {
-	const task_list_t *list = planner->fleet->list;
+	const task_list_t *list = planner->nodes->list;
 	batch_t batch = { .tasks = ht_alloc(planner->count, sizeof(uint32_t)),
 			  .sizes = ht_alloc(planner->count, sizeof(double)) };
 	size_t kept = 0;
@@ -71,9 +71,9 @@ static void _plan_batches(planner_t *planner, sketch_t *sketch)
 		     (list->tasks[planner->order[i + 1]].shape == task->shape)))
 			continue;
 		batch.shape = &list->shapes[task->shape];
-		sketch_take_turns(sketch, batch.shape);
-		((batch.shape->nodes > 1) ? wide_plan : narrow_plan)(sketch,
-								     &batch);
+		draft_plan_take_turns(draft, batch.shape);
+		((batch.shape->nodes > 1) ? plan_several_node_tasks
+					  : plan_one_node_tasks)(draft, &batch);
 		batch.count = 0;
 	}
 	planner->count = kept;
@@ -83,9 +83,9 @@ static void _plan_batches(planner_t *planner, sketch_t *sketch)
 
 void planner_plan(planner_t *planner, double now)
 {
-	sketch_t sketch;
+	draft_plan_t draft;
 
-	sketch_begin(&sketch, planner->fleet, planner->method, now);
-	_plan_batches(planner, &sketch);
-	sketch_finish(&sketch);
+	draft_plan_begin(&draft, planner->nodes, planner->method, now);
+	_plan_batches(planner, &draft);
+	draft_plan_finish(&draft);
 }

@@ -9,14 +9,14 @@
 #include "src/shetero/runner/nodes.h"
 
 typedef struct {
-	fleet_t *fleet;
+	run_nodes_t *nodes;
 	ht_balance_method_t method;
 	/* The tasks that may still run: by shape, then largest first. */
 	uint32_t *order;
 	size_t count;
 } planner_t;
 
-void planner_init(planner_t *planner, fleet_t *fleet,
+void planner_init(planner_t *planner, run_nodes_t *nodes,
 		  ht_balance_method_t method);
 /* Replaces the queue of every host. */
 void planner_plan(planner_t *planner, double now);

@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
 	session_options_t options;
-	fleet_t fleet;
+	run_nodes_t nodes;
 	journal_t journal;
 	link_t *links; /* by host */
 	step_t *steps;

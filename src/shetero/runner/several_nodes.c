@@ -62,14 +62,14 @@ static void _try_speed(const offer_t *offers, size_t count, uint32_t nodes,
 }
 
 /* A step on several nodes of one component runs at the slowest one's pace. */
-static void _choose_nodes(const sketch_t *sketch, const shape_t *shape,
+static void _choose_nodes(const draft_plan_t *draft, const shape_t *shape,
 			  double size, offer_t *offers, size_t count,
 			  choice_t *best)
 {
 	best->end = INFINITY;
 	for (size_t i = 0; i < count; i++)
-		offers[i].start = agenda_earliest(
-			&sketch->agendas[offers[i].host], shape);
+		offers[i].start =
+			agenda_earliest(&draft->agendas[offers[i].host], shape);
 	qsort(offers, count, sizeof(*offers), _by_start);
 	for (double least = INFINITY; least > 0;) {
 		double next = 0;
@@ -83,30 +83,31 @@ static void _choose_nodes(const sketch_t *sketch, const shape_t *shape,
 	}
 }
 
-void wide_plan(sketch_t *sketch, const batch_t *batch)
+void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch)
 {
-	const fleet_t *fleet = sketch->fleet;
+	const run_nodes_t *nodes = draft->nodes;
 	const shape_t *shape = batch->shape;
 	choice_t best = { .hosts = ht_alloc(shape->nodes, sizeof(uint32_t)),
 			  .trial = ht_alloc(shape->nodes, sizeof(uint32_t)) };
-	offer_t *offers = ht_alloc(fleet->host_count, sizeof(*offers));
+	offer_t *offers = ht_alloc(nodes->host_count, sizeof(*offers));
 	size_t count = 0;
 
-	for (size_t i = 0; i < fleet->host_count; i++)
-		if (host_ready_lanes(&fleet->hosts[i], shape))
+	for (size_t i = 0; i < nodes->host_count; i++)
+		if (host_ready_task_slots(&nodes->hosts[i], shape))
 			offers[count++] =
-				(offer_t){ i, fleet->hosts[i].node->component,
-					   sketch_speed(sketch, i, shape), 0 };
+				(offer_t){ i, nodes->hosts[i].node->component,
+					   draft_plan_speed(draft, i, shape),
+					   0 };
 	for (size_t i = 0; i < batch->count; i++) {
-		_choose_nodes(sketch, shape, batch->sizes[i], offers, count,
+		_choose_nodes(draft, shape, batch->sizes[i], offers, count,
 			      &best);
 		if (isinf(best.end))
 			break;
-		sketch_book(sketch, batch->tasks[i], shape, best.hosts,
-			    best.start, best.end);
+		draft_plan_book(draft, batch->tasks[i], shape, best.hosts,
+				best.start, best.end);
 		for (uint32_t n = 0; n < shape->nodes; n++) {
-			agenda_claim(&sketch->agendas[best.hosts[n]], shape);
-			agenda_release(&sketch->agendas[best.hosts[n]], shape,
+			agenda_claim(&draft->agendas[best.hosts[n]], shape);
+			agenda_release(&draft->agendas[best.hosts[n]], shape,
 				       best.end);
 		}
 	}

@@ -15,7 +15,7 @@
 _Noreturn static void _become_srun(const session_t *session,
 				   const attempt_t *attempt)
 {
-	const fleet_t *fleet = &session->fleet;
+	const run_nodes_t *nodes = &session->nodes;
 	const shape_t *shape = attempt->shape;
 	const task_t *task = attempt->task;
 	srun_t srun = { 0 };
@@ -23,10 +23,10 @@ _Noreturn static void _become_srun(const session_t *session,
 	srun_forget_layout();
 	srun_forget_resources();
 	process_describe_task(task->line, task_attempt_number(task),
-			      fleet_attempt_factor(fleet, attempt),
+			      run_nodes_attempt_factor(nodes, attempt),
 			      shape->cpus);
-	srun_begin(&srun, fleet->allocation,
-		   fleet->hosts[attempt->hosts[0]].node->component);
+	srun_begin(&srun, nodes->allocation,
+		   nodes->hosts[attempt->hosts[0]].node->component);
 	srun_add(&srun, "--job-name=task-%zu", task->line);
 	srun_add(&srun, "--nodelist=%s", attempt_nodes(session, attempt));
 	srun_add(&srun, "--nodes=%u", shape->nodes);

@@ -15,12 +15,12 @@ typedef struct {
 	ht_balance_quality_t equal;
 } figures_t;
 
-static size_t _slots(const host_t *host, resource_t resource)
+static size_t _slots(const run_node_t *host, resource_t resource)
 {
 	return (resource == ON_GPUS) ? host->node->gpu_count : host->node->cpus;
 }
 
-static double _factor(const host_t *host, resource_t resource)
+static double _factor(const run_node_t *host, resource_t resource)
 {
 	shape_t shape = shape_default();
 
@@ -28,43 +28,43 @@ static double _factor(const host_t *host, resource_t resource)
 	return _slots(host, resource) ? host_factor(host, &shape) : NAN;
 }
 
-static double _observed_factor(const fleet_t *fleet, const host_t *host,
+static double _observed_factor(const run_nodes_t *nodes, const run_node_t *host,
 			       resource_t resource)
 {
 	return _factor(host, resource) *
-	       fleet_overall_correction(fleet, host, resource);
+	       run_nodes_overall_correction(nodes, host, resource);
 }
 
-static double _busy_seconds(const host_t *host, resource_t resource)
+static double _busy_seconds(const run_node_t *host, resource_t resource)
 {
 	return host->busy[resource] /
 	       (double) HT_MAX(_slots(host, resource), 1);
 }
 
-static double _utilization(const fleet_t *fleet, resource_t resource)
+static double _utilization(const run_nodes_t *nodes, resource_t resource)
 {
 	double busy = 0, slots = 0;
 
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		busy += fleet->hosts[i].busy[resource];
-		slots += _slots(&fleet->hosts[i], resource);
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		busy += nodes->hosts[i].busy[resource];
+		slots += _slots(&nodes->hosts[i], resource);
 	}
 	return slots ? (busy / slots) : 0;
 }
 
 /* Deals the finished tasks to the slots in turn, each at the slot's speed. */
-static void _deal(const fleet_t *fleet, resource_t resource,
+static void _deal(const run_nodes_t *nodes, resource_t resource,
 		  const double *speeds, double *loads, size_t slots)
 {
 	size_t next = 0;
 
-	for (size_t i = 0; i < fleet->list->count; i++) {
-		const task_t *task = &fleet->list->tasks[i];
-		const shape_t *shape = &fleet->list->shapes[task->shape];
+	for (size_t i = 0; i < nodes->list->count; i++) {
+		const task_t *task = &nodes->list->tasks[i];
+		const shape_t *shape = &nodes->list->shapes[task->shape];
 		uint32_t width = (resource == ON_GPUS) ? shape->gpus
 						       : shape_node_cpus(shape);
 		double speed = _observed_factor(
-			fleet, &fleet->hosts[task->host], resource);
+			nodes, &nodes->hosts[task->host], resource);
 
 		for (size_t n = width * shape->nodes; n && task->seconds; n--) {
 			loads[next] += task->seconds * speed / speeds[next];
@@ -75,23 +75,23 @@ static void _deal(const fleet_t *fleet, resource_t resource,
 
 static void _compare(const session_t *session, figures_t *figures)
 {
-	const fleet_t *fleet = &session->fleet;
+	const run_nodes_t *nodes = &session->nodes;
 	resource_t resource = figures->resource;
 	size_t slots = 0, filled = 0;
 	double *speeds, *loads;
 
-	for (size_t i = 0; i < fleet->host_count; i++)
-		slots += _slots(&fleet->hosts[i], resource);
+	for (size_t i = 0; i < nodes->host_count; i++)
+		slots += _slots(&nodes->hosts[i], resource);
 	if (!slots)
 		return;
 	speeds = ht_alloc(slots, sizeof(*speeds));
 	loads = ht_alloc(slots, sizeof(*loads));
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		const host_t *host = &fleet->hosts[i];
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		const run_node_t *host = &nodes->hosts[i];
 
 		for (size_t n = _slots(host, resource); n; n--) {
 			speeds[filled] =
-				_observed_factor(fleet, host, resource);
+				_observed_factor(nodes, host, resource);
 			loads[filled++] = _busy_seconds(host, resource);
 		}
 	}
@@ -103,7 +103,7 @@ static void _compare(const session_t *session, figures_t *figures)
 	figures->actual.makespan = session->seconds;
 
 	memset(loads, 0, slots * sizeof(*loads));
-	_deal(fleet, resource, speeds, loads, slots);
+	_deal(nodes, resource, speeds, loads, slots);
 	figures->equal = ht_balance_quality(speeds, loads, slots);
 	free(speeds);
 	free(loads);
@@ -111,12 +111,12 @@ static void _compare(const session_t *session, figures_t *figures)
 
 static figures_t _figures(const session_t *session)
 {
-	const fleet_t *fleet = &session->fleet;
+	const run_nodes_t *nodes = &session->nodes;
 	figures_t figures = { 0 };
 
-	for (size_t i = 0; i < fleet->list->count; i++)
-		figures.tasks[fleet->list->tasks[i].state]++;
-	if (_utilization(fleet, ON_GPUS) > _utilization(fleet, ON_CPUS))
+	for (size_t i = 0; i < nodes->list->count; i++)
+		figures.tasks[nodes->list->tasks[i].state]++;
+	if (_utilization(nodes, ON_GPUS) > _utilization(nodes, ON_CPUS))
 		figures.resource = ON_GPUS;
 	_compare(session, &figures);
 	return figures;
@@ -130,17 +130,17 @@ static void _print_quality(const char *label,
 		100 * quality->efficiency, quality->variance);
 }
 
-static void _print_nodes(const fleet_t *fleet, resource_t resource)
+static void _print_nodes(const run_nodes_t *nodes, resource_t resource)
 {
 	fprintf(stderr, "\n%-16s %8s %8s %8s %10s\n", "Node", "Factor",
 		"Observed", "Tasks", "Busy");
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		const host_t *host = &fleet->hosts[i];
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		const run_node_t *host = &nodes->hosts[i];
 
 		if (_slots(host, resource))
 			fprintf(stderr, "%-16s %8.4g %8.3g %8zu %10s%s\n",
 				host->node->name, _factor(host, resource),
-				_observed_factor(fleet, host, resource),
+				_observed_factor(nodes, host, resource),
 				host->finished,
 				ht_duration_text(_busy_seconds(host, resource))
 					.text,
@@ -165,8 +165,8 @@ void summary_print(const session_t *session)
 	fputs("\n", stderr);
 	if (!figures.equal.makespan || session->stop_signal)
 		return;
-	if (session->fleet.host_count <= MAX_LISTED_NODES)
-		_print_nodes(&session->fleet, figures.resource);
+	if (session->nodes.host_count <= MAX_LISTED_NODES)
+		_print_nodes(&session->nodes, figures.resource);
 	fprintf(stderr, "\n%-26s %10s %10s %14s\n",
 		(figures.resource == ON_GPUS) ? "Use of the GPUs"
 					      : "Use of the CPUs",
@@ -177,13 +177,13 @@ void summary_print(const session_t *session)
 
 json_object *summary_json(const session_t *session)
 {
-	const fleet_t *fleet = &session->fleet;
+	const run_nodes_t *nodes = &session->nodes;
 	figures_t figures = _figures(session);
 	resource_t resource = figures.resource;
-	json_object *json = json_object_new_object(), *nodes;
+	json_object *json = json_object_new_object(), *list;
 
 	ht_json_set_integer(json, "version", 1);
-	ht_json_set_integer(json, "tasks", fleet->list->count);
+	ht_json_set_integer(json, "tasks", nodes->list->count);
 	ht_json_set_integer(json, "done", figures.tasks[TASK_DONE]);
 	ht_json_set_integer(json, "failed", figures.tasks[TASK_FAILED]);
 	ht_json_set_integer(json, "unfinished", figures.tasks[TASK_PENDING]);
@@ -194,20 +194,20 @@ json_object *summary_json(const session_t *session)
 	ht_balance_quality_json(json, &figures.actual);
 	ht_balance_quality_json(ht_json_add_object(json, "equal_shares"),
 				&figures.equal);
-	nodes = ht_json_add_array(json, "nodes");
-	for (size_t i = 0; i < fleet->host_count; i++) {
-		const host_t *host = &fleet->hosts[i];
+	list = ht_json_add_array(json, "nodes");
+	for (size_t i = 0; i < nodes->host_count; i++) {
+		const run_node_t *host = &nodes->hosts[i];
 		json_object *node = json_object_new_object();
 
 		ht_json_set_text(node, "name", host->node->name);
 		ht_json_set_number(node, "factor", _factor(host, resource));
 		ht_json_set_number(node, "observed_factor",
-				   _observed_factor(fleet, host, resource));
+				   _observed_factor(nodes, host, resource));
 		ht_json_set_integer(node, "tasks", host->finished);
 		ht_json_set_number(node, "busy_seconds",
 				   _busy_seconds(host, resource));
 		ht_json_set_bool(node, "lost", host->state == HOST_LOST);
-		json_object_array_add(nodes, node);
+		json_object_array_add(list, node);
 	}
 	return json;
 }

@@ -18,7 +18,7 @@ typedef struct {
 	uint8_t state;
 	bool overran; /* it is killed at its limit, though it once completed */
 	bool leads; /* it is the first of a workflow */
-} run_t;
+} simulated_job_t;
 
 typedef struct {
 	ht_share_t used;
@@ -28,7 +28,7 @@ typedef struct {
 	double open_until;
 	/* In a backfill pass: when its last reservation ends. */
 	double reserved_until;
-} host_t;
+} simulated_node_t;
 
 typedef struct {
 	const replay_t *replay;
@@ -42,17 +42,17 @@ typedef struct {
 	const trace_job_t *jobs;
 	size_t job_count;
 	size_t submitted;
-	run_t *runs; /* one more than there are jobs */
+	simulated_job_t *runs; /* one more than there are jobs */
 	uint32_t *children;
 	size_t queued; /* pending, with their dependencies met */
 	ht_heap_t ends;
 
-	host_t *hosts;
+	simulated_node_t *nodes;
 	uint32_t *stock_order; /* node indices, as stock Slurm tries them */
 	uint64_t free_cpus;
 	ht_share_t *choice; /* scratch, with room for every node */
 	outcome_t outcome;
-} world_t;
+} controller_t;
 
 typedef enum {
 	CHOICE_MADE,
@@ -60,29 +60,29 @@ typedef enum {
 	CHOICE_NO_ROOM
 } choice_t;
 
-static inline double world_limit(const trace_job_t *job)
+static inline double job_planning_limit(const trace_job_t *job)
 {
 	return (job->limit > 0) ? job->limit : YEAR;
 }
 
 /* jobs.c */
-void jobs_link(world_t *world);
-void jobs_submit(world_t *world, uint32_t index);
+void jobs_link(controller_t *controller);
+void jobs_submit(controller_t *controller, uint32_t index);
 /* On the first "count" of world->choice. */
-void jobs_start(world_t *world, uint32_t index, size_t count);
-void jobs_end(world_t *world, uint32_t index);
+void jobs_start(controller_t *controller, uint32_t index, size_t count);
+void jobs_end(controller_t *controller, uint32_t index);
 
 /* nodes.c */
-void nodes_create(world_t *world);
-void nodes_free(world_t *world);
+void nodes_create(controller_t *controller);
+void nodes_free(controller_t *controller);
 /* Puts the nodes that the job would start on now into world->choice. */
-choice_t nodes_choose(world_t *world, uint32_t index, size_t *count);
+choice_t nodes_choose(controller_t *controller, uint32_t index, size_t *count);
 /* What the job would take of a node beside "used"; no CPUs if it cannot. */
-ht_share_t nodes_share(const world_t *world, const trace_job_t *job,
+ht_share_t nodes_share(const controller_t *controller, const trace_job_t *job,
 		       uint32_t node, const ht_share_t *used);
-void nodes_occupy(world_t *world, uint32_t index);
-void nodes_release(world_t *world, uint32_t index);
-double nodes_rate(const world_t *world, const trace_job_t *job,
+void nodes_occupy(controller_t *controller, uint32_t index);
+void nodes_release(controller_t *controller, uint32_t index);
+double nodes_rate(const controller_t *controller, const trace_job_t *job,
 		  const ht_share_t *share);
 
 /* passes.c */
@@ -92,4 +92,4 @@ typedef struct {
 	size_t blocked;
 } pass_result_t;
 
-pass_result_t passes_run(world_t *world, bool backfill);
+pass_result_t passes_run(controller_t *controller, bool backfill);

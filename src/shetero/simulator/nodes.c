@@ -13,13 +13,14 @@ typedef struct {
 
 static int _stock_first(const void *left, const void *right, void *context)
 {
-	const world_t *world = context;
-	const ht_class_t *classes = world->cluster->classes;
-	const ht_node_t *a = &world->cluster->nodes[*(const uint32_t *) left],
-			*b = &world->cluster->nodes[*(const uint32_t *) right];
+	const controller_t *controller = context;
+	const ht_class_t *classes = controller->cluster->classes;
+	const ht_node_t
+		*a = &controller->cluster->nodes[*(const uint32_t *) left],
+		*b = &controller->cluster->nodes[*(const uint32_t *) right];
 	int order = HT_COMPARE(a->weight, b->weight);
 
-	if (!order && (world->replay->policy == POLICY_TUNED)) {
+	if (!order && (controller->replay->policy == POLICY_TUNED)) {
 		order = HT_COMPARE(b->traits.perf, a->traits.perf);
 		if (!order && a->gpu_types && b->gpu_types)
 			order = HT_COMPARE(
@@ -33,34 +34,35 @@ static int _stock_first(const void *left, const void *right, void *context)
 	return order ? order : HT_COMPARE(a, b);
 }
 
-void nodes_create(world_t *world)
+void nodes_create(controller_t *controller)
 {
-	size_t count = world->cluster->node_count;
+	size_t count = controller->cluster->node_count;
 
-	world->hosts = ht_alloc(count, sizeof(*world->hosts));
-	world->choice = ht_alloc(count, sizeof(*world->choice));
-	world->stock_order = ht_alloc(count, sizeof(*world->stock_order));
+	controller->nodes = ht_alloc(count, sizeof(*controller->nodes));
+	controller->choice = ht_alloc(count, sizeof(*controller->choice));
+	controller->stock_order =
+		ht_alloc(count, sizeof(*controller->stock_order));
 	for (uint32_t i = 0; i < count; i++) {
-		world->stock_order[i] = i;
-		world->free_cpus += world->cluster->nodes[i].cpus;
+		controller->stock_order[i] = i;
+		controller->free_cpus += controller->cluster->nodes[i].cpus;
 	}
-	qsort_r(world->stock_order, count, sizeof(*world->stock_order),
-		_stock_first, world);
+	qsort_r(controller->stock_order, count,
+		sizeof(*controller->stock_order), _stock_first, controller);
 }
 
-void nodes_free(world_t *world)
+void nodes_free(controller_t *controller)
 {
-	for (size_t i = 0; i < world->cluster->node_count; i++)
-		free(world->hosts[i].tenants);
-	free(world->hosts);
-	free(world->choice);
-	free(world->stock_order);
+	for (size_t i = 0; i < controller->cluster->node_count; i++)
+		free(controller->nodes[i].tenants);
+	free(controller->nodes);
+	free(controller->choice);
+	free(controller->stock_order);
 }
 
-ht_share_t nodes_share(const world_t *world, const trace_job_t *job,
+ht_share_t nodes_share(const controller_t *controller, const trace_job_t *job,
 		       uint32_t node, const ht_share_t *used)
 {
-	const ht_node_t *has = &world->cluster->nodes[node];
+	const ht_node_t *has = &controller->cluster->nodes[node];
 	uint32_t idle = has->cpus - used->cpus;
 	ht_share_t share = { node, job->nodes ? job->cpus : idle, job->gpus,
 			     job->memory_mb };
@@ -68,7 +70,7 @@ ht_share_t nodes_share(const world_t *world, const trace_job_t *job,
 	if (job->exclusive)
 		share.cpus = HT_MAX(share.cpus, has->cpus);
 	if ((share.cpus > idle) ||
-	    !world->cluster->partitions[job->partition].has_node[node] ||
+	    !controller->cluster->partitions[job->partition].has_node[node] ||
 	    (job->memory_mb &&
 	     (used->memory_mb + job->memory_mb > has->memory_mb)) ||
 	    (job->gpus &&
@@ -78,7 +80,7 @@ ht_share_t nodes_share(const world_t *world, const trace_job_t *job,
 	return share;
 }
 
-double nodes_rate(const world_t *world, const trace_job_t *job,
+double nodes_rate(const controller_t *controller, const trace_job_t *job,
 		  const ht_share_t *share)
 {
 	ht_demand_t demand = { .cpus = share->cpus,
@@ -87,19 +89,20 @@ double nodes_rate(const world_t *world, const trace_job_t *job,
 			       .exclusive = job->exclusive,
 			       .gpu = job->gpu };
 
-	return ht_billing_rate(&world->billing[job->partition],
-			       &world->cluster->nodes[share->node], &demand);
+	return ht_billing_rate(&controller->billing[job->partition],
+			       &controller->cluster->nodes[share->node],
+			       &demand);
 }
 
-static ht_share_t _share_now(const world_t *world, const trace_job_t *job,
-			     uint32_t node)
+static ht_share_t _share_now(const controller_t *controller,
+			     const trace_job_t *job, uint32_t node)
 {
-	const host_t *host = &world->hosts[node];
+	const simulated_node_t *host = &controller->nodes[node];
 
-	if ((host->used.cpus == world->cluster->nodes[node].cpus) ||
-	    (world->now + world_limit(job) > host->open_until))
+	if ((host->used.cpus == controller->cluster->nodes[node].cpus) ||
+	    (controller->now + job_planning_limit(job) > host->open_until))
 		return (ht_share_t){ 0 };
-	return nodes_share(world, job, node, &host->used);
+	return nodes_share(controller, job, node, &host->used);
 }
 
 /* How many of the shares the job needs; 0 if they are too few. */
@@ -120,33 +123,34 @@ static size_t _needed(const trace_job_t *job, ht_share_t *shares, size_t count)
 }
 
 /* Lists the nodes that fit, up to the end of the Weight that stock reaches. */
-static size_t _list_fitting(world_t *world, const trace_job_t *job,
+static size_t _list_fitting(controller_t *controller, const trace_job_t *job,
 			    ceiling_t *ceiling)
 {
 	int64_t missing = job->nodes ? job->nodes : job->cpus;
 	size_t count = 0;
 
-	for (size_t i = 0; i < world->cluster->node_count; i++) {
-		uint32_t node = world->stock_order[i],
-			 weight = world->cluster->nodes[node].weight;
+	for (size_t i = 0; i < controller->cluster->node_count; i++) {
+		uint32_t node = controller->stock_order[i],
+			 weight = controller->cluster->nodes[node].weight;
 		ht_share_t share;
 
 		if ((missing <= 0) &&
-		    ((world->settings.place == HT_PLACE_STOCK) ||
+		    ((controller->settings.place == HT_PLACE_STOCK) ||
 		     (weight > ceiling->weight)))
 			break;
-		share = _share_now(world, job, node);
+		share = _share_now(controller, job, node);
 		if (!share.cpus)
 			continue;
 		if ((missing > 0) && job->nodes)
-			ceiling->rate = fmax(ceiling->rate,
-					     nodes_rate(world, job, &share));
-		else if (job->nodes && !world->settings.dearer &&
-			 (nodes_rate(world, job, &share) > ceiling->rate))
+			ceiling->rate =
+				fmax(ceiling->rate,
+				     nodes_rate(controller, job, &share));
+		else if (job->nodes && !controller->settings.dearer &&
+			 (nodes_rate(controller, job, &share) > ceiling->rate))
 			continue;
 		ceiling->weight = weight;
 		missing -= job->nodes ? 1 : share.cpus;
-		world->choice[count++] = share;
+		controller->choice[count++] = share;
 	}
 	return (missing > 0) ? 0 : count;
 }
@@ -198,24 +202,25 @@ static void _sort_for_pace(const trace_job_t *job, ht_share_t *shares,
 		qsort_r(shares, count, sizeof(*shares), _advised_first, taste);
 }
 
-choice_t nodes_choose(world_t *world, uint32_t index, size_t *count)
+choice_t nodes_choose(controller_t *controller, uint32_t index, size_t *count)
 {
-	const trace_job_t *job = &world->jobs[index];
-	taste_t taste = { world->cluster->nodes,
-			  ht_engine_advice(world->engine, index + 1), 0 };
-	ht_share_t *choice = world->choice;
+	const trace_job_t *job = &controller->jobs[index];
+	taste_t taste = { controller->cluster->nodes,
+			  ht_engine_advice(controller->engine, index + 1), 0 };
+	ht_share_t *choice = controller->choice;
 	ceiling_t ceiling = { 0 };
 	size_t fitting = 0;
 
-	if ((uint64_t) job->cpus * HT_MAX(job->nodes, 1) <= world->free_cpus)
-		fitting = _list_fitting(world, job, &ceiling);
+	if ((uint64_t) job->cpus * HT_MAX(job->nodes, 1) <=
+	    controller->free_cpus)
+		fitting = _list_fitting(controller, job, &ceiling);
 	if (!fitting)
 		return CHOICE_NO_ROOM;
 	if (job->nodes == 1) {
 		for (size_t i = 1; i < fitting; i++)
 			if (_advised_first(&choice[i], choice, &taste) < 0)
 				choice[0] = choice[i];
-	} else if (world->settings.place != HT_PLACE_STOCK) {
+	} else if (controller->settings.place != HT_PLACE_STOCK) {
 		_sort_for_pace(job, choice, fitting, &taste);
 	}
 	*count = _needed(job, choice, fitting);
@@ -226,35 +231,35 @@ choice_t nodes_choose(world_t *world, uint32_t index, size_t *count)
 		       : CHOICE_WAITS;
 }
 
-void nodes_occupy(world_t *world, uint32_t index)
+void nodes_occupy(controller_t *controller, uint32_t index)
 {
-	const run_t *run = &world->runs[index];
+	const simulated_job_t *run = &controller->runs[index];
 
 	for (uint32_t i = 0; i < run->share_count; i++) {
 		const ht_share_t *share = &run->shares[i];
-		host_t *host = &world->hosts[share->node];
+		simulated_node_t *host = &controller->nodes[share->node];
 
 		host->used.cpus += share->cpus;
 		host->used.gpus += share->gpus;
 		host->used.memory_mb += share->memory_mb;
-		world->free_cpus -= share->cpus;
+		controller->free_cpus -= share->cpus;
 		HT_PUSH(host->tenants, host->tenant_count, index);
 	}
 }
 
-void nodes_release(world_t *world, uint32_t index)
+void nodes_release(controller_t *controller, uint32_t index)
 {
-	const run_t *run = &world->runs[index];
+	const simulated_job_t *run = &controller->runs[index];
 
 	for (uint32_t i = 0; i < run->share_count; i++) {
 		const ht_share_t *share = &run->shares[i];
-		host_t *host = &world->hosts[share->node];
+		simulated_node_t *host = &controller->nodes[share->node];
 		uint32_t at = 0;
 
 		host->used.cpus -= share->cpus;
 		host->used.gpus -= share->gpus;
 		host->used.memory_mb -= share->memory_mb;
-		world->free_cpus += share->cpus;
+		controller->free_cpus += share->cpus;
 		while (host->tenants[at] != index)
 			at++;
 		host->tenants[at] = host->tenants[--host->tenant_count];

@@ -16,7 +16,7 @@ typedef struct {
 	double pass;
 	double backfill;
 	double plan;
-} agenda_t;
+} next_events_t;
 
 void totals_add(totals_t *sum, const totals_t *part)
 {
@@ -46,40 +46,41 @@ void replay_prepare_site(site_t *site)
 
 static void _job_ended(void *context, const ht_job_record_t *job)
 {
-	world_t *world = context;
-	totals_t *totals = &world->outcome.users[job->uid];
+	controller_t *controller = context;
+	totals_t *totals = &controller->outcome.users[job->uid];
 
 	if (!isnan(job->start)) {
 		totals->jobs++;
 		totals->wait += job->start - job->eligible;
 		totals->joules += job->joules;
 	}
-	if (world->replay->tally) {
+	if (controller->replay->tally) {
 		ht_job_record_t record = *job;
 
 		record.mode = NULL;
-		if (world->replay->policy != POLICY_HETERO)
+		if (controller->replay->policy != POLICY_HETERO)
 			record.predicted = 0;
-		ht_tally_job(world->replay->tally, &record);
+		ht_tally_job(controller->replay->tally, &record);
 	}
 }
 
 static void _workflow_ended(void *context, const ht_workflow_record_t *workflow)
 {
-	const world_t *world = context;
+	const controller_t *controller = context;
 	ht_workflow_record_t record = *workflow;
 
 	record.mode = NULL;
-	if (world->replay->tally)
-		ht_tally_workflow(world->replay->tally, &record);
+	if (controller->replay->tally)
+		ht_tally_workflow(controller->replay->tally, &record);
 }
 
 static void _decided(void *context, const char *decision)
 {
-	const world_t *world = context;
+	const controller_t *controller = context;
 
-	if (world->replay->tally)
-		ht_tally_decisions(world->replay->tally, NULL, decision, 1);
+	if (controller->replay->tally)
+		ht_tally_decisions(controller->replay->tally, NULL, decision,
+				   1);
 }
 
 /* INFINITY if the site does not backfill. */
@@ -105,122 +106,128 @@ static double _round_up(double time, double step)
 }
 
 /* Plans and passes until nothing more starts. */
-static void _schedule(world_t *world, agenda_t *agenda, double interval)
+static void _schedule(controller_t *controller, next_events_t *due,
+		      double interval)
 {
-	bool backfill = (agenda->backfill <= world->now);
+	bool backfill = (due->backfill <= controller->now);
 	pass_result_t result = { 0 };
 
-	agenda->pass = agenda->plan = INFINITY;
+	due->pass = due->plan = INFINITY;
 	if (backfill)
-		agenda->backfill = INFINITY;
-	while (world->queued && world->free_cpus) {
-		agenda->plan =
-			ht_engine_plan(world->engine, world->now).next_plan;
-		result = passes_run(world, backfill);
+		due->backfill = INFINITY;
+	while (controller->queued && controller->free_cpus) {
+		due->plan = ht_engine_plan(controller->engine, controller->now)
+				    .next_plan;
+		result = passes_run(controller, backfill);
 		if (!result.started || (!result.waiting && result.blocked))
 			break;
 	}
-	if (!(agenda->plan > world->now))
-		agenda->plan = nextafter(world->now, INFINITY);
-	if (!backfill && result.blocked && (world->queued > 1))
-		agenda->backfill = _round_up(world->now, interval);
-	while (ht_engine_take_change(world->engine, true) ||
-	       ht_engine_take_change(world->engine, false))
+	if (!(due->plan > controller->now))
+		due->plan = nextafter(controller->now, INFINITY);
+	if (!backfill && result.blocked && (controller->queued > 1))
+		due->backfill = _round_up(controller->now, interval);
+	while (ht_engine_take_change(controller->engine, true) ||
+	       ht_engine_take_change(controller->engine, false))
 		;
 }
 
-static double _next_submission(const world_t *world)
+static double _next_submission(const controller_t *controller)
 {
-	const trace_job_t *job = &world->jobs[world->submitted];
+	const trace_job_t *job = &controller->jobs[controller->submitted];
 
-	if ((world->submitted == world->job_count) ||
-	    (world->queued >= MAX_QUEUED))
+	if ((controller->submitted == controller->job_count) ||
+	    (controller->queued >= MAX_QUEUED))
 		return INFINITY;
 	return job->submit;
 }
 
 /* Gives whether anything happened. */
-static bool _take_events(world_t *world)
+static bool _take_events(controller_t *controller)
 {
 	bool any = false;
 
-	for (; world->ends.count && (world->ends.items->key <= world->now);
+	for (; controller->ends.count &&
+	       (controller->ends.items->key <= controller->now);
 	     any = true)
-		jobs_end(world, ht_heap_pop(&world->ends).id);
-	for (; _next_submission(world) <= world->now; any = true)
-		jobs_submit(world, world->submitted++);
+		jobs_end(controller, ht_heap_pop(&controller->ends).id);
+	for (; _next_submission(controller) <= controller->now; any = true)
+		jobs_submit(controller, controller->submitted++);
 	return any;
 }
 
-static void _sample_usage(world_t *world, double *since)
+static void _sample_usage(controller_t *controller, double *since)
 {
-	double *busy = ht_alloc(world->cluster->node_count, sizeof(*busy));
+	double *busy = ht_alloc(controller->cluster->node_count, sizeof(*busy));
 
-	for (size_t i = 0; i < world->cluster->node_count; i++)
-		ht_engine_set_node(world->engine, i, HT_NODE_UP);
-	ht_engine_take_usage(world->engine, world->now, busy);
-	ht_tally_usage(world->replay->tally, NULL, world->cluster, busy,
-		       world->now - *since);
-	*since = world->now;
+	for (size_t i = 0; i < controller->cluster->node_count; i++)
+		ht_engine_set_node(controller->engine, i, HT_NODE_UP);
+	ht_engine_take_usage(controller->engine, controller->now, busy);
+	ht_tally_usage(controller->replay->tally, NULL, controller->cluster,
+		       busy, controller->now - *since);
+	*since = controller->now;
 	free(busy);
 }
 
-static void _play(world_t *world)
+static void _play(controller_t *controller)
 {
-	const replay_t *replay = world->replay;
+	const replay_t *replay = controller->replay;
 	double interval = _backfill_interval(replay->trace->site),
-	       tick = world->settings.handoff ? 0 : replay->tick,
-	       sampled = world->now,
+	       tick = controller->settings.handoff ? 0 : replay->tick,
+	       sampled = controller->now,
 	       period = fmax(
-		       world->settings.stats_period,
-		       (world->jobs[world->job_count - 1].submit - world->now) /
+		       controller->settings.stats_period,
+		       (controller->jobs[controller->job_count - 1].submit -
+			controller->now) /
 			       USAGE_SAMPLES);
-	agenda_t agenda = { INFINITY, INFINITY, INFINITY };
+	next_events_t due = { INFINITY, INFINITY, INFINITY };
 
-	for (size_t step = 0; world->ends.count || world->queued ||
-			      (world->submitted < world->job_count);
+	for (size_t step = 0; controller->ends.count || controller->queued ||
+			      (controller->submitted < controller->job_count);
 	     step++) {
-		double next = fmin(fmin(agenda.pass, agenda.backfill),
-				   fmin(agenda.plan, _next_submission(world)));
+		double next =
+			fmin(fmin(due.pass, due.backfill),
+			     fmin(due.plan, _next_submission(controller)));
 
-		if (world->ends.count)
-			next = fmin(next, world->ends.items->key);
+		if (controller->ends.count)
+			next = fmin(next, controller->ends.items->key);
 		if (isinf(next))
 			break;
-		world->now = fmax(world->now, next);
-		if (_take_events(world))
-			agenda.pass =
-				fmin(agenda.pass, _round_up(world->now, tick));
-		if (fmin(agenda.pass, fmin(agenda.backfill, agenda.plan)) <=
-		    world->now)
-			_schedule(world, &agenda, interval);
-		if (replay->tally && (world->now >= sampled + period))
-			_sample_usage(world, &sampled);
+		controller->now = fmax(controller->now, next);
+		if (_take_events(controller))
+			due.pass = fmin(due.pass,
+					_round_up(controller->now, tick));
+		if (fmin(due.pass, fmin(due.backfill, due.plan)) <=
+		    controller->now)
+			_schedule(controller, &due, interval);
+		if (replay->tally && (controller->now >= sampled + period))
+			_sample_usage(controller, &sampled);
 		if (replay->progress && !(step % PROGRESS_EVENTS))
-			progress_show(
-				replay->progress,
-				(double) (world->submitted - world->queued),
-				(double) world->job_count);
+			progress_show(replay->progress,
+				      (double) (controller->submitted -
+						controller->queued),
+				      (double) controller->job_count);
 	}
 	if (replay->tally)
-		_sample_usage(world, &sampled);
+		_sample_usage(controller, &sampled);
 }
 
 /* Later jobs come first, so that a workflow's first job collects its end. */
-static void _sum_up(world_t *world)
+static void _sum_up(controller_t *controller)
 {
-	outcome_t *outcome = &world->outcome;
+	outcome_t *outcome = &controller->outcome;
 
-	for (size_t i = world->job_count; i--;) {
-		const trace_job_t *job = &world->jobs[i];
+	for (size_t i = controller->job_count; i--;) {
+		const trace_job_t *job = &controller->jobs[i];
 		totals_t *totals = &outcome->users[job->user];
-		size_t first = (job->workflow >= world->replay->first)
-				       ? (job->workflow - world->replay->first)
-				       : i;
-		run_t *run = &world->runs[i], *head = &world->runs[first];
+		size_t first =
+			(job->workflow >= controller->replay->first)
+				? (job->workflow - controller->replay->first)
+				: i;
+		simulated_job_t *run = &controller->runs[i],
+				*head = &controller->runs[first];
 
 		outcome->makespan = fmax(outcome->makespan,
-					 run->time - world->jobs->submit);
+					 run->time - controller->jobs->submit);
 		if (first != i) {
 			head->time = fmax(head->time, run->time);
 			head->leads = true;
@@ -233,48 +240,51 @@ static void _sum_up(world_t *world)
 			totals->workflow_turnaround += run->time - job->submit;
 		}
 	}
-	for (size_t i = 0; i < world->replay->trace->user_count; i++)
+	for (size_t i = 0; i < controller->replay->trace->user_count; i++)
 		totals_add(&outcome->all, &outcome->users[i]);
 }
 
-static void _configure(world_t *world)
+static void _configure(controller_t *controller)
 {
-	const replay_t *replay = world->replay;
+	const replay_t *replay = controller->replay;
 	const site_t *site = replay->trace->site;
 	const char *flags = site_value(site, "PriorityFlags");
 
-	world->settings = replay->settings ? *replay->settings : site->settings;
-	world->settings.mode = HT_MODE_ON;
+	controller->settings =
+		replay->settings ? *replay->settings : site->settings;
+	controller->settings.mode = HT_MODE_ON;
 	if (replay->policy != POLICY_HETERO) {
-		world->settings.order = HT_ORDER_STOCK;
-		world->settings.place = HT_PLACE_STOCK;
-		world->settings.queueing = HT_QUEUE_STOCK;
-		world->settings.handoff = false;
+		controller->settings.order = HT_ORDER_STOCK;
+		controller->settings.place = HT_PLACE_STOCK;
+		controller->settings.queueing = HT_QUEUE_STOCK;
+		controller->settings.handoff = false;
 	}
-	world->billing = ht_alloc(site->cluster.partition_count,
-				  sizeof(*world->billing));
+	controller->billing = ht_alloc(site->cluster.partition_count,
+				       sizeof(*controller->billing));
 	for (size_t i = 0; i < site->cluster.partition_count; i++)
-		world->billing[i] = ht_billing_parse(
+		controller->billing[i] = ht_billing_parse(
 			site->cluster.partitions[i].billing_weights,
 			flags && strcasestr(flags, "MAX_TRES"));
 }
 
-static void _run_engine(world_t *world)
+static void _run_engine(controller_t *controller)
 {
-	const replay_t *replay = world->replay;
-	ht_listener_t listener = { world, _job_ended, _workflow_ended, _decided,
-				   NULL };
-	ht_site_t site = { &world->settings, world->cluster, world->billing };
+	const replay_t *replay = controller->replay;
+	ht_listener_t listener = { controller, _job_ended, _workflow_ended,
+				   _decided, NULL };
+	ht_site_t site = { &controller->settings, controller->cluster,
+			   controller->billing };
 	ht_history_t *fresh =
 		(!replay->history && (replay->policy == POLICY_HETERO))
 			? ht_history_create()
 			: NULL;
 
-	world->now = world->jobs->submit;
-	world->engine = ht_engine_create(&site, fresh ? fresh : replay->history,
-					 &listener, world->now);
-	_play(world);
-	ht_engine_destroy(world->engine);
+	controller->now = controller->jobs->submit;
+	controller->engine =
+		ht_engine_create(&site, fresh ? fresh : replay->history,
+				 &listener, controller->now);
+	_play(controller);
+	ht_engine_destroy(controller->engine);
 	if (fresh)
 		ht_history_destroy(fresh);
 }
@@ -282,7 +292,7 @@ static void _run_engine(world_t *world)
 outcome_t replay_run(const replay_t *replay)
 {
 	const trace_t *trace = replay->trace;
-	world_t world = {
+	controller_t controller = {
 		.replay = replay,
 		.cluster = &trace->site->cluster,
 		.job_count = (replay->end ? replay->end : trace->job_count) -
@@ -290,19 +300,20 @@ outcome_t replay_run(const replay_t *replay)
 		.outcome.users = ht_alloc(trace->user_count, sizeof(totals_t)),
 	};
 
-	if (!world.job_count)
-		return world.outcome;
-	world.jobs = trace->jobs + replay->first;
-	world.runs = ht_alloc(world.job_count + 1, sizeof(*world.runs));
-	_configure(&world);
-	nodes_create(&world);
-	jobs_link(&world);
-	_run_engine(&world);
-	_sum_up(&world);
-	nodes_free(&world);
-	ht_heap_free(&world.ends);
-	free(world.children);
-	free(world.runs);
-	free(world.billing);
-	return world.outcome;
+	if (!controller.job_count)
+		return controller.outcome;
+	controller.jobs = trace->jobs + replay->first;
+	controller.runs =
+		ht_alloc(controller.job_count + 1, sizeof(*controller.runs));
+	_configure(&controller);
+	nodes_create(&controller);
+	jobs_link(&controller);
+	_run_engine(&controller);
+	_sum_up(&controller);
+	nodes_free(&controller);
+	ht_heap_free(&controller.ends);
+	free(controller.children);
+	free(controller.runs);
+	free(controller.billing);
+	return controller.outcome;
 }

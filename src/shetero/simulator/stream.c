@@ -71,7 +71,7 @@ static void _add_workflow(drawer_t *drawer, const workflow_t *file,
 
 	for (size_t i = 0; i < file->task_count; i++) {
 		const workflow_task_t *task = &file->tasks[file->order[i]];
-		const workflow_request_t *request = &task->request;
+		const job_spec_t *request = &task->request;
 		trace_job_t job = _new_job(drawer, user, submit,
 					   task->estimate * scale, task->name);
 

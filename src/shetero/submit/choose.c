@@ -98,7 +98,7 @@ static double _place(submission_t *submission, forecast_t *forecast,
 		     size_t index, double ready)
 {
 	const workflow_task_t *task = &submission->workflow.tasks[index];
-	const workflow_request_t *request = &task->request;
+	const job_spec_t *request = &task->request;
 	forecast_job_t job = { request, task->devices, ready, task->estimate,
 			       true };
 	forecast_place_t best;

@@ -46,7 +46,7 @@ static void _write_variants(FILE *out, const workflow_task_t *task)
 			&task->variants[0].request, &task->variants[i].request);
 	fputs("hetero-variants/1:", out);
 	for (size_t i = 0; i < task->variant_count; i++) {
-		const workflow_request_t *request = &task->variants[i].request;
+		const job_spec_t *request = &task->variants[i].request;
 
 		fprintf(out, "%s%s,", i ? "+" : "", task->variants[i].name);
 		_write_seconds(out, task->variants[i].estimate);

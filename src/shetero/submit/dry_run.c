@@ -11,7 +11,7 @@ typedef struct {
 	size_t count;
 } holds_t;
 
-static int _print(void *context, const job_t *job, ht_error_t *error)
+static int _print(void *context, const sbatch_call_t *job, ht_error_t *error)
 {
 	holds_t *holds = context;
 

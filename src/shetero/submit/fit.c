@@ -15,8 +15,7 @@ static bool _has_device(const ht_node_t *node, const workflow_words_t *devices)
 	return !devices->count;
 }
 
-static bool _is_large_enough(const ht_node_t *node,
-			     const workflow_request_t *request)
+static bool _is_large_enough(const ht_node_t *node, const job_spec_t *request)
 {
 	return (node->cpus >= request->cpus) &&
 	       (node->memory_mb >= request->memory_mb) &&
@@ -24,7 +23,7 @@ static bool _is_large_enough(const ht_node_t *node,
 		(ht_node_gpu_count(node, request->gpu_type) >= request->gpus));
 }
 
-bool fit_nodes(const ht_cluster_t *cluster, const workflow_request_t *request,
+bool fit_nodes(const ht_cluster_t *cluster, const job_spec_t *request,
 	       const workflow_words_t *devices, bool anywhere, bool *fits)
 {
 	bool any = false;
@@ -50,7 +49,7 @@ bool fit_nodes(const ht_cluster_t *cluster, const workflow_request_t *request,
 
 static int _refuse(const workflow_task_t *task, ht_error_t *error)
 {
-	const workflow_request_t *request = &task->request;
+	const job_spec_t *request = &task->request;
 	draft_t draft;
 	FILE *out = draft_open(&draft);
 
@@ -77,7 +76,7 @@ static bool _keep_what_fits(const submission_t *submission,
 			    workflow_task_t *task, const ht_cluster_t *cluster,
 			    bool *fits)
 {
-	workflow_request_t request = task->request;
+	job_spec_t request = task->request;
 	unsigned kept = 0;
 
 	/* --gpus may be spread over several nodes. */

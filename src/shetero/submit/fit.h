@@ -9,7 +9,7 @@
  * Sets fits[node] for every node, and gives whether any does. A request without
  * a partition may use every node if "anywhere" is set, else the default one's.
  */
-bool fit_nodes(const ht_cluster_t *cluster, const workflow_request_t *request,
+bool fit_nodes(const ht_cluster_t *cluster, const job_spec_t *request,
 	       const workflow_words_t *devices, bool anywhere, bool *fits);
 
 /*

@@ -64,7 +64,7 @@ forecast_place_t forecast_try(const forecast_t *forecast,
 {
 	const ht_node_t *hardware = &forecast->cluster->nodes[node];
 	const forecast_node_t *state = &forecast->nodes[node];
-	const workflow_request_t *request = job->request;
+	const job_spec_t *request = job->request;
 	double start = fmax(job->ready, _free_at(&state->cpus, request->cpus));
 	forecast_place_t best = { node, -1, INFINITY };
 
@@ -101,7 +101,7 @@ forecast_place_t forecast_best(forecast_t *forecast, const forecast_job_t *job)
 	return best;
 }
 
-void forecast_book(forecast_t *forecast, const workflow_request_t *request,
+void forecast_book(forecast_t *forecast, const job_spec_t *request,
 		   forecast_place_t place)
 {
 	forecast_node_t *state = &forecast->nodes[place.node];

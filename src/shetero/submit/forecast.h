@@ -23,7 +23,7 @@ typedef struct {
 } forecast_t;
 
 typedef struct {
-	const workflow_request_t *request;
+	const job_spec_t *request;
 	workflow_words_t devices;
 	double ready; /* seconds from now */
 	double seconds;
@@ -49,7 +49,7 @@ forecast_place_t forecast_try(const forecast_t *forecast,
 			      const forecast_job_t *job, size_t node);
 forecast_place_t forecast_best(forecast_t *forecast, const forecast_job_t *job);
 
-void forecast_book(forecast_t *forecast, const workflow_request_t *request,
+void forecast_book(forecast_t *forecast, const job_spec_t *request,
 		   forecast_place_t place);
 /* Nothing will ever start on the node. */
 void forecast_shut(forecast_t *forecast, size_t node);

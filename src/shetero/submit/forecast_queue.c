@@ -31,14 +31,14 @@ enum {
 
 typedef struct {
 	char *field[FIELDS];
-	workflow_request_t request; /* for one of its nodes */
+	job_spec_t request; /* for one of its nodes */
 	size_t nodes;
 	double limit;
 	double estimate;
 } queued_t;
 
 /* Finds "gres:gpu:a100:2" or "gres/gpu:a100=2" in a list. */
-static bool _read_gpus(workflow_request_t *request, char *list, pool_t *pool)
+static bool _read_gpus(job_spec_t *request, char *list, pool_t *pool)
 {
 	char *gpus = strstr(list, "gpu"), *equals;
 
@@ -52,7 +52,7 @@ static bool _read_gpus(workflow_request_t *request, char *list, pool_t *pool)
 
 static bool _read_row(queued_t *job, char *line, pool_t *pool)
 {
-	workflow_request_t *request = &job->request;
+	job_spec_t *request = &job->request;
 	size_t nodes;
 
 	*job = (queued_t){ 0 };
@@ -68,7 +68,7 @@ static bool _read_row(queued_t *job, char *line, pool_t *pool)
 	if (!_read_gpus(request, job->field[PER_NODE], pool) &&
 	    _read_gpus(request, job->field[PER_JOB], pool))
 		request->gpus = (request->gpus + nodes - 1) / nodes;
-	if (!request_parse_duration(job->field[LIMIT], 60, &job->limit))
+	if (!parse_duration(job->field[LIMIT], 60, &job->limit))
 		job->limit = INFINITY;
 	job->estimate = ht_hint_parse(line).estimate;
 	return true;
@@ -82,7 +82,7 @@ static double _time_left(const queued_t *job, const ht_cluster_t *cluster,
 					job->request.gpu_type);
 	double used = 0, left;
 
-	request_parse_duration(job->field[USED], 60, &used);
+	parse_duration(job->field[USED], 60, &used);
 	if (!job->estimate || !factor)
 		return isinf(job->limit) ? fmax(used, UNKNOWN_SECONDS)
 					 : fmax(job->limit - used, 0);

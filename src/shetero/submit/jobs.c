@@ -12,7 +12,7 @@
 
 typedef struct {
 	const submission_t *submission;
-	int (*take)(void *context, const job_t *job, ht_error_t *error);
+	int (*take)(void *context, const sbatch_call_t *job, ht_error_t *error);
 	void *context;
 	ht_error_t *error;
 	size_t job_count;
@@ -46,7 +46,7 @@ static bool _suits_helper(const char *option)
 	return _is_any_of(option, names);
 }
 
-static void _add_gres(job_t *job, const workflow_request_t *request,
+static void _add_gres(sbatch_call_t *job, const job_spec_t *request,
 		      const workflow_words_t *options)
 {
 	const char *others = options_value(options, "gres");
@@ -58,7 +58,7 @@ static void _add_gres(job_t *job, const workflow_request_t *request,
 		ADD(job, "--gres=%s", others);
 }
 
-static void _add_constraint(job_t *job, const workflow_words_t *devices,
+static void _add_constraint(sbatch_call_t *job, const workflow_words_t *devices,
 			    const char *own)
 {
 	bool bracket = own && (devices->count > 1);
@@ -82,8 +82,8 @@ static void _add_constraint(job_t *job, const workflow_words_t *devices,
 }
 
 /* Adds all but the comment. */
-static void _add_options(job_t *job, const char *name,
-			 const workflow_request_t *request,
+static void _add_options(sbatch_call_t *job, const char *name,
+			 const job_spec_t *request,
 			 const workflow_words_t *options,
 			 const workflow_words_t *devices)
 {
@@ -110,7 +110,7 @@ static void _add_options(job_t *job, const char *name,
 	job->stays_held = options_value(options, "hold");
 }
 
-static void _free_job(job_t *job)
+static void _free_job(sbatch_call_t *job)
 {
 	shell_free_words(&job->arguments);
 	free(job->label);
@@ -120,7 +120,7 @@ static void _free_job(job_t *job)
 }
 
 /* Frees the job. Its number is then job_count - 1. */
-static int _emit(walk_t *walk, job_t *job)
+static int _emit(walk_t *walk, sbatch_call_t *job)
 {
 	int status = walk->take(walk->context, job, walk->error);
 
@@ -130,11 +130,11 @@ static int _emit(walk_t *walk, job_t *job)
 }
 
 /* A job of one CPU that works for the task. */
-static int _emit_helper(walk_t *walk, job_t *job, const char *name)
+static int _emit_helper(walk_t *walk, sbatch_call_t *job, const char *name)
 {
 	const submission_t *submission = walk->submission;
 	const workflow_task_t *task = job->task;
-	workflow_request_t request = { .minutes = task->request.minutes };
+	job_spec_t request = { .minutes = task->request.minutes };
 	workflow_words_t options = { 0 }, devices = { 0 };
 	const char *comment;
 
@@ -160,11 +160,12 @@ static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
 			  const workflow_parent_t *parent)
 {
 	const submission_t *submission = walk->submission;
-	job_t job = { .label = ht_format(
-			      "%s:stage-in:%s", task->id,
-			      submission->workflow.tasks[parent->task].id),
-		      .task = task,
-		      .script = script_for_stage_in(submission, task, parent) };
+	sbatch_call_t job = {
+		.label = ht_format("%s:stage-in:%s", task->id,
+				   submission->workflow.tasks[parent->task].id),
+		.task = task,
+		.script = script_for_stage_in(submission, task, parent)
+	};
 	char *name = ht_format("%s.stage-in", task->name);
 	int status;
 
@@ -175,12 +176,12 @@ static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
 }
 
 /* An empty job takes over what "job" waits for, and "job" waits for that. */
-static int _emit_join(walk_t *walk, job_t *job, size_t from)
+static int _emit_join(walk_t *walk, sbatch_call_t *job, size_t from)
 {
-	job_t join = { .label = ht_format("%s:join:%zu", job->task->id,
-					  from + 1),
-		       .task = job->task,
-		       .script = ht_strdup("true") };
+	sbatch_call_t join = { .label = ht_format("%s:join:%zu", job->task->id,
+						  from + 1),
+			       .task = job->task,
+			       .script = ht_strdup("true") };
 
 	for (size_t i = from; i < job->after_count; i++)
 		HT_PUSH(join.after, join.after_count, job->after[i]);
@@ -189,7 +190,7 @@ static int _emit_join(walk_t *walk, job_t *job, size_t from)
 	return _emit_helper(walk, &join, "join");
 }
 
-static int _add_parents(walk_t *walk, job_t *job)
+static int _add_parents(walk_t *walk, sbatch_call_t *job)
 {
 	const workflow_task_t *task = job->task;
 	size_t joins = 0;
@@ -211,7 +212,7 @@ static int _add_parents(walk_t *walk, job_t *job)
 	return 0;
 }
 
-static int _describe_task(const walk_t *walk, job_t *job, size_t index)
+static int _describe_task(const walk_t *walk, sbatch_call_t *job, size_t index)
 {
 	const submission_t *submission = walk->submission;
 	const workflow_task_t *task = job->task;
@@ -244,7 +245,9 @@ static int _describe_task(const walk_t *walk, job_t *job, size_t index)
 
 static int _emit_task(walk_t *walk, size_t index)
 {
-	job_t job = { .task = &walk->submission->workflow.tasks[index] };
+	sbatch_call_t job = {
+		.task = &walk->submission->workflow.tasks[index]
+	};
 
 	if (_describe_task(walk, &job, index) || _add_parents(walk, &job)) {
 		_free_job(&job);
@@ -271,7 +274,7 @@ static double *_most_read(const workflow_t *workflow)
 }
 
 int submission_each_job(const submission_t *submission,
-			int (*take)(void *context, const job_t *job,
+			int (*take)(void *context, const sbatch_call_t *job,
 				    ht_error_t *error),
 			void *context, ht_error_t *error)
 {
@@ -295,7 +298,7 @@ int submission_each_job(const submission_t *submission,
 	return status;
 }
 
-static int _count(void *context, const job_t *job, ht_error_t *error)
+static int _count(void *context, const sbatch_call_t *job, ht_error_t *error)
 {
 	(void) job;
 	(void) error;

@@ -68,8 +68,9 @@ static void _write_frequency(FILE *out, bool on_gpu, double mhz)
 }
 
 /* A late job passes srun a second frequency, which overrides the first. */
-static char *_step(const deadline_task_t *planned, const ht_steps_t *steps,
-		   uint32_t cpus, time_t began)
+static char *_step(const deadline_task_t *planned,
+		   const ht_frequency_levels_t *steps, uint32_t cpus,
+		   time_t began)
 {
 	const ht_ladder_t *ladder = &planned->ladder;
 	bool on_gpu = planned->gpu_mhz;
@@ -95,10 +96,11 @@ static char *_step(const deadline_task_t *planned, const ht_steps_t *steps,
 static char *_slow_down(workflow_task_t *task, const site_t *site,
 			const deadline_task_t *planned, time_t began)
 {
-	workflow_request_t *request = &task->request;
+	job_spec_t *request = &task->request;
 	double mhz = planned->gpu_mhz ? planned->gpu_mhz : planned->cpu_mhz;
-	const ht_steps_t *steps = planned->gpu_mhz ? &site->settings.gpu_steps
-						   : &site->settings.cpu_steps;
+	const ht_frequency_levels_t *steps =
+		planned->gpu_mhz ? &site->settings.gpu_levels
+				 : &site->settings.cpu_levels;
 	double stretch = steps->mhz[steps->count - 1] / mhz;
 
 	task->estimate *= stretch;

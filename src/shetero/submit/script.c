@@ -69,12 +69,12 @@ static void _run_variant(FILE *out, const workflow_task_t *task,
  * may raise a job's CPUs to fit its memory, and a site may add a GPU type.
  */
 static void _write_pattern(FILE *out, const workflow_task_t *task,
-			   const workflow_request_t *own)
+			   const job_spec_t *own)
 {
 	bool by_cpus = false, by_partition = false;
 
 	for (size_t i = 0; i < task->variant_count; i++) {
-		const workflow_request_t *other = &task->variants[i].request;
+		const job_spec_t *other = &task->variants[i].request;
 
 		if ((other != own) && request_same_gpus(own, other)) {
 			by_cpus |= request_same_partition(own, other);

@@ -52,7 +52,7 @@ static bool _interrupted(void)
 	return false;
 }
 
-static char *_dependency(const ledger_t *ledger, const job_t *job)
+static char *_dependency(const ledger_t *ledger, const sbatch_call_t *job)
 {
 	draft_t draft;
 	FILE *out = draft_open(&draft);
@@ -66,7 +66,7 @@ static char *_dependency(const ledger_t *ledger, const job_t *job)
 	return draft_close(&draft);
 }
 
-static char *_sbatch(const ledger_t *ledger, const job_t *job,
+static char *_sbatch(const ledger_t *ledger, const sbatch_call_t *job,
 		     ht_error_t *error)
 {
 	const char **argv = ht_alloc(job->arguments.count + 7, sizeof(*argv));
@@ -88,7 +88,7 @@ static char *_sbatch(const ledger_t *ledger, const job_t *job,
 	return output;
 }
 
-static int _submit(void *context, const job_t *job, ht_error_t *error)
+static int _submit(void *context, const sbatch_call_t *job, ht_error_t *error)
 {
 	ledger_t *ledger = context;
 	sent_t sent = { .stays_held = job->stays_held };

@@ -39,8 +39,7 @@ workflow_variant_t submission_variant(const submission_t *submission,
 }
 
 static int _apply(const submission_t *submission, const char **command,
-		  double *estimate, workflow_request_t *request,
-		  ht_error_t *error)
+		  double *estimate, job_spec_t *request, ht_error_t *error)
 {
 	/* Such options as --mem=0 are no part of a request, yet replace the
 	 * file's. */

@@ -19,7 +19,7 @@ typedef struct {
 	workflow_t workflow;
 	/* The command line's sbatch options, which win over the file's. */
 	workflow_words_t options;
-	workflow_request_t request;
+	job_spec_t request;
 	const char *command; /* in place of the file's, or NULL */
 	double scale;
 	bool hints;
@@ -36,14 +36,14 @@ typedef struct {
 	size_t after_count;
 	char *script;
 	bool stays_held;
-} job_t;
+} sbatch_call_t;
 
 /* Applies the command line to every task, and checks what can be known. */
 int submission_prepare(submission_t *submission, ht_error_t *error);
 
 /* Passes each job to "take", parents first, until that fails. */
 int submission_each_job(const submission_t *submission,
-			int (*take)(void *context, const job_t *job,
+			int (*take)(void *context, const sbatch_call_t *job,
 				    ht_error_t *error),
 			void *context, ht_error_t *error);
 

@@ -304,7 +304,7 @@ static int _add_partition(reader_t *reader, const conf_line_t *line,
 				 "more than the limit of %d partitions",
 				 CONF_MAX_GROUPS);
 	if (limit && !_is_unlimited(limit) &&
-	    !request_parse_duration(limit, 60, &seconds))
+	    !parse_duration(limit, 60, &seconds))
 		return CONF_FAIL(reader->error, line,
 				 "MaxTime=%s is not a time such as 2-12:00:00",
 				 limit);

@@ -140,7 +140,7 @@ double sheet_duration(const char *text, double unit)
 	/* sacct's bare numbers are whole, so "3.600" is not 3.6. */
 	if (strchr(text, '.') && !strchr(text, ':'))
 		return NAN;
-	return request_parse_duration(text, unit, &seconds) ? seconds : NAN;
+	return parse_duration(text, unit, &seconds) ? seconds : NAN;
 }
 
 bool sheet_is_aligned(const sheet_t *sheet)

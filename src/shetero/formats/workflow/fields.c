@@ -214,7 +214,7 @@ static bool _set_value(builder_t *builder, fields_t *fields, field_key_t key,
 		task->name = ht_make_printable(pool_text(pool, text));
 		return *text;
 	case KEY_ESTIMATE:
-		if (!request_parse_duration(text + (*text == '-'), 1, &number))
+		if (!parse_duration(text + (*text == '-'), 1, &number))
 			return false;
 		task->estimate = builder_run_time(
 			builder, (*text == '-') ? 0 : number, node->line);

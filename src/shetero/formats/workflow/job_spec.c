@@ -76,7 +76,7 @@ static bool _parse_units(const char *text, double *seconds)
 	return isfinite(*seconds);
 }
 
-bool request_parse_duration(const char *text, double unit, double *seconds)
+bool parse_duration(const char *text, double unit, double *seconds)
 {
 	if (ht_parse_number(text, seconds)) {
 		*seconds *= unit;
@@ -96,7 +96,7 @@ static bool _parse_count(const char *text, uint32_t *count)
 	return true;
 }
 
-bool request_set_cpus(workflow_request_t *request, const char *text)
+bool request_set_cpus(job_spec_t *request, const char *text)
 {
 	uint32_t cpus;
 
@@ -106,8 +106,7 @@ bool request_set_cpus(workflow_request_t *request, const char *text)
 	return true;
 }
 
-bool request_set_gpus(workflow_request_t *request, const char *text,
-		      pool_t *pool)
+bool request_set_gpus(job_spec_t *request, const char *text, pool_t *pool)
 {
 	const char *rest = ht_after_prefix(text, "gpu:"), *colon;
 	size_t length = 0;
@@ -136,7 +135,7 @@ bool request_set_gpus(workflow_request_t *request, const char *text,
 	return true;
 }
 
-bool request_set_memory(workflow_request_t *request, const char *text)
+bool request_set_memory(job_spec_t *request, const char *text)
 {
 	double megabytes;
 
@@ -151,11 +150,11 @@ bool request_set_memory(workflow_request_t *request, const char *text)
 	return true;
 }
 
-bool request_set_time(workflow_request_t *request, const char *text)
+bool request_set_time(job_spec_t *request, const char *text)
 {
 	double seconds;
 
-	if (!request_parse_duration(text, 60, &seconds) || (seconds <= 0) ||
+	if (!parse_duration(text, 60, &seconds) || (seconds <= 0) ||
 	    (seconds > (MAX_MINUTES * 60)))
 		return false;
 	request->minutes = (uint32_t) ceil(seconds / 60);
@@ -167,8 +166,7 @@ uint32_t request_recorded_cpus(double cores)
 	return (uint32_t) fmin(fmax(ceil(cores), 1), REQUEST_MAX_COUNT);
 }
 
-void request_override(workflow_request_t *request,
-		      const workflow_request_t *over)
+void request_override(job_spec_t *request, const job_spec_t *over)
 {
 	if (over->cpus)
 		request->cpus = over->cpus;
@@ -184,14 +182,13 @@ void request_override(workflow_request_t *request,
 		request->partition = over->partition;
 }
 
-bool request_same_gpus(const workflow_request_t *a, const workflow_request_t *b)
+bool request_same_gpus(const job_spec_t *a, const job_spec_t *b)
 {
 	return (a->gpus == b->gpus) &&
 	       (!a->gpus || !strcmp(a->gpu_type, b->gpu_type));
 }
 
-bool request_same_partition(const workflow_request_t *a,
-			    const workflow_request_t *b)
+bool request_same_partition(const job_spec_t *a, const job_spec_t *b)
 {
 	if (!a->partition || !b->partition)
 		return a->partition == b->partition;

@@ -13,26 +13,22 @@
  * Reads "90s", "1.5 h", "2h30m", or one of Slurm's MM:SS, HH:MM:SS and
  * D-HH[:MM[:SS]]. A bare number counts in "unit" seconds.
  */
-bool request_parse_duration(const char *text, double unit, double *seconds);
+bool parse_duration(const char *text, double unit, double *seconds);
 
 /* Each of these leaves the request alone if the text is not good. */
-bool request_set_cpus(workflow_request_t *request, const char *text);
+bool request_set_cpus(job_spec_t *request, const char *text);
 /* [gpu:][TYPE:]COUNT, or [gpu:]TYPE for one. */
-bool request_set_gpus(workflow_request_t *request, const char *text,
-		      pool_t *pool);
+bool request_set_gpus(job_spec_t *request, const char *text, pool_t *pool);
 /* A bare number is megabytes. */
-bool request_set_memory(workflow_request_t *request, const char *text);
+bool request_set_memory(job_spec_t *request, const char *text);
 /* A bare number is minutes. */
-bool request_set_time(workflow_request_t *request, const char *text);
+bool request_set_time(job_spec_t *request, const char *text);
 
 /* Recorded core counts may be fractions, or nonsense. */
 uint32_t request_recorded_cpus(double cores);
 
 /* Replaces the fields that "over" sets. */
-void request_override(workflow_request_t *request,
-		      const workflow_request_t *over);
+void request_override(job_spec_t *request, const job_spec_t *over);
 
-bool request_same_gpus(const workflow_request_t *a,
-		       const workflow_request_t *b);
-bool request_same_partition(const workflow_request_t *a,
-			    const workflow_request_t *b);
+bool request_same_gpus(const job_spec_t *a, const job_spec_t *b);
+bool request_same_partition(const job_spec_t *a, const job_spec_t *b);

@@ -150,7 +150,7 @@ static char *_spell_out(const workflow_words_t *arguments, size_t *at,
 }
 
 /* Takes the first GPU entry out of a --gres list; true if none is left. */
-static bool _absorb_gres(char *list, workflow_request_t *request, pool_t *pool)
+static bool _absorb_gres(char *list, job_spec_t *request, pool_t *pool)
 {
 	for (char *entry = list; *entry;) {
 		size_t length = strcspn(entry, ",");
@@ -173,7 +173,7 @@ static bool _absorb_gres(char *list, workflow_request_t *request, pool_t *pool)
 }
 
 /* True if the request now says all that the option did. */
-static bool _absorb(char *option, workflow_request_t *request, pool_t *pool)
+static bool _absorb(char *option, job_spec_t *request, pool_t *pool)
 {
 	const char *value;
 
@@ -198,7 +198,7 @@ static bool _absorb(char *option, workflow_request_t *request, pool_t *pool)
 }
 
 int options_read(const workflow_words_t *arguments, workflow_words_t *options,
-		 workflow_request_t *request, pool_t *pool, ht_error_t *error)
+		 job_spec_t *request, pool_t *pool, ht_error_t *error)
 {
 	char **items = pool_alloc(pool, options->count + arguments->count,
 				  sizeof(*items));

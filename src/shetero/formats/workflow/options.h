@@ -10,7 +10,7 @@
  * new list in the pool. Options that would defeat shetero submit are refused.
  */
 int options_read(const workflow_words_t *arguments, workflow_words_t *options,
-		 workflow_request_t *request, pool_t *pool, ht_error_t *error);
+		 job_spec_t *request, pool_t *pool, ht_error_t *error);
 
 /* The value if the option is --NAME=VALUE, "" if it is --NAME, else NULL. */
 const char *option_value(const char *option, const char *name);

@@ -193,7 +193,7 @@ int variants_read(builder_t *builder, variants_library_t *library,
 static int _check_pair(const workflow_variant_t *first,
 		       const workflow_variant_t *second, ht_error_t *error)
 {
-	const workflow_request_t *a = &first->request, *b = &second->request;
+	const job_spec_t *a = &first->request, *b = &second->request;
 	bool same_partition = request_same_partition(a, b);
 	const char *uneven = (!a->memory_mb != !b->memory_mb)	? "memory"
 			     : (!a->minutes != !b->minutes)	? "time"

@@ -29,14 +29,14 @@ typedef struct {
 	uint64_t memory_mb;
 	uint32_t minutes; /* the time limit */
 	const char *partition; /* one name, or several with commas */
-} workflow_request_t;
+} job_spec_t;
 
 /* One way to do a task. */
 typedef struct {
 	const char *name;
 	const char *command;
 	double estimate; /* seconds at factor 1; always positive */
-	workflow_request_t request;
+	job_spec_t request;
 } workflow_variant_t;
 
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
 	workflow_words_t environment; /* NAME=VALUE */
 	/* Further sbatch arguments, each --name or --name=value. */
 	workflow_words_t options;
-	workflow_request_t request;
+	job_spec_t request;
 	double estimate; /* seconds at factor 1; 0 if the file gives none */
 	double output; /* bytes */
 	/* A node must have one of these as a feature. None: any node will do.

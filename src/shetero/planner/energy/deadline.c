@@ -51,9 +51,9 @@ int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
 			       "the deadline of %.10g s is too close: the "
 			       "shortest plan found takes %.10g s",
 			       goal->deadline, shortest);
-	goal->cpu_steps = model->site->settings.cpu_steps;
-	goal->gpu_steps = model->site->settings.gpu_steps;
-	if (!goal->cpu_steps.count && !goal->gpu_steps.count)
+	goal->cpu_levels = model->site->settings.cpu_levels;
+	goal->gpu_levels = model->site->settings.gpu_levels;
+	if (!goal->cpu_levels.count && !goal->gpu_levels.count)
 		ht_problem(problems, "SchedulerParameters has no "
 				     "hetero_cpu_steps or hetero_gpu_steps, so "
 				     "tasks can be moved but not slowed");
@@ -83,7 +83,7 @@ static void _export(deadline_plan_t *result, const model_t *model,
 	for (uint32_t task = 0; task < model->dag.task_count; task++) {
 		const ht_slot_t *slot = &plan->slots[task];
 		bool on_gpu =
-			ht_slot_steps(plan, slot, goal) == &goal->gpu_steps;
+			ht_slot_steps(plan, slot, goal) == &goal->gpu_levels;
 		double mhz = model_mhz(plan, goal, task);
 
 		result->tasks[task] = (deadline_task_t){

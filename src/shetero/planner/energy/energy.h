@@ -21,8 +21,8 @@ typedef struct {
 	double spread; /* run times are off by a factor exp(spread x normal) */
 	bool catch_up; /* a task that starts late may run faster */
 	/* The last step is full speed. With none, tasks are only moved. */
-	ht_steps_t cpu_steps;
-	ht_steps_t gpu_steps;
+	ht_frequency_levels_t cpu_levels;
+	ht_frequency_levels_t gpu_levels;
 } ht_goal_t;
 
 #define HT_GOAL_DEFAULTS \
@@ -61,5 +61,6 @@ static inline bool ht_goal_limits_misses(const ht_goal_t *goal)
 }
 
 /* The steps that govern a task: the GPUs' if it has any, else the CPUs'. */
-const ht_steps_t *ht_slot_steps(const ht_plan_t *plan, const ht_slot_t *slot,
-				const ht_goal_t *goal);
+const ht_frequency_levels_t *ht_slot_steps(const ht_plan_t *plan,
+					   const ht_slot_t *slot,
+					   const ht_goal_t *goal);

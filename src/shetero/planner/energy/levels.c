@@ -5,18 +5,19 @@
 
 #include "src/common/base/alloc.h"
 
-double ht_step_speed(const ht_steps_t *steps, size_t index)
+double ht_step_speed(const ht_frequency_levels_t *steps, size_t index)
 {
 	return steps->count ? (steps->mhz[index] / steps->mhz[steps->count - 1])
 			    : 1;
 }
 
-double ht_step_mhz(const ht_steps_t *steps, double speed)
+double ht_step_mhz(const ht_frequency_levels_t *steps, double speed)
 {
 	return steps->count ? round(speed * steps->mhz[steps->count - 1]) : 0;
 }
 
-double ht_step_near(const ht_steps_t *steps, double speed, int offset)
+double ht_step_near(const ht_frequency_levels_t *steps, double speed,
+		    int offset)
 {
 	int index = 0, last = (int) steps->count - 1;
 
@@ -27,8 +28,8 @@ double ht_step_near(const ht_steps_t *steps, double speed, int offset)
 	return ht_step_speed(steps, HT_MAX(0, HT_MIN(last, index + offset)));
 }
 
-ht_ladder_t ht_ladder(const ht_steps_t *steps, double speed, double path,
-		      double end)
+ht_ladder_t ht_ladder(const ht_frequency_levels_t *steps, double speed,
+		      double path, double end)
 {
 	ht_ladder_t ladder = { 0 };
 	size_t above = 0;

@@ -28,12 +28,13 @@ typedef struct {
  * if the "path" seconds that it has from the task's start are all sped up
  * alike.
  */
-ht_ladder_t ht_ladder(const ht_steps_t *steps, double speed, double path,
-		      double end);
+ht_ladder_t ht_ladder(const ht_frequency_levels_t *steps, double speed,
+		      double path, double end);
 
 /* A step as a share of full speed; 1 if there are no steps. */
-double ht_step_speed(const ht_steps_t *steps, size_t index);
+double ht_step_speed(const ht_frequency_levels_t *steps, size_t index);
 /* The frequency of such a share; 0 if there are no steps. */
-double ht_step_mhz(const ht_steps_t *steps, double speed);
+double ht_step_mhz(const ht_frequency_levels_t *steps, double speed);
 /* The step nearest to a speed, or "offset" steps from it if there is one. */
-double ht_step_near(const ht_steps_t *steps, double speed, int offset);
+double ht_step_near(const ht_frequency_levels_t *steps, double speed,
+		    int offset);

@@ -5,12 +5,13 @@
 
 #include "src/common/base/alloc.h"
 
-const ht_steps_t *ht_slot_steps(const ht_plan_t *plan, const ht_slot_t *slot,
-				const ht_goal_t *goal)
+const ht_frequency_levels_t *ht_slot_steps(const ht_plan_t *plan,
+					   const ht_slot_t *slot,
+					   const ht_goal_t *goal)
 {
 	return ht_amounts_gpus(&ht_slot_fit(plan, slot)->needs)
-		       ? &goal->gpu_steps
-		       : &goal->cpu_steps;
+		       ? &goal->gpu_levels
+		       : &goal->cpu_levels;
 }
 
 ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
@@ -23,7 +24,7 @@ ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
 		.replay = ht_replay_create(plan),
 		.full_seconds = ht_alloc(count, sizeof(double)),
 		.watts = ht_alloc(count, sizeof(double)),
-		.steps = ht_alloc(count, sizeof(ht_steps_t *)),
+		.steps = ht_alloc(count, sizeof(ht_frequency_levels_t *)),
 		.speeds = ht_alloc(count, sizeof(double)),
 		.seconds = ht_alloc(count, sizeof(double)),
 		.ends = ht_alloc(count, sizeof(double)),

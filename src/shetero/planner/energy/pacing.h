@@ -48,7 +48,7 @@ typedef struct {
 	double idle_watts; /* of all the nodes in use */
 	double *full_seconds; /* at full speed */
 	double *watts; /* above idle, at full speed */
-	const ht_steps_t **steps;
+	const ht_frequency_levels_t **steps;
 	double *speeds; /* as shares of full speed */
 	/* These three are set by ht_pacing_run(). */
 	double *seconds;

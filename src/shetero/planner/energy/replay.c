@@ -10,8 +10,9 @@ typedef struct {
 	const ht_plan_t *plan;
 	ht_replay_t replay;
 	uint32_t *positions; /* by task */
-	ht_amounts_t *unused; /* by host: what no task has had yet */
-	ht_amounts_t *held; /* by position: what no later task has taken over */
+	ht_resources_t *unused; /* by host: what no task has had yet */
+	ht_resources_t
+		*held; /* by position: what no later task has taken over */
 	ht_heap_t *holders; /* by host and resource: positions, by their ends */
 } builder_t;
 
@@ -101,8 +102,8 @@ ht_replay_t ht_replay_create(const ht_plan_t *plan)
 			    .first_wait = ht_alloc(count + 1, sizeof(uint32_t)),
 			    .waits = ht_grow(NULL, 0, sizeof(ht_wait_t)) },
 		.positions = ht_alloc(count, sizeof(uint32_t)),
-		.unused = ht_alloc(hosts, sizeof(ht_amounts_t)),
-		.held = ht_alloc(count, sizeof(ht_amounts_t)),
+		.unused = ht_alloc(hosts, sizeof(ht_resources_t)),
+		.held = ht_alloc(count, sizeof(ht_resources_t)),
 		.holders = ht_alloc(hosts * HT_RESOURCES, sizeof(ht_heap_t)),
 	};
 

@@ -84,7 +84,7 @@ static void _add_deadline(json_object *json, const report_t *report)
 }
 
 static void _add_ladder(json_object *array, const ht_ladder_t *ladder,
-			const ht_steps_t *steps)
+			const ht_frequency_levels_t *steps)
 {
 	for (uint32_t i = 0; i < ladder->count; i++) {
 		json_object *json = json_object_new_object();
@@ -101,7 +101,7 @@ static json_object *_task_json(const report_t *report, uint32_t task,
 {
 	const model_t *model = report->model;
 	const ht_slot_t *slot = &report->plan->slots[task];
-	const ht_amounts_t *needs = &ht_slot_fit(report->plan, slot)->needs;
+	const ht_resources_t *needs = &ht_slot_fit(report->plan, slot)->needs;
 	const workflow_variant_t *variant =
 		model_variant(model, report->plan, task);
 	double mhz = model_mhz(report->plan, &report->goal, task);
