@@ -43,7 +43,7 @@ static void _race(ht_shape_t shape, ht_random_t *random, tally_t *tallies)
 	ht_generate_graph(&dag, &recipe, random);
 	ht_generate_affinities(&dag, &machine,
 			       ht_random_between(random, 0.1, 1.5), random);
-	ht_dag_finish(&dag);
+	graph_finish(&dag.graph);
 	for (size_t i = 0; i < HT_COUNT(entrants); i++) {
 		ht_plan_t plan =
 			ht_plan_create(&dag, &machine, entrants[i].prefetch);

@@ -25,7 +25,7 @@ static void _report(ht_plan_t *plan, ht_method_t method)
 	printf("%6zu  %-6s %9.0f %10.0f %7.1f%% %12.1f %10.2f %7.2f\n",
 	       dag->graph_count, ht_method_names[method], whole.end, wait,
 	       100 * whole.quality, hosts,
-	       (double) whole.distance / dag->edge_count, seconds);
+	       (double) whole.distance / dag->graph.edge_count, seconds);
 	fflush(stdout);
 	ht_measures_free(&whole);
 }
@@ -55,7 +55,7 @@ int main(void)
 
 			ht_generate_graph(&dag, &recipe, &random);
 		}
-		ht_dag_finish(&dag);
+		graph_finish(&dag.graph);
 		plan = ht_plan_create(&dag, &machine, true);
 		for (size_t method = 0; method < HT_COUNT(methods); method++)
 			_report(&plan, methods[method]);

@@ -21,7 +21,7 @@ static void _generate(ht_dag_t *dag, uint32_t tasks)
 	ht_random_t random = { 1 };
 
 	ht_generate_graph(dag, &recipe, &random);
-	ht_dag_finish(dag);
+	graph_finish(&dag->graph);
 }
 
 /* Gives the growth in time from the small plan to the large one. */
@@ -60,7 +60,8 @@ int main(void)
 	small = ht_plan_create(&small_dag, &machine, true);
 	large = ht_plan_create(&large_dag, &machine, true);
 
-	printf("%u and %u edges\n", small_dag.edge_count, large_dag.edge_count);
+	printf("%u and %u edges\n", small_dag.graph.edge_count,
+	       large_dag.graph.edge_count);
 	puts("Method  CPU s, 10,000  CPU s, 100,000  Ratio  Makespan (s)");
 	ratio = _measure(&small, &large, HT_METHOD_HCMMS, REPEATS);
 	getrusage(RUSAGE_SELF, &usage);

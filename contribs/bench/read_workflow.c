@@ -73,7 +73,7 @@ int main(int argc, char **argv)
 		printf("%s: %zu tasks, %zu edges, %zu MiB: %.1f s of CPU, peak "
 		       "%ld MiB with the generated file\n",
 		       workflow.format, workflow.task_count,
-		       workflow.edge_count, file.size >> 20,
+		       (size_t) workflow.graph.edge_count, file.size >> 20,
 		       ht_clock(CLOCK_PROCESS_CPUTIME_ID) - start,
 		       usage.ru_maxrss >> 10);
 	workflow_free(&workflow);

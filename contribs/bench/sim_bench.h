@@ -29,7 +29,6 @@ static inline void bench_site(site_t *site, const double factors[4], int nodes,
 	if (site_parse_conf(site, text.text, strlen(text.text), &cli_warnings,
 			    &error))
 		cli_die("%s", error.text);
-	replay_prepare_site(site);
 }
 
 /* Reads DIRECTORY/NAME.xml, or its gzipped form. */
@@ -52,7 +51,7 @@ static inline trace_t bench_trace(const site_t *site, const stream_t *stream)
 	trace_t trace = { .site = site };
 	ht_error_t error;
 
-	if (stream_generate(&trace, stream, &error))
+	if (stream_generate(&trace, stream, NULL, &error))
 		cli_die("%s", error.text);
 	trace_finish(&trace);
 	return trace;

@@ -13,20 +13,25 @@ libcommon_a_SOURCES += \
 	%D%/learn/series.c %D%/learn/series.h %D%/learn/speedup.c \
 	%D%/learn/stored.c %D%/learn/tables.c %D%/learn/tables.h \
 	%D%/model/billing.c %D%/model/billing.h %D%/model/classes.c \
-	%D%/model/cluster.c %D%/model/cluster.h %D%/model/hint.c \
-	%D%/model/hint.h %D%/model/job.h %D%/model/note.c %D%/model/note.h \
-	%D%/model/reason.c %D%/model/reason.h %D%/model/settings.c \
-	%D%/model/settings.h %D%/model/traits.c %D%/model/traits.h \
+	%D%/model/cluster.c %D%/model/cluster.h %D%/model/grant.c \
+	%D%/model/grant.h %D%/model/hint.c %D%/model/hint.h %D%/model/job.h \
+	%D%/model/note.c %D%/model/note.h %D%/model/reason.c \
+	%D%/model/reason.h %D%/model/request.c %D%/model/request.h \
+	%D%/model/resources.h %D%/model/settings.c %D%/model/settings.h \
+	%D%/model/timeline.c %D%/model/timeline.h %D%/model/traits.c \
+	%D%/model/traits.h %D%/model/tres.c %D%/model/tres.h \
 	%D%/model/variants.c %D%/model/variants.h \
-	%D%/policy/changes.c %D%/policy/cost.c %D%/policy/edges.c \
+	%D%/policy/availability.c %D%/policy/availability.h \
+	%D%/policy/candidates.c %D%/policy/candidates.h %D%/policy/changes.c \
+	%D%/policy/components.c %D%/policy/cost.c %D%/policy/edges.c \
 	%D%/policy/ending.c %D%/policy/engine.c %D%/policy/engine.h \
 	%D%/policy/explain.c %D%/policy/graph.c %D%/policy/load.c \
 	%D%/policy/namesakes.c %D%/policy/order.c %D%/policy/overtaking.c \
-	%D%/policy/pass.c %D%/policy/pass.h %D%/policy/rank.c \
-	%D%/policy/ready.c %D%/policy/room.c %D%/policy/room.h \
-	%D%/policy/shelves.h %D%/policy/spots.c %D%/policy/state.h \
+	%D%/policy/pass.c %D%/policy/pass.h %D%/policy/placement.c \
+	%D%/policy/placement.h %D%/policy/rank.c %D%/policy/ready.c \
+	%D%/policy/state.h %D%/policy/stock_model.c %D%/policy/stock_model.h \
 	%D%/policy/update.c %D%/policy/user_usage.c %D%/policy/variants.c \
-	%D%/policy/waiting.c %D%/policy/wide.c %D%/policy/workflow.c \
+	%D%/policy/waiting.c %D%/policy/workflow.c \
 	%D%/stats/distribution.c %D%/stats/distribution.h %D%/stats/export.c \
 	%D%/stats/export.h %D%/stats/group.c %D%/stats/group.h \
 	%D%/stats/journal.c %D%/stats/journal.h %D%/stats/metrics.c \

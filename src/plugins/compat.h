@@ -160,14 +160,11 @@ static inline bitstr_t *compat_powered_down_nodes(void)
 #endif
 }
 
-static inline bool compat_memory_is_counted(void)
-{
-#if SINCE(25, 11)
-	return slurm_conf.select_type_param & SELECT_MEMORY;
-#else
-	return slurm_conf.select_type_param & CR_MEMORY;
+#if !SINCE(25, 11)
+#define SELECT_MEMORY CR_MEMORY
+#define SELECT_SOCKET CR_SOCKET
+#define SELECT_ONE_TASK_PER_CORE CR_ONE_TASK_PER_CORE
 #endif
-}
 
 static inline bool compat_is_least_loaded_first(const part_record_t *partition)
 {

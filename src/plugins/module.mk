@@ -28,10 +28,10 @@ plugins_sched_backfill_so_SOURCES = $(wrapper_sources) \
 	%D%/adapter/nodes.c %D%/adapter/partition_choice.c \
 	%D%/adapter/partitions.c %D%/adapter/persistence.c %D%/adapter/pins.c \
 	%D%/adapter/price.c %D%/adapter/priority.c %D%/adapter/records.c \
-	%D%/adapter/selection.c %D%/adapter/site.c %D%/adapter/snapshot.c \
-	%D%/adapter/sweep.c %D%/adapter/top.c %D%/adapter/trace.c \
-	%D%/adapter/trial.c %D%/adapter/trial.h %D%/adapter/variants.c \
-	%D%/adapter/waits.c %D%/adapter/worker.c
+	%D%/adapter/request.c %D%/adapter/selection.c %D%/adapter/site.c \
+	%D%/adapter/snapshot.c %D%/adapter/sweep.c %D%/adapter/top.c \
+	%D%/adapter/trace.c %D%/adapter/trial.c %D%/adapter/trial.h \
+	%D%/adapter/variants.c %D%/adapter/waits.c %D%/adapter/worker.c
 plugins_sched_backfill_so_CPPFLAGS = $(AM_CPPFLAGS) $(slurm_cppflags)
 # "-z nodelete": a writer that hangs on a disk may wake after Slurm has unloaded
 # the plugin. Static variables thus keep their values from one load to the next.

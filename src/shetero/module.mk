@@ -11,33 +11,37 @@ libshetero_a_SOURCES += \
 	%D%/calibrate/targets.c \
 	%D%/check/audit.c %D%/check/check.h %D%/check/probe.c \
 	%D%/check/wrappers.c \
-	%D%/formats/hostlist.c %D%/formats/hostlist.h %D%/formats/pool.c \
-	%D%/formats/pool.h %D%/formats/shell.c %D%/formats/shell.h \
-	%D%/formats/source.c %D%/formats/source.h \
+	%D%/formats/duration.c %D%/formats/duration.h %D%/formats/hostlist.c \
+	%D%/formats/hostlist.h %D%/formats/pool.c %D%/formats/pool.h \
+	%D%/formats/shell.c %D%/formats/shell.h %D%/formats/source.c \
+	%D%/formats/source.h \
 	%D%/formats/config/conf.c %D%/formats/config/conf.h \
 	%D%/formats/config/conf_nodes.c %D%/formats/config/conf_nodes.h \
+	%D%/formats/config/select_rules.c %D%/formats/config/select_rules.h \
 	%D%/formats/config/slurm_conf.c %D%/formats/config/slurm_conf.h \
-	%D%/formats/history/journal.c %D%/formats/history/sacct.c \
-	%D%/formats/history/sheet.c %D%/formats/history/sheet.h \
-	%D%/formats/history/swf.c %D%/formats/history/trace.c \
-	%D%/formats/history/trace.h \
+	%D%/formats/history/history.c %D%/formats/history/history.h \
+	%D%/formats/history/journal.c %D%/formats/history/readers.h \
+	%D%/formats/history/sacct.c %D%/formats/history/sheet.c \
+	%D%/formats/history/sheet.h %D%/formats/history/swf.c \
+	%D%/formats/history/trace.c %D%/formats/history/trace.h \
 	%D%/formats/workflow/builder.c %D%/formats/workflow/builder.h \
 	%D%/formats/workflow/dax.c %D%/formats/workflow/fields.c \
-	%D%/formats/workflow/fields.h %D%/formats/workflow/job_spec.c \
-	%D%/formats/workflow/job_spec.h %D%/formats/workflow/native.c \
+	%D%/formats/workflow/fields.h %D%/formats/workflow/native.c \
 	%D%/formats/workflow/options.c %D%/formats/workflow/options.h \
-	%D%/formats/workflow/order.c %D%/formats/workflow/order.h \
-	%D%/formats/workflow/readers.h %D%/formats/workflow/tree.c \
+	%D%/formats/workflow/readers.h %D%/formats/workflow/task_jobs.c \
+	%D%/formats/workflow/task_jobs.h %D%/formats/workflow/tree.c \
 	%D%/formats/workflow/tree.h %D%/formats/workflow/variants.c \
 	%D%/formats/workflow/variants.h %D%/formats/workflow/wfformat.c \
 	%D%/formats/workflow/workflow.c %D%/formats/workflow/workflow.h \
-	%D%/planner/best.c %D%/planner/calendar.c %D%/planner/calendar.h \
-	%D%/planner/dag.c %D%/planner/dag.h %D%/planner/demand.c \
-	%D%/planner/demand.h %D%/planner/evolve.c %D%/planner/generate.c \
-	%D%/planner/generate.h %D%/planner/lister.c %D%/planner/lister.h \
-	%D%/planner/machine.c %D%/planner/machine.h %D%/planner/measures.c \
-	%D%/planner/measures.h %D%/planner/methods.c %D%/planner/methods.h \
-	%D%/planner/model.c %D%/planner/model.h %D%/planner/plan.c \
+	%D%/model/graph.c %D%/model/graph.h %D%/model/job_spec.c \
+	%D%/model/job_spec.h \
+	%D%/planner/best.c %D%/planner/dag.c %D%/planner/dag.h \
+	%D%/planner/evolve.c %D%/planner/generate.c %D%/planner/generate.h \
+	%D%/planner/host_index.c %D%/planner/host_index.h %D%/planner/lister.c \
+	%D%/planner/lister.h %D%/planner/machine.c %D%/planner/machine.h \
+	%D%/planner/measures.c %D%/planner/measures.h %D%/planner/methods.c \
+	%D%/planner/methods.h %D%/planner/model.c %D%/planner/model.h \
+	%D%/planner/node_groups.c %D%/planner/node_groups.h %D%/planner/plan.c \
 	%D%/planner/plan.h %D%/planner/planner.h %D%/planner/ranks.c \
 	%D%/planner/ranks.h %D%/planner/refine.c %D%/planner/seeds.c \
 	%D%/planner/seeds.h %D%/planner/validate.c \
@@ -49,7 +53,9 @@ libshetero_a_SOURCES += \
 	%D%/planner/energy/replay.c %D%/planner/energy/replay.h \
 	%D%/planner/energy/runs.c %D%/planner/energy/search.c \
 	%D%/planner/energy/search.h \
-	%D%/query/critical_path.c %D%/query/dependencies.c %D%/query/reasons.c \
+	%D%/query/critical_path.c %D%/query/critical_path.h \
+	%D%/query/dependencies.c %D%/query/dependencies.h \
+	%D%/query/estimates.c %D%/query/estimates.h %D%/query/reasons.c \
 	%D%/query/reasons.h %D%/query/workflows.c %D%/query/workflows.h \
 	%D%/report/html.c %D%/report/html.h %D%/report/plot.c \
 	%D%/report/plot.h %D%/report/progress.c %D%/report/progress.h \
@@ -58,29 +64,31 @@ libshetero_a_SOURCES += \
 	%D%/report/plan/pictures.c %D%/report/plan/report.h \
 	%D%/report/plan/rows.c %D%/report/plan/rows.h \
 	%D%/report/plan/summary.c \
-	%D%/runner/agenda.c %D%/runner/agenda.h %D%/runner/allocation.c \
-	%D%/runner/allocation.h %D%/runner/draft.c %D%/runner/draft.h \
-	%D%/runner/journal.c %D%/runner/journal.h %D%/runner/lines.c \
-	%D%/runner/lines.h %D%/runner/links.c %D%/runner/loop.c \
-	%D%/runner/nodes.c %D%/runner/nodes.h %D%/runner/one_node.c \
-	%D%/runner/outcome.c %D%/runner/planner.c %D%/runner/planner.h \
-	%D%/runner/process.c %D%/runner/process.h %D%/runner/protocol.c \
-	%D%/runner/protocol.h %D%/runner/session.h %D%/runner/several_nodes.c \
-	%D%/runner/srun.c %D%/runner/srun.h %D%/runner/steps.c \
-	%D%/runner/summary.c %D%/runner/tasks.c %D%/runner/tasks.h \
-	%D%/runner/worker.c %D%/runner/worker.h \
+	%D%/runner/allocation.c %D%/runner/allocation.h %D%/runner/draft.c \
+	%D%/runner/draft.h %D%/runner/journal.c %D%/runner/journal.h \
+	%D%/runner/lines.c %D%/runner/lines.h %D%/runner/links.c \
+	%D%/runner/loop.c %D%/runner/nodes.c %D%/runner/nodes.h \
+	%D%/runner/one_node.c %D%/runner/outcome.c %D%/runner/planner.c \
+	%D%/runner/planner.h %D%/runner/process.c %D%/runner/process.h \
+	%D%/runner/protocol.c %D%/runner/protocol.h %D%/runner/session.h \
+	%D%/runner/several_nodes.c %D%/runner/srun.c %D%/runner/srun.h \
+	%D%/runner/steps.c %D%/runner/summary.c %D%/runner/tasks.c \
+	%D%/runner/tasks.h %D%/runner/worker.c %D%/runner/worker.h \
 	%D%/runner/split/deadline.c %D%/runner/split/launch.c \
 	%D%/runner/split/members.c %D%/runner/split/members.h \
 	%D%/runner/split/shares.c %D%/runner/split/sizes.c \
 	%D%/runner/split/split.h \
 	%D%/simulator/compare.c %D%/simulator/compare.h \
-	%D%/simulator/controller.h %D%/simulator/input.c %D%/simulator/input.h \
-	%D%/simulator/jobs.c %D%/simulator/nodes.c %D%/simulator/passes.c \
+	%D%/simulator/controller.h %D%/simulator/forecast.c \
+	%D%/simulator/forecast.h %D%/simulator/input.c %D%/simulator/input.h \
+	%D%/simulator/jobs.c %D%/simulator/jobs.h %D%/simulator/nodes.c \
+	%D%/simulator/nodes.h %D%/simulator/passes.c %D%/simulator/passes.h \
 	%D%/simulator/replay.c %D%/simulator/replay.h %D%/simulator/search.c \
 	%D%/simulator/search.h %D%/simulator/stream.c %D%/simulator/stream.h \
+	%D%/simulator/workflow_trace.c %D%/simulator/workflow_trace.h \
 	%D%/slurm/command.c %D%/slurm/command.h %D%/slurm/job_ids.c \
 	%D%/slurm/queue.c %D%/slurm/queue.h %D%/slurm/site.c %D%/slurm/site.h \
-	%D%/slurm/site_live.c \
+	%D%/slurm/site_live.c %D%/slurm/site_live.h \
 	%D%/stats/figures.c %D%/stats/figures.h %D%/stats/files.c \
 	%D%/stats/files.h %D%/stats/filter.c %D%/stats/filter.h \
 	%D%/stats/page.c %D%/stats/recount.c %D%/stats/recount.h \
@@ -88,8 +96,6 @@ libshetero_a_SOURCES += \
 	%D%/stats/view.h \
 	%D%/submit/choose.c %D%/submit/choose.h %D%/submit/comment.c \
 	%D%/submit/comment.h %D%/submit/dry_run.c %D%/submit/fit.c \
-	%D%/submit/fit.h %D%/submit/forecast.c %D%/submit/forecast.h \
-	%D%/submit/forecast_queue.c %D%/submit/jobs.c %D%/submit/pace.c \
-	%D%/submit/pace.h %D%/submit/script.c %D%/submit/script.h \
-	%D%/submit/send.c %D%/submit/send.h %D%/submit/submission.c \
-	%D%/submit/submission.h
+	%D%/submit/fit.h %D%/submit/jobs.c %D%/submit/pace.c %D%/submit/pace.h \
+	%D%/submit/script.c %D%/submit/script.h %D%/submit/send.c \
+	%D%/submit/send.h %D%/submit/submission.c %D%/submit/submission.h

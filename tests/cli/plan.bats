@@ -150,7 +150,7 @@ ask() {
 	[[ $stderr == *"not slowed"*"no watts: feature"*"even the fastest plan has a risk"* ]]
 	flow "a: {command: x, options: -N2}"
 	run -0 --separate-stderr plan flow.yaml
-	[[ $stderr == *'flow.yaml:2: task "a" has no estimate'*"such as --nodes"* ]]
+	[[ $stderr == *'flow.yaml:2: task "a" has no estimate'*"needs 2 nodes"* ]]
 }
 
 @test "mistaken options are usage errors" {

@@ -6,13 +6,15 @@
 #include "src/common/stats/tally.h"
 #include "src/shetero/check/check.h"
 #include "src/shetero/formats/config/slurm_conf.h"
+#include "src/shetero/formats/duration.h"
+#include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/history/trace.h"
 #include "src/shetero/formats/hostlist.h"
-#include "src/shetero/formats/workflow/job_spec.h"
 #include "src/shetero/runner/journal.h"
 #include "src/shetero/runner/protocol.h"
 #include "src/shetero/runner/split/split.h"
 #include "src/shetero/slurm/queue.h"
+#include "src/shetero/slurm/site_live.h"
 #include "src/shetero/stats/filter.h"
 #include "tests/fuzz/targets.h"
 
@@ -66,8 +68,9 @@ static void _workflow(input_t input)
 	for (size_t i = 0; !rc && (i < workflow.task_count); i++) {
 		const workflow_task_t *task = &workflow.tasks[i];
 
-		REQUIRE(workflow.order[i] < workflow.task_count);
-		REQUIRE(task->id && task->name && task->request.cpus);
+		REQUIRE(workflow.graph.order[i] < workflow.task_count);
+		REQUIRE(task->id && task->name &&
+			task->spec.request.cpus_per_task);
 		REQUIRE(isfinite(task->estimate) && isfinite(task->output));
 		for (size_t j = 0; j < task->parent_count; j++)
 			REQUIRE(task->parents[j].task < workflow.task_count);
@@ -98,7 +101,7 @@ static void _trace(input_t input)
 			REQUIRE(isfinite(trace.jobs[i].submit) &&
 				isfinite(trace.jobs[i].work) &&
 				(trace.jobs[i].work >= 0) &&
-				trace.jobs[i].cpus);
+				trace.jobs[i].needs->can_run);
 	}
 	trace_free(&trace);
 	site_free(&site);
@@ -146,24 +149,26 @@ static void _squeue(input_t input)
 	status_parse(input.text, &status);
 	status_free(&status);
 	job_ref_parse(input.text, &ref);
-	if (!jobs_parse(&list, input.text, "|", &error))
+	if (!jobs_parse(&list, input.text, "|", NULL, &error))
 		for (size_t i = 0; i < list.count; i++)
 			job_label(&list.jobs[i]);
 	jobs_free(&list);
 }
 
-/* What scontrol shows of the settings, and sinfo of the nodes. */
-static void _sinfo(input_t input)
+/* What scontrol shows of the settings, the nodes and the partitions. */
+static void _scontrol(input_t input)
 {
-	char *config = ht_strdup(input.text);
+	char *config = ht_strdup(input.text),
+	     *partitions = ht_strdup(input.text);
 	site_t site = { 0 };
 
-	site_parse_live(&site, config, input.text, NULL);
+	site_parse_live(&site, config, input.text, partitions, NULL, &error);
 	for (size_t i = 0; i < site.cluster.node_count; i++)
 		REQUIRE(site.cluster.nodes[i].class_index <
 			site.cluster.class_count);
 	site_free(&site);
 	free(config);
+	free(partitions);
 }
 
 /* What scontrol and the environment say of a running job. */
@@ -211,7 +216,7 @@ const target_t command_targets[] = {
 	{ "run-log", _run_log },
 	{ "sizes", _sizes },
 	{ "squeue", _squeue },
-	{ "sinfo", _sinfo },
+	{ "scontrol", _scontrol },
 	{ "allocation", _allocation },
 	{ "arguments", _arguments },
 	{ NULL, NULL },

@@ -77,9 +77,11 @@ static void _variants(input_t input)
 	REQUIRE(count <= HT_MAX_VARIANTS);
 	for (const ht_variant_t *one = variants; one < variants + count;
 	     one++) {
-		REQUIRE(IS_TERMINATED(one->name) && IS_TERMINATED(one->gpu) &&
+		REQUIRE(IS_TERMINATED(one->name) &&
+			IS_TERMINATED(one->request.gpu) &&
 			IS_TERMINATED(one->partition));
-		REQUIRE(_is_amount(one->estimate) && one->cpus);
+		REQUIRE(_is_amount(one->estimate) &&
+			one->request.cpus_per_task);
 	}
 }
 
@@ -135,12 +137,11 @@ static void _gres(input_t input)
 static void _billing(input_t input)
 {
 	ht_billing_t billing = ht_billing_parse(input.text, input.size % 2);
-	ht_demand_t demand = { .cpus = 1, .gpus = 1, .gpu = "gpu" };
+	ht_resources_t holds = { { 1, 0, 1 } };
 	ht_cluster_t cluster = _usual_nodes();
 
 	REQUIRE(billing.gpu_types <= HT_MAX_BILLED_GPUS);
-	REQUIRE(!isnan(ht_billing_rate(&billing, &cluster.nodes[1], &demand)));
-	ht_billing_varies(&billing, &demand);
+	REQUIRE(!isnan(ht_billing_rate(&billing, &cluster.nodes[1], &holds)));
 	ht_cluster_free(&cluster);
 }
 

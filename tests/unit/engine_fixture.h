@@ -20,7 +20,7 @@ typedef struct {
 	ht_view_t view;
 	char comment[160];
 	ht_link_t links[MAX_LINKS];
-	ht_share_t shares[4];
+	ht_grant_t grants[4];
 	ht_job_record_t record; /* once it has ended; the pointers are stale */
 } test_job_t;
 
@@ -118,12 +118,11 @@ static inline test_job_t *draft(uint32_t id, double work)
 						.array_task = HT_NO_TASK,
 						.submit = world.now,
 						.priority = FIRST_PRIORITY - id,
-						.partition_count = 1,
-						.demand = { 1, 1 } },
+						.partition_count = 1 },
 				     .name = "job",
 				     .comment = job->comment,
 				     .links = job->links,
-				     .shares = job->shares } };
+				     .grants = job->grants } };
 	snprintf(job->comment, sizeof(job->comment), "hetero:est=%.17g", work);
 	return job;
 }
@@ -168,17 +167,23 @@ static inline void become(uint32_t id, ht_state_t state)
 
 	job->view.facts.state = state;
 	if (state == HT_PENDING)
-		job->view.share_count = 0;
+		job->view.grant_count = 0;
 	tell(job);
 }
 
 static inline void start(uint32_t id, uint32_t node)
 {
 	test_job_t *job = &world.jobs[id];
+	const ht_request_t *request = &job->view.request;
+	const ht_node_t *hardware = &world.cluster.nodes[node];
+	ht_resources_t idle = ht_node_capacity(hardware);
 
-	job->shares[0] = (ht_share_t){ node, job->view.facts.demand.cpus,
-				       job->view.facts.demand.gpus, 0 };
-	job->view.share_count = 1;
+	job->grants[0] = (ht_grant_t){ .node = node };
+	assert_int_equal(ht_grant(&world.cluster.partitions[0].rules, request,
+				  ht_whole_job(request), hardware, &idle,
+				  &job->grants[0].holds),
+			 HT_LACKS_NOTHING);
+	job->view.grant_count = 1;
 	job->view.link_count = 0;
 	become(id, HT_RUNNING);
 }

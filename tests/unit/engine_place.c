@@ -10,9 +10,10 @@ enum {
 #define SLOW_AND_FAST "perf:1 perf:8"
 #define BLOCKER 100
 
-static int _tier(uint32_t id, size_t node)
+static int _place(uint32_t id, size_t node)
 {
-	return advice(id)->tier[world.cluster.nodes[node].class_index];
+	return advice(id)
+		->preference.class_order[world.cluster.nodes[node].class_index];
 }
 
 static bool _accepts(uint32_t id, size_t node)
@@ -24,7 +25,7 @@ static bool _accepts(uint32_t id, size_t node)
 static void _occupy(uint32_t node, double seconds)
 {
 	draft(BLOCKER + node, seconds * world.cluster.nodes[node].traits.perf)
-		->view.facts.demand.cpus = world.cluster.nodes[node].cpus;
+		->view.request.cpus_per_task = world.cluster.nodes[node].cpus;
 	start(BLOCKER + node, node);
 }
 
@@ -42,18 +43,20 @@ static bool _waits(test_job_t *job)
 	return waits;
 }
 
-TEST(faster_classes_have_lower_tiers)
+TEST(faster_classes_come_first)
 {
-	uint8_t tier[HT_MAX_CLASSES];
+	ht_preference_t usual;
 
 	begin(NULL, "perf:2 perf:1 perf:4 perf:2");
 	tell(draft(1, 100));
 	assert_int_equal(plan().startable, 1);
-	assert_true((_tier(1, 2) < _tier(1, 0)) && (_tier(1, 0) < _tier(1, 1)));
-	assert_int_equal(_tier(1, 0), _tier(1, 3));
-	ht_default_tiers(&(ht_site_t){ &world.settings, &world.cluster, NULL },
-			 &world.jobs[1].view.facts.demand, tier);
-	assert_memory_equal(tier, advice(1)->tier, sizeof(tier));
+	assert_true((_place(1, 2) < _place(1, 0)) &&
+		    (_place(1, 0) < _place(1, 1)));
+	assert_int_equal(_place(1, 0), _place(1, 3));
+	usual = ht_default_preference(
+		&(ht_site_t){ &world.settings, &world.cluster, NULL },
+		&world.jobs[1].view.request);
+	assert_memory_equal(&usual, &advice(1)->preference, sizeof(usual));
 }
 
 TEST(a_gpu_job_goes_by_its_gpus_factor)
@@ -64,10 +67,11 @@ TEST(a_gpu_job_goes_by_its_gpus_factor)
 	ht_node_add_gpus(&nodes[SLOW], "gpu:new", 1);
 	ht_node_add_gpus(&nodes[FAST], "gpu:old", 1);
 	open_site(NULL);
-	draft(1, 100)->view.facts.demand =
-		(ht_demand_t){ .gpus = 1, .gpu = "gpu" };
+	draft(1, 100)->view.request = (ht_request_t){ .gpus = 1,
+						      .gpus_per = HT_PER_NODE,
+						      .gpu = "gpu" };
 	tell(&world.jobs[1]);
-	assert_true(_tier(1, SLOW) < _tier(1, FAST));
+	assert_true(_place(1, SLOW) < _place(1, FAST));
 }
 
 TEST(a_job_waits_for_a_far_better_finish_without_blocking_others)
@@ -101,7 +105,7 @@ TEST(nobody_waits_where_it_is_turned_off)
 	}
 	begin(NULL, SLOW_AND_FAST);
 	assert_false(_waits(hinted(draft(1, 8000), "off")));
-	assert_int_equal(_tier(1, SLOW), _tier(1, FAST));
+	assert_int_equal(_place(1, SLOW), _place(1, FAST));
 }
 
 TEST(nobody_waits_for_a_heavier_node)
@@ -146,7 +150,7 @@ TEST(nobody_waits_for_a_node_that_it_cannot_have)
 
 	describe_site(NULL, SLOW_AND_FAST)[SLOW].cpus = 2;
 	open_site(NULL);
-	draft(1, 8000)->view.facts.demand.cpus = 2;
+	draft(1, 8000)->view.request.cpus_per_task = 2;
 	assert_false(_waits(&world.jobs[1]));
 }
 
@@ -194,9 +198,7 @@ TEST(nobody_waits_for_a_node_that_a_wide_job_cannot_do_without)
 	for (uint32_t nodes = 2; nodes <= 4; nodes++) {
 		begin(NULL, SLOW_AND_FAST " perf:1");
 		_occupy(2, 5000);
-		draft(2, 100)->view.facts.demand = (ht_demand_t){
-			.nodes = nodes, .cpus = 1, .may_span = true
-		};
+		draft(2, 100)->view.request = (ht_request_t){ .nodes = nodes };
 		tell(&world.jobs[2]);
 		assert_int_equal(_waits(draft(1, 1000)), nodes != 3);
 	}
@@ -220,14 +222,14 @@ TEST(the_energy_weight_prefers_the_frugal_node)
 
 	begin(NULL, nodes);
 	tell(draft(1, 100));
-	assert_true(_tier(1, FAST) < _tier(1, SLOW));
+	assert_true(_place(1, FAST) < _place(1, SLOW));
 	begin("hetero_energy=1", nodes);
 	tell(draft(1, 100));
-	assert_true(_tier(1, SLOW) < _tier(1, FAST));
+	assert_true(_place(1, SLOW) < _place(1, FAST));
 	/* One node's power is unknown. */
 	begin("hetero_energy=1", "perf:1,watts:10 perf:2");
 	tell(draft(1, 100));
-	assert_true(_tier(1, FAST) < _tier(1, SLOW));
+	assert_true(_place(1, FAST) < _place(1, SLOW));
 }
 
 TEST(a_child_follows_large_data_but_not_small)
@@ -239,10 +241,11 @@ TEST(a_child_follows_large_data_but_not_small)
 		start(1, SLOW);
 		become(1, HT_COMPLETED);
 		plan();
-		assert_int_equal(advice(2)->near_node, large ? SLOW : FAST);
+		assert_int_equal(advice(2)->preference.first_node,
+				 large ? SLOW : FAST);
 		/* The advice lapses with the start. */
 		start(2, SLOW);
-		assert_int_equal(advice(2)->near_node, HT_NO_NODE);
+		assert_int_equal(advice(2)->preference.first_node, HT_NO_NODE);
 	}
 }
 
@@ -334,7 +337,7 @@ TEST(every_wait_is_for_an_earlier_finish_within_weight_and_reach)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ENGINE_TEST(faster_classes_have_lower_tiers),
+		ENGINE_TEST(faster_classes_come_first),
 		ENGINE_TEST(a_gpu_job_goes_by_its_gpus_factor),
 		ENGINE_TEST(
 			a_job_waits_for_a_far_better_finish_without_blocking_others),

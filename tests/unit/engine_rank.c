@@ -197,7 +197,7 @@ TEST(a_heterogeneous_job_is_as_long_as_its_longest_component)
 	}
 	tell(after_ok(draft(3, 5), 1));
 	assert_near(note(1).rank, 25, 1e-6);
-	assert_int_equal(note(2).progress.workflow, note(3).memory.workflow);
+	assert_int_equal(note(2).progress.workflow, note(3).progress.workflow);
 }
 
 TEST(ranks_follow_a_new_estimate_output_or_dependency)

@@ -91,11 +91,10 @@ TEST(the_bound_holds_when_slurm_spreads_a_jobs_tasks)
 	begin(NULL, "perf:1 perf:1 perf:1 perf:1");
 	job = draft(1, 100);
 	job->view.progress.workflow = 1;
-	job->view.facts.demand =
-		(ht_demand_t){ .nodes = 1, .cpus = NODES, .may_span = true };
+	job->view.request.tasks = NODES;
 	for (uint32_t i = 0; i < NODES; i++)
-		job->shares[job->view.share_count++] =
-			(ht_share_t){ .node = i, .cpus = 1 };
+		job->grants[job->view.grant_count++] =
+			(ht_grant_t){ i, { { [HT_CPUS] = 1 } } };
 	become(1, HT_RUNNING);
 	world.now += 100;
 	become(1, HT_COMPLETED);

@@ -109,16 +109,10 @@ static void _draw_facts(ht_facts_t *facts)
 	};
 	static const uint32_t priorities[] = { 0, 1, 7, 7, 8, UINT32_MAX };
 	bool *flags[] = {
-		&facts->held,
-		&facts->stalled,
-		&facts->never,
-		&facts->any_of,
-		&facts->singleton,
-		&facts->keeps_position,
-		&facts->fixed_priority,
-		&facts->excluded,
-		&facts->demand.exclusive,
-		&facts->demand.may_span,
+		&facts->held,		&facts->stalled,
+		&facts->never,		&facts->any_of,
+		&facts->singleton,	&facts->keeps_position,
+		&facts->fixed_priority, &facts->excluded,
 	};
 
 	for (size_t i = 0; i < HT_COUNT(flags); i++)
@@ -139,11 +133,27 @@ static void _draw_facts(ht_facts_t *facts)
 	for (int i = 0; i < facts->partition_count; i++)
 		facts->partitions[i] = _below(site->cluster.partition_count);
 	facts->reach = _rarely() ? site->reach : NULL;
-	facts->demand.nodes = _rarely() ? _below(4) : 1;
-	facts->demand.cpus = _below(3);
-	facts->demand.memory_mb = _rarely() ? HT_ALL_MEMORY : _below(600);
-	facts->demand.gpu = _rarely() ? PICK(gpus) : NULL;
-	facts->demand.gpus = facts->demand.gpu ? _below(3) : 0;
+}
+
+static ht_request_t _random_request(void)
+{
+	ht_request_t request = {
+		.nodes = _rarely() ? _below(4) : 1,
+		.tasks = _rarely() ? _below(6) : 0,
+		.tasks_per_node = _rarely() ? _below(3) : 0,
+		.cpus_per_task = _below(3),
+		.memory_mb = _rarely() ? 0 : _below(600),
+		.memory_per = PICK(((const uint8_t[]){
+			HT_UNSTATED, HT_PER_NODE, HT_PER_CPU, HT_PER_GPU })),
+		.gpus = _rarely() ? _below(3) : 0,
+		.gpus_per = HT_PER_NODE + _below(3),
+		.exclusive = _rarely(),
+		.shards = _rarely()
+	};
+
+	request.max_nodes = _rarely() ? (request.nodes + _below(2)) : 0;
+	snprintf(request.gpu, sizeof(request.gpu), "%s", PICK(gpus));
+	return request;
 }
 
 static void _tell_anything(uint32_t id)
@@ -177,12 +187,13 @@ static void _tell_anything(uint32_t id)
 		job->links[i].state = _rarely() ? _below(3) : HT_LINK_OPEN;
 		job->links[i].delay = _rarely() ? 30 : 0;
 	}
-	view->share_count = _below(3);
-	for (size_t i = 0; i < view->share_count; i++) {
-		job->shares[i] = (ht_share_t){ .memory_mb = 300 };
-		job->shares[i].node = _below(MAX_NODES);
-		job->shares[i].cpus = _below(4);
-		job->shares[i].gpus = _rarely();
+	view->request = _random_request();
+	view->grant_count = _below(3);
+	for (size_t i = 0; i < view->grant_count; i++) {
+		job->grants[i] = (ht_grant_t){ .node = _below(MAX_NODES),
+					       .holds.of[HT_MEMORY] = 300 };
+		job->grants[i].holds.of[HT_CPUS] = (int32_t) _below(4);
+		job->grants[i].holds.of[HT_FIRST_GPU] = _rarely();
 	}
 	ht_engine_update(world.engine, view, world.now);
 }
@@ -197,7 +208,8 @@ static void _check_job(uint32_t id)
 	if (!given)
 		return;
 	assert_false(ht_state_is_final(world.jobs[id].view.facts.state));
-	assert_true((given->await_node < nodes) && (given->near_node < nodes));
+	assert_true((given->await_node < nodes) &&
+		    (given->preference.first_node < nodes));
 	if (ht_engine_explain(world.engine, id, world.now, &said))
 		assert_true(isfinite(said.rank) && (said.rank >= 0));
 }
@@ -278,7 +290,8 @@ static void _calm_down(void)
 
 		job->view.facts.singleton = true;
 		job->view.facts.array_id = id;
-		job->view.facts.demand.gpu = gpus[id % HT_COUNT(gpus)];
+		ht_request_set(&job->view.request, "gres",
+			       gpus[id % HT_COUNT(gpus)], NULL);
 		tell(job);
 	}
 	_plan_and_check();

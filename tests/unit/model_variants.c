@@ -17,16 +17,17 @@ TEST(every_field_is_read_from_amid_other_text)
 					   variants),
 			 2);
 	assert_string_equal(variants[0].name, "g");
-	assert_string_equal(variants[0].gpu, "gpu:a100");
+	assert_string_equal(variants[0].request.gpu, "gpu:a100");
 	assert_string_equal(variants[0].partition, "p.1");
 	assert_near(variants[0].estimate, 2.5, 0);
-	assert_int_equal(variants[0].cpus, 2);
-	assert_int_equal(variants[0].gpus, 3);
-	assert_int_equal(variants[0].memory_mb, 512);
+	assert_int_equal(variants[0].request.cpus_per_task, 2);
+	assert_int_equal(variants[0].request.gpus, 3);
+	assert_int_equal(variants[0].request.memory_mb, 512);
 	assert_int_equal(variants[0].minutes, 9);
 	assert_near(variants[1].estimate, 90, 0);
-	assert_int_equal(variants[1].cpus, 1);
-	assert_int_equal(variants[1].gpus + variants[1].memory_mb, 0);
+	assert_int_equal(variants[1].request.cpus_per_task, 1);
+	assert_int_equal(
+		variants[1].request.gpus + variants[1].request.memory_mb, 0);
 }
 
 TEST(other_comments_offer_none)

@@ -170,7 +170,8 @@ static ht_energy_t _follow_ladders(const ht_plan_t *plan, const ht_goal_t *goal)
 	for (int run = 0; run < runs; run++) {
 		double now = 0;
 
-		for (uint32_t task = 0; task < plan->dag->task_count; task++) {
+		for (uint32_t task = 0; task < plan->dag->graph.task_count;
+		     task++) {
 			double speed = plan->slots[task].speed;
 			double work = 100 * exp(goal->spread *
 						ht_random_normal(&random));

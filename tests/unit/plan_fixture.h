@@ -16,7 +16,7 @@ typedef struct {
 
 static inline void fixture_finish(fixture_t *fixture, bool prefetch)
 {
-	assert_true(ht_dag_finish(&fixture->dag));
+	assert_true(graph_finish(&fixture->dag.graph));
 	fixture->plan =
 		ht_plan_create(&fixture->dag, &fixture->machine, prefetch);
 }
@@ -75,7 +75,7 @@ static inline void fixture_add_demands(ht_machine_t *machine,
 	for (uint32_t demand = 0; demand < 4; demand++) {
 		ht_machine_add_demand(machine);
 		for (uint32_t i = 0; i < machine->group_count; i++) {
-			const ht_group_t *group = &machine->groups[i];
+			const ht_node_group_t *group = &machine->groups[i];
 			ht_fit_t *fit = ht_machine_fit(machine, demand, i);
 
 			if (demand && i && !ht_random_below(random, 3))
@@ -98,7 +98,7 @@ static inline void fixture_mixed(fixture_t *fixture, int graphs, uint64_t seed)
 	for (uint32_t i = 0; i < 3; i++) {
 		ht_machine_add_group(
 			&fixture->machine,
-			(ht_group_t){
+			(ht_node_group_t){
 				.capacity.of = { 4 - i, 100, i, i / 2 },
 				.speed = 1,
 				.byte_seconds =

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "tests/unit/plan_fixture.h"
 
-#include "src/shetero/planner/calendar.h"
+#include "src/shetero/planner/host_index.h"
 #include "src/shetero/planner/ranks.h"
 
 /* Ten tasks on three processors. Edges are parent, child and cost, from 1. */
@@ -88,7 +88,7 @@ static double _ready(const ht_plan_t *plan, uint32_t task, uint32_t host)
 {
 	double ready = 0, longest_read = 0;
 
-	for (HT_EACH_LINK(&plan->dag->parents, task, link)) {
+	for (GRAPH_EACH_EDGE(&plan->dag->graph.parents, task, link)) {
 		const ht_slot_t *parent = &plan->slots[link->task];
 		ht_transfer_t move =
 			ht_transfer(plan->machine, link->bytes, parent->host,
@@ -101,8 +101,8 @@ static double _ready(const ht_plan_t *plan, uint32_t task, uint32_t host)
 	return ready + longest_read;
 }
 
-static double _earliest_end(const ht_plan_t *plan,
-			    const ht_calendar_t *calendar, uint32_t task)
+static double _earliest_end(const ht_plan_t *plan, const ht_host_index_t *index,
+			    uint32_t task)
 {
 	const ht_way_t *way = &plan->dag->ways[task];
 	double earliest = INFINITY;
@@ -111,14 +111,14 @@ static double _earliest_end(const ht_plan_t *plan,
 		const ht_fit_t *fit =
 			ht_machine_fit(plan->machine, way->demand,
 				       plan->machine->hosts[host].group);
-		ht_wish_t wish = { &fit->needs, _ready(plan, task, host),
-				   way->work * fit->pace, true };
+		ht_slot_query_t query = { &fit->needs, _ready(plan, task, host),
+					  way->work * fit->pace, true };
 
 		if (fit->pace > 0)
 			earliest =
 				fmin(earliest,
-				     ht_calendar_start(calendar, host, &wish) +
-					     wish.seconds);
+				     ht_host_index_start(index, host, &query) +
+					     query.seconds);
 	}
 	return earliest;
 }
@@ -128,29 +128,31 @@ TEST(the_pruned_search_finds_what_trying_every_node_does)
 	for (uint64_t seed = 0; seed < 400; seed++) {
 		fixture_t fixture = { 0 };
 		const ht_plan_t *plan = &fixture.plan;
-		ht_calendar_t *calendar;
+		ht_host_index_t *index;
 		ht_ranks_t ranks;
 
 		fixture_mixed(&fixture, 1, seed);
 		fixture_plan(&fixture, HT_METHOD_HEFT);
-		calendar = ht_calendar_create(plan->machine);
+		index = ht_host_index_create(plan->machine);
 		ranks = ht_ranks_create(plan);
 		ht_ranks_heft(&ranks, plan, ht_plan_tasks(plan));
-		for (uint32_t left = plan->dag->task_count; left; left--) {
+		for (uint32_t left = plan->dag->graph.task_count; left;
+		     left--) {
 			uint32_t task = 0;
 
-			for (uint32_t i = 0; i < plan->dag->task_count; i++)
+			for (uint32_t i = 0; i < plan->dag->graph.task_count;
+			     i++)
 				if (ranks.priority[i] > ranks.priority[task])
 					task = i;
 			ranks.priority[task] = -1;
 			assert_near(plan->slots[task].end,
-				    _earliest_end(plan, calendar, task), 1e-6);
-			ht_calendar_book(
-				calendar, &plan->slots[task],
+				    _earliest_end(plan, index, task), 1e-6);
+			ht_host_index_book(
+				index, &plan->slots[task],
 				&ht_slot_fit(plan, &plan->slots[task])->needs);
 		}
 		ht_ranks_free(&ranks);
-		ht_calendar_destroy(calendar);
+		ht_host_index_destroy(index);
 		fixture_free(&fixture);
 	}
 }

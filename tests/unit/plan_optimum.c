@@ -22,7 +22,8 @@ static double _start(const exhaustion_t *search, unsigned placed, uint32_t task,
 {
 	double start = search->free_at[host];
 
-	for (HT_EACH_LINK(&search->fixture->dag.parents, task, parent)) {
+	for (GRAPH_EACH_EDGE(&search->fixture->dag.graph.parents, task,
+			     parent)) {
 		bool moves = search->hosts[parent->task] != host;
 
 		if (!(placed & (1U << parent->task)))
@@ -39,9 +40,9 @@ static void _exhaust(exhaustion_t *search, unsigned placed, double last_start,
 {
 	const ht_dag_t *dag = &search->fixture->dag;
 
-	if (placed + 1 == 1U << dag->task_count)
+	if (placed + 1 == 1U << dag->graph.task_count)
 		search->optimum = makespan;
-	for (uint32_t task = 0; task < dag->task_count; task++) {
+	for (uint32_t task = 0; task < dag->graph.task_count; task++) {
 		for (int host = 0; !(placed & (1U << task)) && (host < HOSTS);
 		     host++) {
 			const ht_way_t *way = &dag->ways[task];

@@ -142,9 +142,9 @@ TEST(the_generators_give_their_textbook_sizes)
 		ht_dag_t dag = { 0 };
 
 		ht_generate_graph(&dag, &recipe, &random);
-		assert_true(ht_dag_finish(&dag));
-		assert_int_equal(dag.task_count, sizes[shape][0]);
-		assert_int_equal(dag.edge_count, sizes[shape][1]);
+		assert_true(graph_finish(&dag.graph));
+		assert_int_equal(dag.graph.task_count, sizes[shape][0]);
+		assert_int_equal(dag.graph.edge_count, sizes[shape][1]);
 		ht_dag_free(&dag);
 	}
 }
@@ -158,7 +158,7 @@ TEST(a_cycle_is_refused)
 		ht_dag_add_parent(&dag, 1 - task, 0);
 	}
 	ht_dag_end_graph(&dag);
-	assert_false(ht_dag_finish(&dag));
+	assert_false(graph_finish(&dag.graph));
 	ht_dag_free(&dag);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/shetero/query/workflows.h"
+#include "src/shetero/simulator/forecast.h"
 #include "tests/unit/unit.h"
 
 #define S "<sep>"
@@ -19,18 +20,19 @@ static void _print_row(FILE *out, const row_t *row)
 {
 	fprintf(out,
 		"%u" S "%u" S "%s" S "N/A" S "N/A" S "%u" S "ann" S "%-*s" S
-		"main" S "%s" S "%s" S "%s" S "%s" S "1" S "2" S "cpu=1" S
-		"N/A" S "%s" S "N/A" S "%s" S "1-00:00:00" S
+		"main" S "%s" S "%s" S "%s" S "%s" S "1" S "1" S "0" S "1" S
+		"0" S "0" S "OK" S "(null)" S S S "%u" S "(null)" S "cpu=1" S
+		"N/A" S "N/A" S "%s" S "N/A" S "%s" S "1-00:00:00" S
 		"hetero: [v1 src=hint wf=%u done=%u est=%g]" S "\n",
 		row->id, OR(row->array, row->id), OR(row->task, "N/A"),
 		row->uid, JOB_NAME_WIDTH, OR(row->name, "job"),
 		OR(row->state, "PENDING"), OR(row->reason, "None"),
 		OR(row->after, "(null)"), row->elapsed ? "slow" : "",
-		OR(row->gres, "N/A"), OR(row->elapsed, "0:00"), row->uid + 1,
-		row->done, row->work);
+		1000000 - row->id, OR(row->gres, "N/A"),
+		OR(row->elapsed, "0:00"), row->uid + 1, row->done, row->work);
 }
 
-static workflows_t _outlook(const row_t *rows)
+static workflows_t _queue(const row_t *rows)
 {
 	workflows_t queue = { .now = 1000 };
 	ht_cluster_t *cluster = &queue.site.cluster;
@@ -42,23 +44,29 @@ static workflows_t _outlook(const row_t *rows)
 	for (; rows->id; rows++)
 		_print_row(out, rows);
 	fclose(out);
-	assert_int_equal(jobs_parse(&queue.list, text, S, &error), 0);
+	assert_int_equal(jobs_parse(&queue.list, text, S, NULL, &error), 0);
 	free(text);
 	ht_settings_parse(&queue.site.settings, NULL, NULL);
 	ht_cluster_add_node(cluster, "slow", "perf:1");
 	ht_cluster_add_node(cluster, "fast", "perf:4");
 	memset(ht_cluster_add_partition(cluster, "main")->has_node, true, 2);
 	ht_cluster_classify(cluster, &queue.site.settings, NULL);
-	workflows_build(&queue);
+	workflows_build(&queue, NULL, 0);
+	for (size_t i = 0; i < queue.workflow_count; i++)
+		queue.workflows[i].asked_for = true;
+	for (size_t i = 0; i < queue.list.count; i++)
+		queue.members[i].class_ends =
+			ht_alloc(HT_MAX_CLASSES, sizeof(double));
+	forecast_workflows(&queue);
 	return queue;
 }
 
-#define OUTLOOK(...) _outlook((const row_t[]){ __VA_ARGS__, { 0 } })
+#define QUEUE(...) _queue((const row_t[]){ __VA_ARGS__, { 0 } })
 
 TEST(a_name_cannot_forge_a_row_even_with_the_separator)
 {
 	const char *name = "x" S "\n9" S "9" S "|\033[2J";
-	workflows_t queue = OUTLOOK({ 1, .name = name }, { 2, .name = "b" });
+	workflows_t queue = QUEUE({ 1, .name = name }, { 2, .name = "b" });
 
 	assert_int_equal(queue.list.count, 2);
 	assert_string_equal(queue.list.jobs[0].name, name);
@@ -80,7 +88,7 @@ TEST(cut_output_is_refused)
 		job_list_t list = { 0 };
 		ht_error_t error;
 
-		assert_int_equal(jobs_parse(&list, cut, S, &error), -1);
+		assert_int_equal(jobs_parse(&list, cut, S, NULL, &error), -1);
 		jobs_free(&list);
 		free(cut);
 	}
@@ -89,24 +97,24 @@ TEST(cut_output_is_refused)
 
 TEST(gpus_are_read_in_every_spelling)
 {
-	workflows_t queue = OUTLOOK({ 1, .gres = "gres:gpu:a100:2" },
-				    { 2, .gres = "gres/mps:9,gres/gpu=3" },
-				    { 3, .gres = "gres:gpu" },
-				    { 4, .gres = "gres:gpumem:4" });
+	workflows_t queue = QUEUE({ 1, .gres = "gres:gpu:a100:2" },
+				  { 2, .gres = "gres/nic:9,gres/gpu=3" },
+				  { 3, .gres = "gres:gpu" },
+				  { 4, .gres = "gres:gpumem:4" });
 	const queued_job_t *jobs = queue.list.jobs;
 
-	assert_string_equal(jobs[0].gpu, "gpu:a100");
-	assert_int_equal(jobs[0].gpus, 4);
-	assert_string_equal(jobs[1].gpu, "gpu");
-	assert_int_equal(jobs[1].gpus, 6);
-	assert_int_equal(jobs[2].gpus, 2);
-	assert_string_equal(jobs[3].gpu, "");
+	assert_string_equal(jobs[0].request.gpu, "gpu:a100");
+	assert_int_equal(jobs[0].request.gpus, 2);
+	assert_string_equal(jobs[1].request.gpu, "gpu");
+	assert_int_equal(jobs[1].request.gpus, 3);
+	assert_int_equal(jobs[2].request.gpus, 1);
+	assert_string_equal(jobs[3].request.gpu, "");
 	workflows_free(&queue);
 }
 
 TEST(the_critical_path_takes_the_longer_branch)
 {
-	workflows_t queue = OUTLOOK(
+	workflows_t queue = QUEUE(
 		{ 1, .work = 100, .state = "RUNNING", .elapsed = "0:30" },
 		{ 2, .work = 4, .after = "afterok:1(unfulfilled)" },
 		{ 3, .work = 400, .after = "afterok:1(unfulfilled)" },
@@ -122,26 +130,26 @@ TEST(the_critical_path_takes_the_longer_branch)
 	workflows_free(&queue);
 }
 
-TEST(a_wide_stage_takes_its_work_over_the_speed)
+TEST(a_wide_stage_takes_turns_on_the_nodes)
 {
 	const char *first = "afterok:1(unfulfilled)";
-	workflows_t queue = OUTLOOK(
-		{ 1, .work = 400 },
-		{ 2, 2, .task = "0", .work = 100, .after = first },
-		{ 2, 2, .task = "1", .work = 100, .after = first },
-		{ 2, 2, .task = "2", .work = 100, .after = first },
-		{ 3, .work = 400, .after = "afterok:2_*(unfulfilled)" });
+	workflows_t queue =
+		QUEUE({ 1, .work = 400 },
+		      { 2, 2, .task = "0", .work = 100, .after = first },
+		      { 2, 2, .task = "1", .work = 100, .after = first },
+		      { 2, 2, .task = "2", .work = 100, .after = first },
+		      { 3, .work = 400, .after = "afterok:2_*(unfulfilled)" });
 
 	assert_string_equal(job_label(&queue.list.jobs[1]).text, "2_[0-2]");
 	assert_near(queue.workflows[0].path_time, 225, 1e-9);
 	assert_near(queue.workflows[0].work_time, 220, 1e-9);
-	assert_near(queue.workflows[0].left, 100 + 60 + 100, 1e-9);
+	assert_near(queue.workflows[0].left, 100 + 100 + 100, 1e-9);
 	workflows_free(&queue);
 }
 
 TEST(death_passes_down_except_through_any_of)
 {
-	workflows_t queue = OUTLOOK(
+	workflows_t queue = QUEUE(
 		{ 1, .work = 40 },
 		{ 2, .work = 999, .after = "afterok:9(failed)" },
 		{ 3, .work = 999, .after = "afterok:2(unfulfilled)" },
@@ -156,9 +164,9 @@ TEST(death_passes_down_except_through_any_of)
 TEST(singletons_chain_and_delays_count_from_the_start)
 {
 	workflows_t queue =
-		OUTLOOK({ 1, .work = 40 },
-			{ 2, .work = 40, .after = "singleton(unfulfilled)" },
-			{ 3, .work = 4, .after = "after:2+1(unfulfilled)" });
+		QUEUE({ 1, .work = 40 },
+		      { 2, .work = 40, .after = "singleton(unfulfilled)" },
+		      { 3, .work = 4, .after = "after:2+1(unfulfilled)" });
 
 	assert_near(queue.workflows[0].left, 10 + 60 + 1, 1e-9);
 	workflows_free(&queue);
@@ -166,7 +174,7 @@ TEST(singletons_chain_and_delays_count_from_the_start)
 
 TEST(cycles_and_holds_have_no_end_and_spoil_no_other)
 {
-	workflows_t queue = OUTLOOK(
+	workflows_t queue = QUEUE(
 		{ 1, .work = 40 },
 		{ 2, .uid = 7, .work = 1,
 		  .after = "afterok:1(unfulfilled),afterok:3(unfulfilled)" },
@@ -182,9 +190,9 @@ TEST(cycles_and_holds_have_no_end_and_spoil_no_other)
 
 TEST(purged_jobs_still_count_as_done)
 {
-	workflows_t queue = OUTLOOK({ 20, .done = 9, .state = "COMPLETED" },
-				    { 21, .done = 12, .state = "FAILED" },
-				    { 22, .done = 12, .work = 1 });
+	workflows_t queue = QUEUE({ 20, .done = 9, .state = "COMPLETED" },
+				  { 21, .done = 12, .state = "FAILED" },
+				  { 22, .done = 12, .work = 1 });
 
 	assert_int_equal(queue.workflows[0].done, 13);
 	assert_int_equal(queue.workflows[0].id, 1);
@@ -204,6 +212,51 @@ TEST(ids_are_read_strictly)
 	assert_true(job_ref_parse("12_[3-9%2]", &ref) && !ref.kind);
 }
 
+TEST(the_jobs_ahead_in_the_queue_are_counted)
+{
+	row_t rows[22] = { 0 };
+	workflows_t queue;
+
+	for (unsigned i = 0; i < 21; i++)
+		rows[i] = (row_t){ i + 1, .uid = i, .work = 400 };
+	queue = _queue(rows);
+	/* Every 400 s the fast node ends four, and the slow one one. */
+	assert_near(queue.workflows[20].left, 1700, 1e-9);
+	assert_near(queue.members[20].class_ends[0], queue.now + 1700, 1e-9);
+	assert_near(queue.members[20].class_ends[1], queue.now + 2000, 1e-9);
+	workflows_free(&queue);
+}
+
+TEST(a_suspended_job_leaves_its_workflow_without_an_end)
+{
+	workflows_t queue = QUEUE(
+		{ 1, .work = 20, .state = "SUSPENDED", .elapsed = "0:02" },
+		{ 2, .work = 2, .after = "afterok:1(unfulfilled)" },
+		{ 3, .uid = 7, .work = 40 });
+
+	assert_true(isnan(queue.workflows[0].left));
+	assert_near(queue.workflows[1].left, 10, 1e-9);
+	workflows_free(&queue);
+}
+
+TEST(the_child_of_one_array_task_follows_that_task_alone)
+{
+	workflows_t queue =
+		QUEUE({ 1, 1, .task = "4", .work = 40 },
+		      { 1, 1, .task = "5", .work = 40 },
+		      { 1, 1, .task = "6", .work = 40 },
+		      { 1, 1, .task = "7", .work = 40 },
+		      { 2, .work = 900, .after = "afterok:1_5(unfulfilled)" });
+
+	assert_int_equal(queue.workflows[0].path_length, 2);
+	assert_string_equal(job_label(queue.workflows[0].path[0]->job).text,
+			    "1_5");
+	assert_string_equal(job_label(queue.members[2].job).text, "1_[6-7]");
+	assert_false(queue.members[2].critical);
+	assert_int_equal(queue.workflows[0].ready, 4);
+	workflows_free(&queue);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -212,7 +265,7 @@ int main(void)
 		cmocka_unit_test(cut_output_is_refused),
 		cmocka_unit_test(gpus_are_read_in_every_spelling),
 		cmocka_unit_test(the_critical_path_takes_the_longer_branch),
-		cmocka_unit_test(a_wide_stage_takes_its_work_over_the_speed),
+		cmocka_unit_test(a_wide_stage_takes_turns_on_the_nodes),
 		cmocka_unit_test(death_passes_down_except_through_any_of),
 		cmocka_unit_test(
 			singletons_chain_and_delays_count_from_the_start),
@@ -220,6 +273,11 @@ int main(void)
 			cycles_and_holds_have_no_end_and_spoil_no_other),
 		cmocka_unit_test(purged_jobs_still_count_as_done),
 		cmocka_unit_test(ids_are_read_strictly),
+		cmocka_unit_test(the_jobs_ahead_in_the_queue_are_counted),
+		cmocka_unit_test(
+			a_suspended_job_leaves_its_workflow_without_an_end),
+		cmocka_unit_test(
+			the_child_of_one_array_task_follows_that_task_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

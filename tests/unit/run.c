@@ -38,10 +38,10 @@ TEST(needs_come_from_the_comment)
 	assert_int_equal(list.count, 4);
 	assert_string_equal(list.tasks[0].command, "a 1");
 	assert_int_equal(list.tasks[0].line, 3);
-	assert_int_equal(list.shapes[0].cpus, 4);
+	assert_int_equal(list.shapes[0].request.cpus_per_task, 4);
 	assert_string_equal(list.tasks[1].command, "echo 'b # hetero:size=1'");
 	assert_near(list.tasks[1].size, 20, 0);
-	assert_string_equal(list.shapes[2].gpu_type, "gpu:a100");
+	assert_string_equal(list.shapes[2].request.gpu, "gpu:a100");
 	assert_true(list.shapes[3].step && !list.shapes[2].step);
 	assert_int_equal(shape_node_cpus(&list.shapes[3]), 6);
 	tasks_free(&list);
@@ -159,7 +159,7 @@ static bool _start_some(world_t *world)
 			world->now + (world->work[attempt->task->line - 1] /
 				      run_nodes_attempt_factor(nodes, attempt) /
 				      world->truth[attempt->hosts[0]]);
-		for (uint32_t n = 0; n < attempt->shape->nodes; n++)
+		for (uint32_t n = 0; n < attempt->shape->request.nodes; n++)
 			assert_int_equal(
 				nodes->hosts[attempt->hosts[n]].node->component,
 				nodes->hosts[i].node->component);

@@ -2,6 +2,7 @@
 /* Replays that can be worked out by hand, and random ones that must add up. */
 #include "src/common/base/random.h"
 #include "src/shetero/formats/config/slurm_conf.h"
+#include "src/shetero/formats/history/history.h"
 #include "src/shetero/simulator/replay.h"
 #include "tests/unit/inputs.h"
 
@@ -23,7 +24,6 @@ static void _load(setup_t *setup, const char *conf, const char *jobs)
 	*setup = (setup_t){ .trace.site = &setup->site };
 	if (site_parse_conf(&setup->site, conf, strlen(conf), NULL, &error))
 		fail_msg("%s", error.text);
-	replay_prepare_site(&setup->site);
 	if (trace_parse(&setup->trace, "trace", text, &error))
 		fail_msg("%s", error.text);
 	trace_finish(&setup->trace);
@@ -241,7 +241,7 @@ TEST(sacct_rows_are_read_by_their_header)
 	assert_int_equal(setup.trace.job_count, 1);
 	assert_near(job->work, 4 * 3600, 0);
 	assert_near(job->limit, 86400, 0);
-	assert_int_equal(job->nodes, 2);
+	assert_int_equal(job->needs->request.nodes, 2);
 	assert_int_equal(trace_skipped(&setup.trace), 3);
 	assert_int_equal(setup.trace.remark_count, 3);
 	assert_int_equal(setup.trace.remarks[2].first_line, 5);

@@ -3,8 +3,8 @@
 
 #include <zlib.h>
 
+#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/workflow/job_spec.h"
 #include "src/shetero/formats/workflow/workflow.h"
 
 static workflow_t flow;
@@ -57,12 +57,12 @@ TEST(every_key_of_a_task)
 	assert_int_equal(task->line, 4);
 	assert_string_equal(task->command, "echo 'it'\\''s'");
 	assert_near(task->estimate, 10800, 0);
-	assert_int_equal(task->request.cpus, 4);
-	assert_int_equal(task->request.gpus, 2);
-	assert_string_equal(task->request.gpu_type, "gpu:a100");
-	assert_int_equal(task->request.memory_mb, 1536);
-	assert_int_equal(task->request.minutes, 2);
-	assert_string_equal(task->request.partition, "long");
+	assert_int_equal(task->spec.request.cpus_per_task, 4);
+	assert_int_equal(task->spec.request.gpus, 2);
+	assert_string_equal(task->spec.request.gpu, "gpu:a100");
+	assert_int_equal(task->spec.request.memory_mb, 1536);
+	assert_int_equal(task->spec.minutes, 2);
+	assert_string_equal(task->spec.partition, "long");
 	assert_int_equal(task->devices.count, 2);
 	assert_int_equal(task->options.count, 3);
 	assert_string_equal(task->options.items[0], "--account=lab");
@@ -72,8 +72,8 @@ TEST(every_key_of_a_task)
 	assert_int_equal(task->parent_count, 2);
 	assert_near(task->parents[0].bytes, 1 << 20, 0);
 	assert_near(task->parents[1].bytes, 2048, 0);
-	assert_string_equal(task->parents[1].stage_in, "fetch");
-	assert_int_equal(flow.order[2], 0);
+	assert_string_equal(flow.stage_ins[task->parents[1].label], "fetch");
+	assert_int_equal(flow.graph.order[2], 0);
 	assert_string_equal(task[1].name, "a");
 	assert_int_equal(task[1].options.count, 1);
 }
@@ -113,8 +113,8 @@ TEST(json_anchors_and_encodings)
 	assert_string_equal(tasks->command, "\xf0\x9f\x98\x80/");
 	tasks = _read(".big: &big {cpus: 8, time: 5}\n"
 		      "tasks: {a: {time: 9, <<: *big}, b: make}");
-	assert_int_equal(tasks[0].request.cpus, 8);
-	assert_int_equal(tasks[0].request.minutes, 9);
+	assert_int_equal(tasks[0].spec.request.cpus_per_task, 8);
+	assert_int_equal(tasks[0].spec.minutes, 9);
 	assert_string_equal(tasks[1].command, "make");
 	assert_int_equal(_parse_bytes(utf16, sizeof(utf16) - 1), 0);
 	assert_string_equal(flow.tasks->id, "z");
@@ -150,11 +150,11 @@ TEST(variants_inherit_from_their_task)
 	assert_string_equal(task->name, "fft");
 	assert_int_equal(task->variant_count, 2);
 	assert_string_equal(task->command, "g");
-	assert_int_equal(task->request.gpus, 1);
+	assert_int_equal(task->spec.request.gpus, 1);
 	assert_string_equal(task->variants[1].command, "c");
 	assert_near(task->variants[1].estimate, 150, 0);
-	assert_int_equal(task->variants[1].request.minutes, 7);
-	assert_int_equal(task->variants[1].request.gpus, 0);
+	assert_int_equal(task->variants[1].spec.minutes, 7);
+	assert_int_equal(task->variants[1].spec.request.gpus, 0);
 }
 
 TEST(dax_edges_carry_the_files_that_their_ends_share)
@@ -262,8 +262,8 @@ TEST(a_long_chain_needs_no_deep_stack)
 	fprintf(draft.out, " %d: x\n", length);
 	_read(draft_close(&draft));
 	free(draft.text);
-	assert_int_equal(flow.order[0], length - 1);
-	assert_int_equal(flow.order[length - 1], 0);
+	assert_int_equal(flow.graph.order[0], length - 1);
+	assert_int_equal(flow.graph.order[length - 1], 0);
 }
 
 TEST(public_workflows)
@@ -330,7 +330,7 @@ TEST(public_workflows)
 				bytes += flow.tasks[t].parents[k].bytes;
 		}
 		assert_int_equal(flow.task_count, files[i].tasks);
-		assert_int_equal(flow.edge_count, files[i].edges);
+		assert_int_equal(flow.graph.edge_count, files[i].edges);
 		assert_near(seconds, files[i].seconds, 0.01);
 		assert_near(bytes, files[i].bytes, 0);
 	}

@@ -31,28 +31,24 @@ ht_billing_t ht_billing_parse(const char *weights, bool largest_only)
 {
 	ht_billing_t billing = { .cpu = !weights,
 				 .largest_only = largest_only };
-	char *copy = ht_strdup(weights), *rest = copy;
+	ht_tres_t tres;
 
-	for (char *value; (value = strsep(&rest, ","));) {
-		const char *key = ht_trim(strsep(&value, "=")),
-			   *type = ht_after_prefix(key, "gres/");
+	while (ht_tres_next(&weights, &tres)) {
+		double weight = _weight(tres.count, NULL);
 
-		if (!value)
-			continue;
-		if (!strcasecmp(key, "cpu")) {
-			billing.cpu = _weight(value, NULL);
-		} else if (!strcasecmp(key, "mem")) {
-			billing.memory_mb = _memory_weight(value);
-		} else if (!strcasecmp(key, "node")) {
-			billing.node = _weight(value, NULL);
-		} else if (type && (billing.gpu_types < HT_MAX_BILLED_GPUS)) {
-			snprintf(billing.gpus[billing.gpu_types].type,
-				 HT_GPU_TYPE_SIZE, "%s", type);
-			billing.gpus[billing.gpu_types++].weight =
-				_weight(value, NULL);
+		if (!strcasecmp(tres.name, "cpu")) {
+			billing.cpu = weight;
+		} else if (!strcasecmp(tres.name, "mem")) {
+			billing.memory_mb = _memory_weight(tres.count);
+		} else if (!strcasecmp(tres.name, "node")) {
+			billing.node = weight;
+		} else if (ht_after_prefix(tres.text, "gres/") &&
+			   (billing.gpu_types < HT_MAX_BILLED_GPUS)) {
+			memcpy(billing.gpus[billing.gpu_types].type,
+			       tres.typed_name, HT_GPU_TYPE_SIZE);
+			billing.gpus[billing.gpu_types++].weight = weight;
 		}
 	}
-	free(copy);
 	return billing;
 }
 
@@ -61,43 +57,21 @@ static double _combine(const ht_billing_t *billing, double rate, double term)
 	return billing->largest_only ? fmax(rate, term) : (rate + term);
 }
 
-static double _gpu_rate(const ht_billing_t *billing, const ht_node_t *node,
-			const ht_demand_t *demand)
-{
-	double total = 0;
-
-	for (size_t g = 0; g < node->gpu_types; g++) {
-		const ht_gpus_t *gpus = &node->gpus[g];
-		double each = 0;
-
-		for (size_t i = 0; i < billing->gpu_types; i++)
-			if (ht_gpu_matches(gpus->type, billing->gpus[i].type))
-				each = _combine(billing, each,
-						billing->gpus[i].weight);
-		if (demand->exclusive)
-			total = _combine(billing, total, each * gpus->count);
-		else if (demand->gpu && ht_gpu_matches(gpus->type, demand->gpu))
-			total = fmax(total, each * demand->gpus);
-	}
-	return total;
-}
-
 double ht_billing_rate(const ht_billing_t *billing, const ht_node_t *node,
-		       const ht_demand_t *demand)
+		       const ht_resources_t *holds)
 {
-	double rate =
-		billing->cpu * (demand->exclusive ? node->cpus : demand->cpus);
+	double rate = _combine(billing, billing->cpu * holds->of[HT_CPUS],
+			       billing->memory_mb * holds->of[HT_MEMORY]);
 
-	rate = _combine(billing, rate,
-			billing->memory_mb * (double) HT_MIN(demand->memory_mb,
-							     node->memory_mb));
-	rate = _combine(billing, rate, billing->node);
-	return _combine(billing, rate, _gpu_rate(billing, node, demand));
-}
+	for (size_t i = 0; i < billing->gpu_types; i++) {
+		double gpus = 0;
 
-bool ht_billing_varies(const ht_billing_t *billing, const ht_demand_t *demand)
-{
-	return demand->exclusive || (demand->gpu && billing->gpu_types) ||
-	       ((demand->memory_mb == HT_ALL_MEMORY) &&
-		(billing->memory_mb > 0));
+		for (size_t g = 0; g < node->gpu_types; g++)
+			if (ht_gpu_matches(node->gpus[g].type,
+					   billing->gpus[i].type))
+				gpus += (double) holds->of[HT_FIRST_GPU + g] /
+					ht_gpu_units(&node->gpus[g]);
+		rate = _combine(billing, rate, gpus * billing->gpus[i].weight);
+	}
+	return _combine(billing, rate, billing->node);
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "src/common/model/cluster.h"
-#include "src/common/model/job.h"
 
 #define HT_MAX_BILLED_GPUS 16
 
@@ -23,7 +22,4 @@ typedef struct {
 ht_billing_t ht_billing_parse(const char *weights, bool largest_only);
 
 double ht_billing_rate(const ht_billing_t *billing, const ht_node_t *node,
-		       const ht_demand_t *demand);
-
-/* Whether, in one partition, the rate can depend on the node. */
-bool ht_billing_varies(const ht_billing_t *billing, const ht_demand_t *demand);
+		       const ht_resources_t *holds);

@@ -19,6 +19,8 @@ ht_node_t *ht_cluster_add_node(ht_cluster_t *cluster, const char *name,
 		(ht_node_t){ .name = ht_strdup(name),
 			     .features = ht_strdup(features),
 			     .cpus = 1,
+			     .threads = 1,
+			     .sockets = 1,
 			     .weight = 1,
 			     .leaf_switch = -1 });
 	return &cluster->nodes[cluster->node_count - 1];
@@ -45,43 +47,66 @@ void ht_node_add_gpus(ht_node_t *node, const char *type, uint32_t count)
 	}
 }
 
-/* One entry: NAME[:TYPE][:no_consume][:COUNT]. */
-static void _add_gres_entry(ht_node_t *node, char *entry,
-			    const ht_settings_t *settings)
+/* Without a type, Slurm spreads the shards evenly over the node's GPUs. */
+static void _share_gpus(ht_node_t *node, const ht_tres_t *shards)
 {
-	const char *name = strsep(&entry, ":"), *type = NULL;
-	char full_type[HT_GPU_TYPE_SIZE];
-	uint64_t count = 1;
+	char type[HT_GPU_TYPE_SIZE];
+	double count = fmin(ht_tres_count(shards), UINT16_MAX), gpus;
 
-	for (const char *word; (word = strsep(&entry, ":"));)
-		if ((entry || !ht_parse_unsigned(word, &count)) && !type &&
-		    strcasecmp(word, "no_consume") != 0)
-			type = word;
-	if (!*name || !ht_settings_is_accelerator(settings, name))
-		return;
-	snprintf(full_type, sizeof(full_type), "%s%s%s", name, type ? ":" : "",
-		 type ? type : "");
-	ht_node_add_gpus(node, full_type, HT_MIN(count, UINT16_MAX));
+	ht_tres_shared_gpu_type(shards, type);
+	gpus = ht_node_gpu_count(node, type);
+	for (size_t i = 0; (count > 0) && (i < node->gpu_types); i++)
+		if (ht_gpu_matches(node->gpus[i].type, type))
+			node->gpus[i].shards = (uint32_t) (count / gpus);
 }
 
 void ht_node_add_gres(ht_node_t *node, const char *gres,
 		      const ht_settings_t *settings)
 {
-	char *copy = ht_strdup(gres ? gres : ""), *rest = copy, *end = copy;
-	bool in_brackets = false;
+	ht_tres_t tres;
 
-	/* Socket lists such as "(S:0,1)" hold commas and colons of their own.
-	 */
-	for (const char *next = copy; *next; next++) {
-		if ((*next == '(') || (*next == ')'))
-			in_brackets = (*next == '(');
-		else if (!in_brackets)
-			*end++ = *next;
-	}
-	*end = '\0';
-	for (char *entry; (entry = strsep(&rest, ","));)
-		_add_gres_entry(node, ht_trim(entry), settings);
-	free(copy);
+	for (const char *list = gres; ht_tres_next(&list, &tres);)
+		if (ht_settings_is_accelerator(settings, tres.name))
+			ht_node_add_gpus(
+				node, tres.typed_name,
+				(uint32_t) fmax(0, fmin(ht_tres_count(&tres),
+							UINT16_MAX)));
+	for (const char *list = gres; ht_tres_next(&list, &tres);)
+		if (ht_tres_is_shared_gpu(&tres) &&
+		    !ht_settings_is_accelerator(settings, tres.name))
+			_share_gpus(node, &tres);
+}
+
+ht_resources_t ht_node_capacity(const ht_node_t *node)
+{
+	ht_resources_t all = { { [HT_CPUS] = (int32_t) node->cpus,
+				 [HT_MEMORY] =
+					 ht_node_megabytes(node->memory_mb) } };
+
+	for (size_t i = 0; i < node->gpu_types; i++)
+		all.of[HT_FIRST_GPU + i] = (int32_t) node->gpus[i].count *
+					   ht_gpu_units(&node->gpus[i]);
+	return all;
+}
+
+double ht_node_gpus_in(const ht_node_t *node, const ht_resources_t *holds)
+{
+	double gpus = 0;
+
+	for (size_t i = 0; i < node->gpu_types; i++)
+		gpus += (double) holds->of[HT_FIRST_GPU + i] /
+			ht_gpu_units(&node->gpus[i]);
+	return gpus;
+}
+
+double ht_node_share(const ht_node_t *node, const ht_resources_t *holds)
+{
+	double share = (double) holds->of[HT_CPUS] / HT_MAX(node->cpus, 1);
+
+	if (node->gpu_types)
+		share = fmax(share, ht_node_gpus_in(node, holds) /
+					    ht_node_gpu_count(node, NULL));
+	return fmin(share, 1);
 }
 
 ht_partition_t *ht_cluster_add_partition(ht_cluster_t *cluster,
@@ -90,6 +115,7 @@ ht_partition_t *ht_cluster_add_partition(ht_cluster_t *cluster,
 	HT_PUSH(cluster->partitions, cluster->partition_count,
 		(ht_partition_t){
 			.name = ht_strdup(name),
+			.rules = cluster->rules,
 			.has_node = ht_alloc(cluster->node_count, sizeof(bool)),
 			.tier = 1 });
 	return &cluster->partitions[cluster->partition_count - 1];
@@ -158,6 +184,17 @@ double ht_class_factor(const ht_class_t *class, const char *wanted_gpu)
 		if (ht_gpu_matches(class->gpus[i].type, wanted_gpu))
 			slowest = fmin(slowest, class->gpus[i].factor);
 	return isinf(slowest) ? 0 : slowest;
+}
+
+ht_class_set_t ht_classes_for(const ht_cluster_t *cluster,
+			      const char *wanted_gpu)
+{
+	ht_class_set_t classes = 0;
+
+	for (int c = 0; c < cluster->class_count; c++)
+		if (ht_class_factor(&cluster->classes[c], wanted_gpu) > 0)
+			classes |= HT_CLASS_BIT(c);
+	return classes;
 }
 
 double ht_cluster_heterogeneity(const ht_cluster_t *cluster)

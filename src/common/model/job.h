@@ -6,13 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "src/common/model/grant.h"
 #include "src/common/model/reason.h"
+#include "src/common/model/variants.h"
 
 /* A job that names more partitions than this never waits. */
 #define HT_MAX_JOB_PARTITIONS 6
 #define HT_NO_TASK UINT32_MAX
-/* As a demand: all the memory of whichever node. */
-#define HT_ALL_MEMORY UINT64_MAX
 
 typedef enum {
 	HT_PENDING,
@@ -47,25 +47,6 @@ typedef struct {
 	uint32_t delay; /* seconds, for HT_AFTER_START */
 } ht_link_t;
 
-/* What a job needs on each of its nodes. */
-typedef struct {
-	uint32_t nodes;
-	uint32_t cpus;
-	uint32_t gpus;
-	bool exclusive;
-	bool may_span; /* Slurm may give it more than one node */
-	uint64_t memory_mb; /* 0 if memory is not counted */
-	const char *gpu; /* "gpu" or "gpu:a100"; NULL for a CPU job */
-} ht_demand_t;
-
-/* What a running job holds on one node. */
-typedef struct {
-	uint32_t node;
-	uint32_t cpus;
-	uint32_t gpus;
-	uint64_t memory_mb;
-} ht_share_t;
-
 /* The part of a view that is kept as it is. */
 typedef struct {
 	uint32_t id;
@@ -87,7 +68,7 @@ typedef struct {
 	uint32_t level;
 	/* Equal for jobs of one association, QOS, partition and reservation. */
 	uint32_t peers;
-	/* Equal for jobs that ask the same beyond their demand. */
+	/* Equal for jobs that ask the same beyond their request. */
 	uint32_t constraints;
 
 	bool held;
@@ -108,7 +89,6 @@ typedef struct {
 	uint16_t partitions[HT_MAX_JOB_PARTITIONS];
 	/* By node: whether its constraints allow it. NULL: every node. */
 	const bool *reach;
-	ht_demand_t demand;
 } ht_facts_t;
 
 /* One of the places that a job of several partitions or QOS has in the queue.
@@ -128,6 +108,7 @@ typedef struct {
 /* "reach" must last as long as the cluster; everything else is copied. */
 typedef struct {
 	ht_facts_t facts;
+	ht_request_t request;
 	const char *name;
 	const char *comment;
 	/* Slurm's coarse times, for when the policy did not see the event. */
@@ -136,10 +117,38 @@ typedef struct {
 	ht_workflow_progress_t progress;
 	const ht_link_t *links;
 	size_t link_count;
-	const ht_share_t *shares;
-	size_t share_count;
+	const ht_grant_t *grants;
+	size_t grant_count;
+	/* From a simulator; if NULL, they are read from the comment. */
+	const ht_variant_t *variants;
+	size_t variant_count;
 	const ht_queue_place_t *places; /* NULL unless they differ */
 } ht_view_t;
+
+/*
+ * The seconds that a running job still needs. One that is past its estimate is
+ * taken to need half as long again. A limit of 0 is none.
+ */
+static inline double ht_time_left(double expected, double elapsed, double limit)
+{
+	double left =
+		(expected > elapsed) ? (expected - elapsed) : (elapsed / 2);
+
+	return (limit > 0) ? HT_MIN(left, HT_MAX(0, limit - elapsed)) : left;
+}
+
+/* The first of the job's partitions that offers it the node, or -1. */
+static inline int ht_facts_partition_of(const ht_facts_t *facts,
+					const ht_cluster_t *cluster,
+					uint32_t node)
+{
+	if (facts->reach && !facts->reach[node])
+		return -1;
+	for (int i = 0; i < facts->partition_count; i++)
+		if (cluster->partitions[facts->partitions[i]].has_node[node])
+			return facts->partitions[i];
+	return -1;
+}
 
 static inline bool ht_state_is_final(ht_state_t state)
 {

@@ -2,6 +2,8 @@
 /* Why a job's nodes are left to Slurm, or why it may not wait by choice. */
 #pragma once
 
+#include <stdbool.h>
+
 typedef enum {
 	HT_REASON_NONE,
 
@@ -28,6 +30,11 @@ typedef enum {
 	HT_REASON_NODE,
 	HT_REASONS
 } ht_reason_t;
+
+static inline bool ht_reason_stops_steering(ht_reason_t reason)
+{
+	return reason && (reason < HT_REASON_LICENSES);
+}
 
 /* The word in notes and statistics. */
 const char *ht_reason_name(ht_reason_t reason);

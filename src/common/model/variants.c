@@ -33,16 +33,30 @@ static bool _parse_count(const char *text, uint32_t most, uint32_t *count)
 	return true;
 }
 
-static bool _parse_gres(ht_variant_t *variant, char *text)
+static bool _parse_gres(ht_request_t *request, const char *text)
 {
-	char *colon = strrchr(text, ':');
+	const char *list = text;
+	ht_tres_t tres;
+	uint32_t count;
 
-	if (!colon)
+	if (!ht_tres_next(&list, &tres) || (tres.typed_name[0] != *text) ||
+	    tres.truncated || text[strspn(text, NAME_LETTERS ":.")] ||
+	    !_parse_count(tres.count, UINT16_MAX, &count))
 		return false;
-	*colon = '\0';
-	return _parse_count(colon + 1, UINT16_MAX, &variant->gpus) &&
-	       _copy_name(variant->gpu, sizeof(variant->gpu), text,
-			  NAME_LETTERS ":.");
+	/* The name is taken on trust: a node without it fits no such job. */
+	request->gpus = count;
+	request->gpus_per = HT_PER_NODE;
+	memcpy(request->gpu, tres.typed_name, sizeof(request->gpu));
+	return true;
+}
+
+static bool _set(ht_request_t *request, const char *option, const char *value,
+		 uint32_t most)
+{
+	uint32_t count;
+
+	return _parse_count(value, most, &count) &&
+	       (ht_request_set(request, option, value, NULL) == HT_OPTION_SET);
 }
 
 static bool _parse_field(ht_variant_t *variant, char *value)
@@ -54,21 +68,22 @@ static bool _parse_field(ht_variant_t *variant, char *value)
 	if (!strcmp(key, "est"))
 		return ht_parse_number(value, &variant->estimate);
 	if (!strcmp(key, "cpus"))
-		return _parse_count(value, INT16_MAX, &variant->cpus);
+		return _set(&variant->request, "cpus-per-task", value,
+			    INT16_MAX);
 	if (!strcmp(key, "mem"))
-		return _parse_count(value, INT32_MAX, &variant->memory_mb);
+		return _set(&variant->request, "mem", value, INT32_MAX);
 	if (!strcmp(key, "time"))
 		return _parse_count(value, INT32_MAX / 60, &variant->minutes);
 	if (!strcmp(key, "part"))
 		return _copy_name(variant->partition,
 				  sizeof(variant->partition), value,
 				  NAME_LETTERS ".");
-	return !strcmp(key, "gres") && _parse_gres(variant, value);
+	return !strcmp(key, "gres") && _parse_gres(&variant->request, value);
 }
 
 static bool _parse_variant(ht_variant_t *variant, char *text)
 {
-	*variant = (ht_variant_t){ .cpus = 1 };
+	*variant = (ht_variant_t){ .request.cpus_per_task = 1 };
 	if (!_copy_name(variant->name, sizeof(variant->name),
 			strsep(&text, ","), NAME_LETTERS))
 		return false;
@@ -99,4 +114,20 @@ size_t ht_variants_parse(const char *comment,
 		    !_parse_variant(&variants[count++], item))
 			return 0;
 	return count;
+}
+
+ht_request_t ht_variant_request(const ht_variant_t *variant,
+				const ht_request_t *job)
+{
+	ht_request_t request = *job;
+
+	request.gpus = request.gpus_per = request.min_cpus = 0;
+	ht_request_override(&request, &variant->request);
+	return request;
+}
+
+bool ht_variants_can_switch(const ht_request_t *job, bool array_or_component)
+{
+	return !array_or_component && !ht_request_may_span(job) &&
+	       (!job->gpus || (job->gpus_per == HT_PER_NODE));
 }

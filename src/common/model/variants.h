@@ -14,15 +14,18 @@
 
 typedef struct {
 	char name[25];
-	char gpu[HT_GPU_TYPE_SIZE]; /* "" for a CPU variant */
 	char partition[64]; /* "" to keep the job's */
 	double estimate; /* seconds at factor 1 of its device */
-	uint32_t cpus;
-	uint32_t gpus;
-	uint32_t memory_mb; /* 0 to keep the job's */
-	uint32_t minutes; /* likewise */
+	uint32_t minutes; /* 0 to keep the job's */
+	/* CPUs for each task, GPUs, and memory unless it keeps the job's. */
+	ht_request_t request;
 } ht_variant_t;
 
 /* Takes any text, and NULL. Gives how many there are; 0 if any is malformed. */
 size_t ht_variants_parse(const char *comment,
 			 ht_variant_t variants[HT_MAX_VARIANTS]);
+/* The request of a job once it has been switched to the variant. */
+ht_request_t ht_variant_request(const ht_variant_t *variant,
+				const ht_request_t *job);
+/* Whether the plugin can change such a job's request while it is pending. */
+bool ht_variants_can_switch(const ht_request_t *job, bool array_or_component);

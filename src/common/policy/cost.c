@@ -18,8 +18,9 @@
 
 ht_subject_t cost_subject(const job_t *job)
 {
-	return (ht_subject_t){ job->facts.uid, job->kind, job->facts.demand.gpu,
-			       job->hint, job->facts.limit };
+	return (ht_subject_t){ job->facts.uid, job->kind,
+			       ht_request_gpu(job->request), job->hint,
+			       job->facts.limit };
 }
 
 double cost_run_time(const job_t *job, int class)
@@ -54,18 +55,42 @@ double cost_least_time(const ht_engine_t *engine, const job_t *job)
 
 double cost_time_left(const ht_engine_t *engine, const job_t *job, double now)
 {
-	double elapsed = now - job->start - job->paused, expected = INFINITY,
-	       left;
+	double expected = INFINITY;
 
 	if (job->slowest_node != HT_NO_NODE)
 		expected = cost_run_time(
 			job, engine->site.cluster->nodes[job->slowest_node]
 				     .class_index);
-	/* A job past its estimate is taken to need half as long again. */
-	left = (expected > elapsed) ? (expected - elapsed) : (elapsed / 2);
-	return (job->facts.limit > 0)
-		       ? fmin(left, fmax(0, job->facts.limit - elapsed))
-		       : left;
+	return ht_time_left(expected, now - job->start - job->paused,
+			    job->facts.limit);
+}
+
+/* It goes by the class's first node that fits the job. */
+double cost_class_capacity(const ht_engine_t *engine, const job_t *job,
+			   int class)
+{
+	const ht_cluster_t *cluster = engine->site.cluster;
+	const ht_class_t *members = &cluster->classes[class];
+	const ht_select_rules_t *rules =
+		job->facts.partition_count
+			? &cluster->partitions[job->facts.partitions[0]].rules
+			: &cluster->rules;
+
+	for (size_t i = 0; i < members->node_count; i++) {
+		const ht_node_t *node = &cluster->nodes[members->nodes[i]];
+		ht_resources_t idle = ht_node_capacity(node), holds;
+		double share;
+
+		if (ht_grant(rules, job->request, ht_whole_job(job->request),
+			     node, &idle, &holds) != HT_LACKS_NOTHING)
+			continue;
+		share = fmax(ht_node_share(node, &holds),
+			     (double) holds.of[HT_MEMORY] /
+				     HT_MAX(idle.of[HT_MEMORY], 1));
+		return floor(((double) members->cpus / node->cpus / share) *
+			     SAME_COST);
+	}
+	return floor((double) members->cpus / ht_request_cpus(job->request));
 }
 
 double cost_transfer(const ht_engine_t *engine, const job_t *job, int node)
@@ -107,22 +132,22 @@ double cost_cluster_speed(const ht_engine_t *engine)
 	return fmax(speed, HT_MIN_FACTOR);
 }
 
-/* The share of a node's modelled power that one node of the job accounts for.
- */
-double cost_watts(const ht_class_t *class, const ht_demand_t *demand)
+/* The modelled power that the job accounts for on one of the class's nodes. */
+static double _watts(const ht_class_t *class, const ht_request_t *request)
 {
-	double units = (double) class->cpus, used = demand->cpus;
+	double units = (double) class->cpus, used = ht_request_cpus(request);
 
-	if (demand->exclusive)
+	if (request->exclusive)
 		return class->traits.watts;
-	if (demand->gpu) {
+	if (request->gpus) {
 		units = 0;
-		used = demand->gpus;
+		used = request->shards ? 1 : ht_request_gpus(request);
 		for (size_t g = 0; g < class->gpu_types; g++)
 			units += class->gpus[g].count;
 	}
 	return class->traits.watts *
-	       fmin(1, used * (double) class->node_count / fmax(1, units));
+	       fmin(1, used / ht_request_nodes(request) *
+			       (double) class->node_count / fmax(1, units));
 }
 
 /* Without every class's power, energy cannot be compared. */
@@ -137,7 +162,7 @@ static double _energy_weight(const ht_site_t *site)
 }
 
 /* finish^(1 - e) x joules^e, which no choice of units can tip. */
-static double _blend(const ht_site_t *site, const ht_demand_t *demand,
+static double _blend(const ht_site_t *site, const ht_request_t *request,
 		     int class, double run_time, double delay)
 {
 	double weight = _energy_weight(site);
@@ -145,17 +170,17 @@ static double _blend(const ht_site_t *site, const ht_demand_t *demand,
 	if (weight <= 0)
 		return delay + run_time;
 	return pow(delay + run_time, 1 - weight) *
-	       pow(run_time *
-			   cost_watts(&site->cluster->classes[class], demand),
+	       pow(run_time * _watts(&site->cluster->classes[class], request),
 		   weight);
 }
 
 double cost_of(const ht_engine_t *engine, const job_t *job, int class,
 	       double delay)
 {
-	float factor = (float) ht_class_factor(
-		&engine->site.cluster->classes[class], job->facts.demand.gpu);
-	double cost = _blend(&engine->site, &job->facts.demand, class,
+	float factor =
+		(float) ht_class_factor(&engine->site.cluster->classes[class],
+					ht_request_gpu(job->request));
+	double cost = _blend(&engine->site, job->request, class,
 			     cost_run_time(job, class), delay);
 
 	return (factor == job->speed[class])
@@ -164,38 +189,41 @@ double cost_of(const ht_engine_t *engine, const job_t *job, int class,
 			  pow((double) factor / job->speed[class], RELUCTANCE));
 }
 
-/* A class's tier is the number of classes that cost less. */
-static void _tiers_from_costs(const double *costs, int count, uint8_t *tier)
+static void _order_by_cost(const double *costs, int count, uint8_t *class_order)
 {
-	memset(tier, 0, HT_MAX_CLASSES);
+	memset(class_order, 0, HT_MAX_CLASSES);
 	for (int c = 0; c < count; c++)
 		for (int other = 0; other < count; other++)
-			tier[c] += (costs[other] * SAME_COST < costs[c]);
+			class_order[c] += (costs[other] * SAME_COST < costs[c]);
 }
 
-void ht_default_tiers(const ht_site_t *site, const ht_demand_t *demand,
-		      uint8_t tier[HT_MAX_CLASSES])
+ht_preference_t ht_default_preference(const ht_site_t *site,
+				      const ht_request_t *request)
 {
+	ht_preference_t preference = { .first_node = HT_NO_NODE };
 	double costs[HT_MAX_CLASSES];
 
 	for (int c = 0; c < site->cluster->class_count; c++) {
 		double factor = ht_class_factor(&site->cluster->classes[c],
-						demand->gpu);
+						ht_request_gpu(request));
 
-		costs[c] = (factor > 0) ? _blend(site, demand, c, 1 / factor, 0)
-					: INFINITY;
+		costs[c] = (factor > 0)
+				   ? _blend(site, request, c, 1 / factor, 0)
+				   : INFINITY;
 	}
-	_tiers_from_costs(costs, site->cluster->class_count, tier);
+	_order_by_cost(costs, site->cluster->class_count,
+		       preference.class_order);
+	return preference;
 }
 
 /* With time allowed, the slowest class that needs no more than that is best. */
-void cost_set_tiers(ht_engine_t *engine, job_t *job, double time_allowed)
+void cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed)
 {
 	int count = job_is_steered(engine, job)
 			    ? engine->site.cluster->class_count
 			    : 0;
 	double costs[HT_MAX_CLASSES];
-	uint8_t tier[HT_MAX_CLASSES];
+	uint8_t class_order[HT_MAX_CLASSES];
 
 	for (int c = 0; c < count; c++) {
 		double run_time = cost_run_time(job, c);
@@ -207,9 +235,11 @@ void cost_set_tiers(ht_engine_t *engine, job_t *job, double time_allowed)
 		else if (run_time <= time_allowed * SAME_COST)
 			costs[c] = 1e-30 / run_time;
 	}
-	_tiers_from_costs(costs, count, tier);
-	if (memcmp(tier, job->advice.tier, sizeof(tier)) != 0) {
-		memcpy(job->advice.tier, tier, sizeof(tier));
+	_order_by_cost(costs, count, class_order);
+	if (memcmp(class_order, job->advice.preference.class_order,
+		   sizeof(class_order)) != 0) {
+		memcpy(job->advice.preference.class_order, class_order,
+		       sizeof(class_order));
 		changes_mark(engine, job, job->window_slot >= 0);
 	}
 }
@@ -272,5 +302,5 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	job->overruns = estimate.overruns;
 	if (!job->workflow)
 		job->rank = job->path = (float) cost_least_time(engine, job);
-	cost_set_tiers(engine, job, 0);
+	cost_order_classes(engine, job, 0);
 }

@@ -35,21 +35,20 @@ static void _describe_run(const ht_engine_t *engine, const job_t *job,
 	record->node = node->name;
 	record->class_name = cluster->classes[node->class_index].name;
 	record->factor = ht_class_factor(&cluster->classes[node->class_index],
-					 job->facts.demand.gpu);
+					 ht_request_gpu(job->request));
 	record->predicted = cost_run_time(job, node->class_index);
-	record->node_count = job->share_count;
-	for (uint32_t i = 0; i < job->share_count; i++) {
-		const ht_share_t *share = &job->shares[i];
-		ht_demand_t held = job->facts.demand;
+	record->node_count = job->grant_count;
+	for (uint32_t i = 0; i < job->grant_count; i++) {
+		const ht_resources_t *holds = &job->grants[i].holds;
 
-		held.cpus = share->cpus;
-		record->cpus += share->cpus;
-		record->gpus += share->gpus;
+		node = &cluster->nodes[job->grants[i].node];
+		record->cpus += holds->of[HT_CPUS];
+		if (job->request->gpus)
+			record->gpus +=
+				(uint32_t) ceil(ht_node_gpus_in(node, holds));
 		record->joules +=
-			record->run_time *
-			cost_watts(&cluster->classes[cluster->nodes[share->node]
-							     .class_index],
-				   &held);
+			record->run_time * ht_node_share(node, holds) *
+			cluster->classes[node->class_index].traits.watts;
 	}
 }
 
@@ -80,8 +79,8 @@ static ht_job_record_t _describe(const ht_engine_t *engine, const job_t *job,
 		.blocked = fmax(0, fmin(job->unblocked, now) - facts->submit),
 		.limit = facts->limit,
 		.hint = job->hint,
-		.gpu_type = facts->demand.gpu,
-		.exclusive = facts->demand.exclusive,
+		.gpu_type = ht_request_gpu(job->request),
+		.exclusive = job->request->exclusive,
 		.source = ht_source_name(job->source),
 		.decision = ht_decision_name(job->decision),
 		.balance = job->balance,
@@ -109,11 +108,10 @@ static void _add_to_workflow(ht_engine_t *engine, job_t *job,
 		(float) (record->run_time * cost_least_time(engine, job) /
 			 record->predicted);
 	workflow->longest_path = fmax(workflow->longest_path, job->path_before);
-	if (!job->facts.demand.gpu)
+	if (!job->request->gpus)
 		workflow->cpu_work +=
 			record->run_time * record->factor *
-			fmin(record->cpus, (double) job->facts.demand.cpus *
-						   job->facts.demand.nodes);
+			fmin(record->cpus, ht_request_cpus(job->request));
 }
 
 void ending_report_job(ht_engine_t *engine, job_t *job, double now)

@@ -35,7 +35,7 @@ void ht_engine_destroy(ht_engine_t *engine)
 	ht_id_map_clear(&engine->groups, graph_free_node);
 	ht_map_clear(&engine->workflows, workflow_destroy);
 	ht_map_clear(&engine->latest_namesakes, NULL);
-	ht_map_clear(&engine->gpu_names, free);
+	ht_requests_clear(&engine->requests);
 	load_free(engine->loads, engine->site.cluster->node_count);
 	free(engine->stale_workflows.ids);
 	free(engine->changes[false].ids);
@@ -43,7 +43,7 @@ void ht_engine_destroy(ht_engine_t *engine)
 	free(engine->unrunnable.ids);
 	free(engine->ready);
 	free(engine->window);
-	free(engine->lightest_first);
+	ht_node_order_free(&engine->node_order);
 	free(engine);
 }
 

@@ -8,13 +8,11 @@
 
 #include "src/common/model/billing.h"
 #include "src/common/model/note.h"
-#include "src/common/model/variants.h"
+#include "src/common/policy/placement.h"
 #include "src/common/stats/record.h"
 
 /* Only so many eligible jobs, from the queue's head, are reordered. */
 #define HT_ORDER_WINDOW 2000
-#define HT_NO_NODE (-1)
-#define HT_ALL_CLASSES (~(ht_class_set_t) 0)
 
 typedef struct ht_engine ht_engine_t;
 
@@ -43,9 +41,7 @@ typedef enum {
 } ht_node_state_t;
 
 /*
- * What to do with a pending job. Among the nodes that fit it now, and are no
- * heavier and no dearer than stock's choice, it takes "near_node" or else one
- * of the lowest tier.
+ * What to do with a pending job; placement.h carries it out.
  *
  * A job with an "await_node" takes only that node or one of a class in
  * "accept", and else stays pending without holding up the jobs behind it. Of an
@@ -53,11 +49,10 @@ typedef enum {
  */
 typedef struct {
 	uint32_t priority;
+	ht_preference_t preference;
+	int32_t await_node;
 	ht_class_set_t accept;
-	int32_t await_node; /* it comes before any tier */
 	uint32_t waiting_tasks;
-	int32_t near_node;
-	uint8_t tier[HT_MAX_CLASSES];
 } ht_advice_t;
 
 typedef struct {
@@ -137,6 +132,6 @@ uint32_t ht_engine_take_change(ht_engine_t *engine, bool urgent);
 /* Each node's mean use since the last call, as ht_export_usage() takes it. */
 void ht_engine_take_usage(ht_engine_t *engine, double now, double *busy);
 
-/* The tiers of a job of which nothing is known but its demand. */
-void ht_default_tiers(const ht_site_t *site, const ht_demand_t *demand,
-		      uint8_t tier[HT_MAX_CLASSES]);
+/* For a job of which nothing is known but its request. */
+ht_preference_t ht_default_preference(const ht_site_t *site,
+				      const ht_request_t *request);

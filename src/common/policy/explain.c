@@ -3,19 +3,20 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "src/common/policy/room.h"
+#include "src/common/policy/candidates.h"
 
 static void _foresee(ht_engine_t *engine, double now)
 {
-	room_t *room;
+	availability_t *availability;
 
 	if (engine->foreseen_at == now)
 		return;
-	room = room_create(engine, NULL, now);
+	availability = availability_create(engine, NULL, now);
 	for (int c = 0; c < engine->site.cluster->class_count; c++)
-		engine->class_waits[c] = room_class_wait(room, c);
+		engine->class_waits[c] =
+			availability_class_wait(availability, c);
 	engine->foreseen_at = now;
-	room_destroy(room);
+	availability_destroy(availability);
 }
 
 static void _add_class(ht_note_t *note, const char *name, double finish)
@@ -67,8 +68,10 @@ ht_reason_t explain_reason(const ht_engine_t *engine, const job_t *job)
 		return reason;
 	if (job_is_pending(job) || (job->decision != HT_DECISION_STOCK))
 		return job->facts.cannot_wait;
-	return (engine->site.settings->mode == HT_MODE_ON) ? HT_REASON_ONE_SPEED
-							   : HT_REASON_SETTINGS;
+	return ((engine->site.settings->mode == HT_MODE_ON) &&
+		(engine->site.cluster->class_count < 2))
+		       ? HT_REASON_ONE_SPEED
+		       : HT_REASON_SETTINGS;
 }
 
 bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,

@@ -24,8 +24,8 @@ job_t *graph_node(ht_engine_t *engine, uint32_t id, role_t role)
 	job->facts.uid = UINT32_MAX;
 	job->role = role;
 	job->ready_slot = job->window_slot = -1;
-	job->slowest_node = job->advice.await_node = job->advice.near_node =
-		HT_NO_NODE;
+	job->slowest_node = job->advice.await_node =
+		job->advice.preference.first_node = HT_NO_NODE;
 	job->advice.accept = HT_ALL_CLASSES;
 	ht_id_map_add(_map_of(engine, role), id, job);
 	return job;
@@ -52,7 +52,7 @@ void graph_free_node(void *node)
 
 	edges_free(job);
 	free(job->inputs);
-	free(job->shares);
+	free(job->grants);
 	if (job->owns_speed)
 		free((void *) job->speed);
 	if (job->kind != job->name)
@@ -256,6 +256,7 @@ static void _remove_node(ht_engine_t *engine, job_t *job, double now)
 	_resolve_children(engine, job, now);
 	_drop_parents(engine, job);
 	workflow_leave(engine, job, now);
+	ht_requests_release(&engine->requests, job->request);
 	ht_id_map_remove(_map_of(engine, job->role), job->facts.id);
 	graph_free_node(job);
 }

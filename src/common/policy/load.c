@@ -7,13 +7,11 @@
 
 static void _count_use(const ht_node_t *node, node_load_t *load, double now)
 {
-	double share = (double) load->used.cpus / HT_MAX(node->cpus, 1);
+	ht_resources_t used = ht_node_capacity(node);
 
-	if (load->used.gpus)
-		share = fmax(share,
-			     (double) load->used.gpus /
-				     HT_MAX(ht_node_gpu_count(node, NULL), 1));
-	load->busy_seconds += fmin(1, share) * fmax(0, now - load->counted_at);
+	ht_resources_subtract(&used, &load->free);
+	load->busy_seconds +=
+		ht_node_share(node, &used) * fmax(0, now - load->counted_at);
 	load->counted_at = fmax(now, load->counted_at);
 	load->was_up |=
 		(load->state != HT_NODE_UNAVAILABLE) || load->held_count;
@@ -24,55 +22,51 @@ static void _move_in(ht_engine_t *engine, job_t *job, double now)
 	const ht_node_t *nodes = engine->site.cluster->nodes;
 	double slowest = INFINITY;
 
-	for (uint32_t i = 0; i < job->share_count; i++) {
-		const ht_share_t *share = &job->shares[i];
-		node_load_t *load = &engine->loads[share->node];
-		double speed = job->speed[nodes[share->node].class_index];
+	for (uint32_t i = 0; i < job->grant_count; i++) {
+		const ht_grant_t *grant = &job->grants[i];
+		node_load_t *load = &engine->loads[grant->node];
+		double speed = job->speed[nodes[grant->node].class_index];
 
-		_count_use(&nodes[share->node], load, now);
+		_count_use(&nodes[grant->node], load, now);
 		HT_PUSH(load->held_grants, load->held_count,
-			(held_grant_t){ job, share });
-		load->used.cpus += share->cpus;
-		load->used.gpus += share->gpus;
-		load->used.memory_mb += share->memory_mb;
+			(held_grant_t){ job, grant });
+		ht_resources_subtract(&load->free, &grant->holds);
 		if (speed < slowest) {
 			slowest = speed;
-			job->slowest_node = (int32_t) share->node;
+			job->slowest_node = (int32_t) grant->node;
 		}
 	}
 }
 
-void load_occupy(ht_engine_t *engine, job_t *job, const ht_share_t *shares,
+void load_occupy(ht_engine_t *engine, job_t *job, const ht_grant_t *grants,
 		 size_t count, double now)
 {
 	load_release(engine, job, now);
-	job->shares = ht_alloc(count, sizeof(*shares));
+	job->grants = ht_alloc(count, sizeof(*grants));
 	for (size_t i = 0; i < count; i++)
-		if (shares[i].node < engine->site.cluster->node_count)
-			job->shares[job->share_count++] = shares[i];
+		if (grants[i].node < engine->site.cluster->node_count)
+			job->grants[job->grant_count++] = grants[i];
 	_move_in(engine, job, now);
 }
 
 void load_release(ht_engine_t *engine, job_t *job, double now)
 {
-	for (uint32_t i = 0; i < job->share_count; i++) {
-		const ht_share_t *share = &job->shares[i];
-		node_load_t *load = &engine->loads[share->node];
+	for (uint32_t i = 0; i < job->grant_count; i++) {
+		const ht_grant_t *grant = &job->grants[i];
+		node_load_t *load = &engine->loads[grant->node];
 		uint32_t at = 0;
 
-		_count_use(&engine->site.cluster->nodes[share->node], load,
+		_count_use(&engine->site.cluster->nodes[grant->node], load,
 			   now);
-		while (load->held_grants[at].share != share)
+		while (load->held_grants[at].grant != grant)
 			at++;
 		load->held_grants[at] = load->held_grants[--load->held_count];
-		load->used.cpus -= share->cpus;
-		load->used.gpus -= share->gpus;
-		load->used.memory_mb -= share->memory_mb;
+		ht_resources_add(&load->free, &grant->holds);
 		load->freed_at = now;
 	}
-	free(job->shares);
-	job->shares = NULL;
-	job->share_count = 0;
+	free(job->grants);
+	job->grants = NULL;
+	job->grant_count = 0;
 }
 
 void load_free(node_load_t *loads, size_t count)
@@ -80,19 +74,6 @@ void load_free(node_load_t *loads, size_t count)
 	for (size_t i = 0; i < count; i++)
 		free(loads[i].held_grants);
 	free(loads);
-}
-
-static int _by_class_then_weight(const void *left, const void *right,
-				 void *context)
-{
-	const ht_node_t *nodes = context;
-	const ht_node_t *a = &nodes[*(const uint32_t *) left],
-			*b = &nodes[*(const uint32_t *) right];
-
-	if (a->class_index != b->class_index)
-		return HT_COMPARE(a->class_index, b->class_index);
-	return (a->weight != b->weight) ? HT_COMPARE(a->weight, b->weight)
-					: HT_COMPARE(a, b);
 }
 
 static int32_t _renumber(const ht_engine_t *engine,
@@ -112,16 +93,16 @@ static void _renumber_job(ht_engine_t *engine, const ht_cluster_t *old_cluster,
 	for (uint32_t i = 0; i < job->input_count; i++)
 		job->inputs[i].node =
 			_renumber(engine, old_cluster, job->inputs[i].node);
-	for (uint32_t i = 0; i < job->share_count; i++) {
+	for (uint32_t i = 0; i < job->grant_count; i++) {
 		int32_t node = _renumber(engine, old_cluster,
-					 (int32_t) job->shares[i].node);
+					 (int32_t) job->grants[i].node);
 
 		if (node != HT_NO_NODE) {
-			job->shares[kept] = job->shares[i];
-			job->shares[kept++].node = node;
+			job->grants[kept] = job->grants[i];
+			job->grants[kept++].node = node;
 		}
 	}
-	job->share_count = kept;
+	job->grant_count = kept;
 	job->slowest_node = _renumber(engine, old_cluster, job->slowest_node);
 	_move_in(engine, job, now);
 }
@@ -135,14 +116,12 @@ void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,
 	size_t cursor = 0;
 
 	engine->loads = ht_alloc(cluster->node_count, sizeof(*engine->loads));
-	engine->lightest_first = ht_realloc(
-		engine->lightest_first, cluster->node_count, sizeof(uint32_t));
+	ht_node_order_free(&engine->node_order);
+	ht_node_order_init(&engine->node_order, cluster, false);
 	for (uint32_t i = 0; i < cluster->node_count; i++) {
+		engine->loads[i].free = ht_node_capacity(&cluster->nodes[i]);
 		engine->loads[i].counted_at = now;
-		engine->lightest_first[i] = i;
 	}
-	qsort_r(engine->lightest_first, cluster->node_count, sizeof(uint32_t),
-		_by_class_then_weight, cluster->nodes);
 	if (!old_cluster)
 		return;
 	for (size_t i = 0; i < old_cluster->node_count; i++) {
@@ -168,8 +147,7 @@ void ht_engine_set_node(ht_engine_t *engine, size_t node, ht_node_state_t state)
 
 bool ht_engine_node_is_full(const ht_engine_t *engine, size_t node)
 {
-	return engine->loads[node].used.cpus >=
-	       engine->site.cluster->nodes[node].cpus;
+	return engine->loads[node].free.of[HT_CPUS] <= 0;
 }
 
 void ht_engine_take_usage(ht_engine_t *engine, double now, double *busy)

@@ -21,10 +21,8 @@ typedef struct {
 	uint32_t level;
 	uint32_t stretch;
 	/* Set only for a trade past other users' jobs. */
-	uint32_t constraints;
-	uint32_t nodes, cpus, gpus, exclusive, may_span;
-	uint64_t memory_mb;
-	uintptr_t gpu;
+	uint64_t constraints;
+	const ht_request_t *request;
 } swap_group_t;
 
 /* The queue's head while it is being ordered. */
@@ -91,8 +89,8 @@ static double _due(const job_t *job, double cluster_speed)
 			(workflow->cpu_work + workflow->work_left) /
 			cluster_speed);
 	return job->facts.submit +
-	       (WORK_DELAY * job->work * job->facts.demand.cpus *
-		job->facts.demand.nodes / cluster_speed);
+	       (WORK_DELAY * job->work * ht_request_cpus(job->request) /
+		cluster_speed);
 }
 
 static void _swap(job_t **queue, swap_t *swaps, size_t count)
@@ -127,20 +125,6 @@ static void _swap_across_users(ordering_t *ordering, swap_t *swaps)
 	_swap(ordering->queue, swaps, count);
 }
 
-static swap_group_t _group_of_request(const job_t *job)
-{
-	const ht_demand_t *demand = &job->facts.demand;
-
-	return (swap_group_t){ .constraints = job->facts.constraints,
-			       .nodes = demand->nodes,
-			       .cpus = demand->cpus,
-			       .gpus = demand->gpus,
-			       .exclusive = demand->exclusive,
-			       .may_span = demand->may_span,
-			       .memory_mb = demand->memory_mb,
-			       .gpu = (uintptr_t) demand->gpu };
-}
-
 /*
  * Past another user's job, only jobs of the same request trade: a wider one
  * that does not fit would block that user, and an array is many jobs in one
@@ -159,7 +143,9 @@ static void _swap_in_workflows(ordering_t *ordering, swap_t *swaps,
 		    (!within_stretches && (job->facts.tasks > 1)))
 			continue;
 		if (!within_stretches)
-			group = _group_of_request(job);
+			group = (swap_group_t){ .constraints =
+							job->facts.constraints,
+						.request = job->request };
 		group.peers = job->facts.peers;
 		group.workflow = job->workflow->id;
 		swaps[count++] = (swap_t){ group, 0, job, i };

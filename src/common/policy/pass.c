@@ -12,136 +12,168 @@
 /* After so many contested walks, only full nodes take a booking. */
 #define MAX_WALKS 4
 
-static const placement_plan_t no_verdict = {
+static const placement_plan_t no_wait = {
 	.decision = HT_DECISION_QUEUED,
 	.accept = HT_ALL_CLASSES,
 	.awaited = { .node = HT_NO_NODE },
-	.near_node = HT_NO_NODE,
+	.first_node = HT_NO_NODE,
 };
-
-void pass_start(pass_t *pass, const job_t *job, const spot_t *spot)
-{
-	if (room_is_booked(pass->room, spot->node))
-		pass->contested = pass->unbookable[spot->node] = true;
-	room_start(pass->room, job, spot);
-	pass->startable++;
-}
-
-static bool _has_data_near(const ht_engine_t *engine, const job_t *job)
-{
-	for (uint32_t i = 0;
-	     job_is_steered(engine, job) && (i < job->input_count); i++)
-		if ((job->inputs[i].bytes > 0) &&
-		    (job->inputs[i].node != HT_NO_NODE) &&
-		    (engine->site.cluster->nodes[job->inputs[i].node]
-			     .traits.bandwidth > 0))
-			return true;
-	return false;
-}
 
 /* Keeps tasks from a worse node for the moment that their own takes to clear.
  */
 static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
-			    const spot_t *spot, placement_plan_t *verdict)
+			    const candidate_t *candidate,
+			    placement_plan_t *plan)
 {
 	ht_class_set_t accept =
-		(verdict->near_node == HT_NO_NODE)
-			? waiting_accepts(pass->engine, job, spot->class)
+		(plan->first_node == HT_NO_NODE)
+			? waiting_accepts(pass->engine, job, candidate->class)
 			: 0;
 
-	if (!verdict->waiting_tasks &&
-	    room_is_settling(pass->room, spot->node) &&
+	if (!plan->waiting_tasks &&
+	    availability_is_settling(pass->availability, candidate->node) &&
 	    waiting_is_allowed(pass, job) &&
 	    (pass->engine->latency.least_gain <= 0) &&
 	    (cost_usable_classes(pass->engine, job) & ~accept)) {
-		verdict->accept = accept;
-		verdict->awaited = *spot;
-		verdict->waiting_tasks = tasks;
+		plan->accept = accept;
+		plan->awaited = *candidate;
+		plan->waiting_tasks = tasks;
 	}
+}
+
+/*
+ * Backfill plans by time limits, so a job of several nodes that cannot do
+ * without a booked one would have its start put off by the whole wait, and
+ * later jobs let in first.
+ */
+static void _contest_needed_nodes(pass_t *pass, const job_t *job)
+{
+	const ht_cluster_t *cluster = pass->engine->site.cluster;
+	ht_allocation_t *allocation = &pass->availability->allocation;
+	bool *usable = ht_alloc(cluster->node_count, sizeof(*usable)),
+	     *unbooked = ht_alloc(cluster->node_count, sizeof(*unbooked));
+	const ht_select_rules_t *rules =
+		&cluster->partitions[job->facts.partitions[0]].rules;
+
+	for (int i = 0; i < (int) cluster->node_count; i++) {
+		usable[i] =
+			(ht_facts_partition_of(&job->facts, cluster, i) >= 0) &&
+			(pass->engine->loads[i].state != HT_NODE_UNAVAILABLE);
+		unbooked[i] = !availability_is_booked(pass->availability, i);
+	}
+	ht_allocation_begin(allocation, rules, job->request);
+	if (!ht_allocation_on_idle(allocation, cluster, usable, unbooked)) {
+		ht_allocation_begin(allocation, rules, job->request);
+		pass->contested = ht_allocation_on_idle(allocation, cluster,
+							usable, NULL);
+	}
+	for (size_t i = 0; pass->contested && (i < cluster->node_count); i++)
+		pass->unbookable[i] |= usable[i];
+	free(usable);
+	free(unbooked);
+}
+
+/* Whether it may take a single node, which is all that a waiter can book. */
+static bool _may_take_one_node(const job_t *job)
+{
+	return (ht_request_nodes(job->request) == 1) &&
+	       (job->request->max_nodes <= 1);
 }
 
 static placement_plan_t _place(pass_t *pass, const job_t *job)
 {
-	placement_plan_t verdict = no_verdict;
+	placement_plan_t plan = no_wait;
 	uint32_t tasks = job->facts.tasks;
 
-	for (uint32_t left = tasks; left; left--) {
-		placement_plan_t rest = verdict;
-		ceiling_t ceiling;
-		spot_t spot = room_best_free(pass->room, job, &ceiling);
+	for (uint32_t left = tasks; left && !pass->contested; left--) {
+		placement_plan_t rest = plan;
+		bookings_met_t met;
+		candidate_t free =
+			candidate_to_start_on(pass->availability, job, &met);
 
-		if (spot.node == HT_NO_NODE)
+		if (free.node == HT_NO_NODE) {
+			if (pass->booking_count && job->facts.partition_count &&
+			    ht_request_may_span(job->request))
+				_contest_needed_nodes(pass, job);
 			break;
-		if (waiting_books(pass, job, left, &spot, &ceiling, &rest)) {
+		}
+		/* As a waiter, it would at once take the node that it went
+		 * round. */
+		if (_may_take_one_node(job) && (met != BOOKINGS_GONE_ROUND) &&
+		    waiting_books(pass, job, left, &free, &rest)) {
 			/* The note speaks of the array's next task. */
 			if (left < tasks)
 				rest.decision = HT_DECISION_QUEUED;
 			rest.waiting_tasks = left;
-			if (!verdict.waiting_tasks)
-				verdict = rest;
+			if (!plan.waiting_tasks)
+				plan = rest;
 			break;
 		}
-		pass_start(pass, job, &spot);
-		if ((tasks == 1) && _has_data_near(pass->engine, job))
-			verdict.near_node = spot.node;
-		_await_settling(pass, job, left, &spot, &verdict);
+		pass_start(pass, job, &free, met);
+		if (!_may_take_one_node(job) ||
+		    (pass->availability->allocation.count > 1))
+			continue;
+		if ((tasks == 1) && job_is_steered(pass->engine, job) &&
+		    (met || candidates_differ_by_data(pass->engine, job)))
+			plan.first_node = free.node;
+		_await_settling(pass, job, left, &free, &plan);
 	}
-	pass->waiters += (verdict.waiting_tasks > 0);
-	return verdict;
+	pass->waiters += (plan.waiting_tasks > 0);
+	return plan;
 }
 
 /* Gives how many jobs it reached. */
-static size_t _walk(pass_t *pass, placement_plan_t *verdicts, size_t depth)
+static size_t _walk(pass_t *pass, placement_plan_t *plans, size_t depth)
 {
 	ht_engine_t *engine = pass->engine;
 	size_t i = 0;
 
-	for (; (i < depth) && !pass->contested && room_any_free(pass->room);
+	for (; (i < depth) && !pass->contested &&
+	       availability_any_free(pass->availability);
 	     i++) {
 		job_t *job = engine->window[i];
 
-		verdicts[i] = no_verdict;
+		plans[i] = no_wait;
 		if (job->observations != engine->observations)
 			cost_estimate(engine, job);
 		if (job->facts.stalled)
 			continue;
-		if (job->facts.het_id || job->facts.demand.may_span)
-			wide_place(pass, job);
-		else
-			verdicts[i] = _place(pass, job);
+		if (!job->facts.het_id)
+			plans[i] = _place(pass, job);
+		else if (job->group && (job->facts.id == job->facts.het_id))
+			components_place(pass, job->group);
 	}
 	return i;
 }
 
 static void _advise(ht_engine_t *engine, job_t *job,
-		    const placement_plan_t *verdict, double now)
+		    const placement_plan_t *plan, double now)
 {
 	ht_advice_t *advice = &job->advice;
-	bool waits = (verdict->decision != HT_DECISION_QUEUED);
+	bool waits = (plan->decision != HT_DECISION_QUEUED);
 
 	if (waits && isnan(job->waiting_since)) {
 		job->waiting_since = now;
-		changes_count(engine, ht_decision_name(verdict->decision));
+		changes_count(engine, ht_decision_name(plan->decision));
 	}
 	if (waits) {
-		job->awaited =
-			verdict->accept | HT_CLASS_BIT(verdict->awaited.class);
+		job->awaited = plan->accept | HT_CLASS_BIT(plan->awaited.class);
 		job->awaited_finish =
-			(float) (verdict->awaited.wait +
-				 cost_run_time(job, verdict->awaited.class));
-		job->gain = (float) verdict->gain;
+			(float) (plan->awaited.wait +
+				 cost_run_time(job, plan->awaited.class));
+		job->gain = (float) plan->gain;
 	}
-	if ((job->decision != verdict->decision) ||
-	    (advice->accept != verdict->accept) ||
-	    (advice->await_node != verdict->awaited.node) ||
-	    (advice->waiting_tasks != verdict->waiting_tasks) ||
-	    (advice->near_node != verdict->near_node))
+	if ((job->decision != plan->decision) ||
+	    (advice->accept != plan->accept) ||
+	    (advice->await_node != plan->awaited.node) ||
+	    (advice->waiting_tasks != plan->waiting_tasks) ||
+	    (advice->preference.first_node != plan->first_node))
 		changes_mark(engine, job, true);
-	job->decision = verdict->decision;
-	advice->accept = verdict->accept;
-	advice->await_node = verdict->awaited.node;
-	advice->waiting_tasks = verdict->waiting_tasks;
-	advice->near_node = verdict->near_node;
+	job->decision = plan->decision;
+	advice->accept = plan->accept;
+	advice->await_node = plan->awaited.node;
+	advice->waiting_tasks = plan->waiting_tasks;
+	advice->preference.first_node = plan->first_node;
 }
 
 /* While no node is free for it, a waiter stays one until the next walk. */
@@ -175,7 +207,7 @@ static bool _has_several_users(const ht_engine_t *engine)
 }
 
 /* A waiter shuts later jobs out of its node, so they must not need that one. */
-static size_t _walk_uncontested(pass_t *pass, placement_plan_t *verdicts,
+static size_t _walk_uncontested(pass_t *pass, placement_plan_t *plans,
 				size_t depth)
 {
 	const pass_t fresh = *pass;
@@ -184,9 +216,10 @@ static size_t _walk_uncontested(pass_t *pass, placement_plan_t *verdicts,
 
 	for (int walks = 1;; walks++) {
 		pass->unbookable = unbookable;
-		pass->room = room_create(pass->engine, unbookable, pass->now);
-		reached = _walk(pass, verdicts, depth);
-		room_destroy(pass->room);
+		pass->availability = availability_create(pass->engine,
+							 unbookable, pass->now);
+		reached = _walk(pass, plans, depth);
+		availability_destroy(pass->availability);
 		free(pass->bookings);
 		if (!pass->contested)
 			break;
@@ -207,23 +240,23 @@ ht_pass_summary_t pass_run(ht_engine_t *engine, double now)
 			.now = now,
 			.several_users = _has_several_users(engine) };
 	size_t depth = HT_MIN(engine->window_count, MAX_DEPTH);
-	placement_plan_t *verdicts = ht_alloc(depth, sizeof(*verdicts));
-	size_t reached = depth ? _walk_uncontested(&pass, verdicts, depth) : 0;
+	placement_plan_t *plans = ht_alloc(depth, sizeof(*plans));
+	size_t reached = depth ? _walk_uncontested(&pass, plans, depth) : 0;
 	double next = INFINITY;
 
 	for (size_t i = 0; i < engine->window_count; i++) {
 		job_t *job = engine->window[i];
 
 		if (i < reached)
-			_advise(engine, job, &verdicts[i], now);
+			_advise(engine, job, &plans[i], now);
 		else if (!_keeps_waiting(&pass, job))
-			_advise(engine, job, &no_verdict, now);
+			_advise(engine, job, &no_wait, now);
 		if (job->decision != HT_DECISION_QUEUED)
 			next = fmin(next,
 				    job->waiting_since +
 					    engine->site.settings->max_wait);
 	}
-	free(verdicts);
+	free(plans);
 	user_usage_free(&usage);
 	return (ht_pass_summary_t){ pass.startable, pass.waiters, next };
 }

@@ -2,21 +2,20 @@
 /* One walk down the queue, shared by the files that decide during it. */
 #pragma once
 
-#include "src/common/policy/room.h"
+#include "src/common/policy/candidates.h"
 
 typedef struct {
 	ht_decision_t decision;
 	ht_class_set_t accept;
-	spot_t awaited;
+	candidate_t awaited;
 	uint32_t waiting_tasks;
-	int near_node;
+	int first_node;
 	double gain;
 } placement_plan_t;
 
 typedef struct {
 	uint32_t uid;
-	int class;
-	int node;
+	candidate_t place;
 } waiter_booking_t;
 
 typedef struct {
@@ -41,7 +40,7 @@ typedef struct {
 typedef struct {
 	ht_engine_t *engine;
 	user_usage_t *usage;
-	room_t *room;
+	availability_t *availability;
 	double now;
 	bool several_users; /* have jobs ready */
 	waiter_booking_t *bookings;
@@ -57,21 +56,32 @@ class_usage_t user_usage_of(user_usage_t *usage, const ht_engine_t *engine,
 			    const job_t *job, int class);
 void user_usage_free(user_usage_t *usage);
 
-/* pass.c: plans the job onto a free node. */
-void pass_start(pass_t *pass, const job_t *job, const spot_t *spot);
+/* Plans the job that candidate_to_start_on() has just placed onto its nodes. */
+static inline void pass_start(pass_t *pass, const job_t *job,
+			      const candidate_t *candidate, bookings_met_t met)
+{
+	const ht_allocation_t *allocation = &pass->availability->allocation;
+
+	for (uint32_t i = 0;
+	     (met == BOOKINGS_CONTESTED) && (i < allocation->count); i++)
+		pass->unbookable[allocation->grants[i].node] = true;
+	pass->contested |= (met == BOOKINGS_CONTESTED);
+	availability_start(pass->availability, allocation,
+			   cost_run_time(job, candidate->class));
+	pass->startable++;
+}
 
 /*
  * waiting.c: books "tasks" of the job's tasks on busy nodes, and fills in the
  * verdict, if each is better off there than on "free".
  */
 bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
-		   const spot_t *free, const ceiling_t *ceiling,
-		   placement_plan_t *verdict);
+		   const candidate_t *free, placement_plan_t *plan);
 /* Whether one more job may be kept pending at all. */
 bool waiting_is_allowed(const pass_t *pass, const job_t *job);
 /* The classes that the job likes at least as well as the given one. */
 ht_class_set_t waiting_accepts(const ht_engine_t *engine, const job_t *job,
 			       int class);
 
-/* wide.c: plans a job of several nodes, or a heterogeneous job's components. */
-void wide_place(pass_t *pass, job_t *job);
+/* components.c: plans all components of a heterogeneous job. */
+void components_place(pass_t *pass, const job_t *group);

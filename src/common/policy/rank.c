@@ -81,17 +81,16 @@ static void _inherit_fate(ranking_t *ranking, job_t *job, double now)
 		ready_refresh(ranking->engine, job, now);
 }
 
-static double _waves(const ht_cluster_t *cluster, const job_t *job)
+static double _waves(const ht_engine_t *engine, const job_t *job)
 {
 	const ht_facts_t *facts = &job->facts;
 	double width = 0;
 
 	if (facts->tasks <= 1)
 		return 1;
-	for (int c = 0; c < cluster->class_count; c++)
+	for (int c = 0; c < engine->site.cluster->class_count; c++)
 		if (job->speed[c] > 0)
-			width += (double) cluster->classes[c].cpus /
-				 facts->demand.cpus / facts->demand.nodes;
+			width += cost_class_capacity(engine, job, c);
 	if (facts->throttle)
 		width = fmin(width, facts->throttle);
 	return ceil(facts->tasks / fmax(1, floor(width)));
@@ -174,7 +173,7 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 	ht_class_set_t usable =
 		is_group ? HT_ALL_CLASSES
 			 : cost_usable_classes(ranking->engine, job);
-	double waves = is_group ? 0 : _waves(site->cluster, job);
+	double waves = is_group ? 0 : _waves(ranking->engine, job);
 
 	for (int c = 0; c < ranking->classes; c++) {
 		row[c] = !(usable & HT_CLASS_BIT(c)) ? INFINITY
@@ -243,10 +242,9 @@ static void _publish(ranking_t *ranking)
 		job_t *job = workflow->jobs[i];
 		const ht_facts_t *facts = &job->facts;
 
-		if (!job->dead)
+		if (!job->dead && job->request)
 			workflow->work_left += job->work * facts->tasks *
-					       facts->demand.cpus *
-					       facts->demand.nodes;
+					       ht_request_cpus(job->request);
 		if (job_is_pending(job) &&
 		    ((job->rank > job->noted_rank * change) ||
 		     (job->rank * change < job->noted_rank)))

@@ -4,6 +4,7 @@
 
 #include "src/common/base/id_map.h"
 #include "src/common/policy/engine.h"
+#include "src/common/policy/stock_model.h"
 
 typedef struct job job_t;
 
@@ -68,6 +69,7 @@ typedef enum {
 /* There is one for each queued job, so its fields leave no holes. */
 struct job {
 	ht_facts_t facts;
+	const ht_request_t *request; /* in engine->requests */
 	char *name; /* from namesakes_name() */
 	char *kind; /* may be the name itself */
 	ht_variant_t *variants;
@@ -139,22 +141,22 @@ struct job {
 	double start;
 	double paused; /* seconds spent suspended, before this time */
 	double suspended_at;
-	ht_share_t *shares;
-	uint32_t share_count;
+	ht_grant_t *grants;
+	uint32_t grant_count;
 	int32_t slowest_node;
 	float balance;
 };
 
 typedef struct {
 	job_t *job;
-	const ht_share_t *share;
+	const ht_grant_t *grant;
 } held_grant_t;
 
 typedef struct {
 	ht_node_state_t state;
 	held_grant_t *held_grants;
 	uint32_t held_count;
-	ht_share_t used;
+	ht_resources_t free;
 	double freed_at;
 	/* For the usage: seconds of full use since the last take. */
 	double busy_seconds;
@@ -178,7 +180,7 @@ struct ht_engine {
 	ht_id_map_t groups;
 	ht_map_t workflows; /* by id */
 	ht_map_t latest_namesakes; /* by user and name */
-	ht_map_t gpu_names;
+	ht_request_set_t requests;
 	id_list_t stale_workflows;
 	id_list_t changes[2];
 	id_list_t unrunnable; /* jobs with variants that Slurm has just held */
@@ -194,8 +196,7 @@ struct ht_engine {
 
 	float cpu_factors[HT_MAX_CLASSES];
 	node_load_t *loads;
-	uint32_t
-		*lightest_first; /* node indices, by class and then by Weight */
+	ht_node_order_t node_order;
 	double usage_since;
 	/* For notes: seconds until each class has room, as of "foreseen_at". */
 	double class_waits[HT_MAX_CLASSES];
@@ -249,7 +250,7 @@ static inline bool job_is_steered(const ht_engine_t *engine, const job_t *job)
 static inline void job_accept_all(job_t *job)
 {
 	job->advice.accept = HT_ALL_CLASSES;
-	job->advice.await_node = job->advice.near_node = HT_NO_NODE;
+	job->advice.await_node = job->advice.preference.first_node = HT_NO_NODE;
 	job->advice.waiting_tasks = 0;
 }
 
@@ -299,13 +300,15 @@ double rank_stale_workflows(ht_engine_t *engine, double now);
 void cost_estimate(ht_engine_t *engine, job_t *job);
 ht_subject_t cost_subject(const job_t *job);
 ht_class_set_t cost_usable_classes(const ht_engine_t *engine, const job_t *job);
-void cost_set_tiers(ht_engine_t *engine, job_t *job, double time_allowed);
+void cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed);
 double cost_run_time(const job_t *job, int class);
 double cost_least_time(const ht_engine_t *engine, const job_t *job);
 double cost_time_left(const ht_engine_t *engine, const job_t *job, double now);
 double cost_transfer(const ht_engine_t *engine, const job_t *job, int node);
 double cost_cluster_speed(const ht_engine_t *engine);
-double cost_watts(const ht_class_t *class, const ht_demand_t *demand);
+/* How many such jobs the class runs at once. */
+double cost_class_capacity(const ht_engine_t *engine, const job_t *job,
+			   int class);
 double cost_of(const ht_engine_t *engine, const job_t *job, int class,
 	       double delay);
 
@@ -335,7 +338,7 @@ ht_reason_t explain_reason(const ht_engine_t *engine, const job_t *job);
 /* load.c */
 void load_configure(ht_engine_t *engine, const ht_cluster_t *old_cluster,
 		    double now);
-void load_occupy(ht_engine_t *engine, job_t *job, const ht_share_t *shares,
+void load_occupy(ht_engine_t *engine, job_t *job, const ht_grant_t *grants,
 		 size_t count, double now);
 void load_release(ht_engine_t *engine, job_t *job, double now);
 void load_free(node_load_t *loads, size_t count);
@@ -345,7 +348,7 @@ ht_pass_summary_t pass_run(ht_engine_t *engine, double now);
 
 /* variants.c: gives the variant that the job now asks for, or NULL. */
 const ht_variant_t *variants_take(ht_engine_t *engine, job_t *job,
-				  const char *comment);
+				  const ht_view_t *view);
 
 /* ending.c */
 void ending_report_job(ht_engine_t *engine, job_t *job, double now);

@@ -8,18 +8,6 @@
 /* An event this recent was seen as it happened, and gets the exact time. */
 #define JUST_NOW 2.0
 
-static const char *_intern_gpu(ht_engine_t *engine, const char *gpu)
-{
-	char *name =
-		gpu ? ht_map_get(&engine->gpu_names, HT_TEXT_KEY(gpu)) : NULL;
-
-	if (gpu && !name) {
-		name = ht_strdup(gpu);
-		ht_map_put(&engine->gpu_names, HT_TEXT_KEY(gpu), name);
-	}
-	return name;
-}
-
 static void _take_places(job_t *job, const ht_queue_place_t *places)
 {
 	size_t count = 0;
@@ -41,6 +29,7 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	bool requeued =
 		!job_is_pending(job) && (view->facts.state == HT_PENDING);
 	uint8_t could_not_wait = facts->cannot_wait;
+	const ht_request_t *old_request = job->request;
 
 	*facts = view->facts;
 	if (facts->state != HT_PENDING)
@@ -52,15 +41,14 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	if (facts->not_before <= 0)
 		facts->not_before = fmin(not_before, now);
 	facts->tasks = HT_MAX(facts->tasks, 1);
-	facts->demand.nodes = HT_MAX(facts->demand.nodes, 1);
-	facts->demand.cpus = HT_MAX(facts->demand.cpus, 1);
-	facts->demand.gpu = _intern_gpu(engine, facts->demand.gpu);
+	job->request = ht_requests_hold(&engine->requests, &view->request);
+	ht_requests_release(&engine->requests, old_request);
 }
 
 static void _read_hints(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 {
 	ht_hint_t hint = ht_hint_parse(view->comment);
-	const ht_variant_t *variant = variants_take(engine, job, view->comment);
+	const ht_variant_t *variant = variants_take(engine, job, view);
 	char kind[HT_KIND_SIZE];
 	double work = job->work;
 	float output = job->output;
@@ -194,17 +182,18 @@ static void _measure_balance(const ht_engine_t *engine, job_t *job)
 		const job_t *part =
 			(count > 1) ? parent_edge(job->group, i)->parent : job;
 
-		for (uint32_t s = 0; s < part->share_count; s++) {
-			int class = nodes[part->shares[s].node].class_index;
+		for (uint32_t s = 0; s < part->grant_count; s++) {
+			int class = nodes[part->grants[s].node].class_index;
 
-			useful += part->work * part->shares[s].cpus;
+			useful +=
+				part->work * part->grants[s].holds.of[HT_CPUS];
 			speed += (double) part->speed[class] *
-				 part->shares[s].cpus;
+				 part->grants[s].holds.of[HT_CPUS];
 			longest = fmax(longest, cost_run_time(part, class));
 		}
 	}
 	for (uint32_t i = 0;
-	     ((count > 1) || (job->share_count > 1)) && (i < count); i++)
+	     ((count > 1) || (job->grant_count > 1)) && (i < count); i++)
 		((count > 1) ? parent_edge(job->group, i)->parent : job)
 			->balance = (float) (useful / speed / longest);
 }
@@ -223,7 +212,7 @@ static void _start(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	job->unblocked = fmin(job->unblocked, job->eligible);
 	job->dead = false;
 	ready_leave(engine, job, true);
-	load_occupy(engine, job, view->shares, view->share_count, now);
+	load_occupy(engine, job, view->grants, view->grant_count, now);
 	_measure_balance(engine, job);
 	job->decision = _start_decision(engine, job);
 	if (job->timed && !job->facts.excluded)
@@ -306,11 +295,11 @@ void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now)
 		if (is_new && (job->ready_slot >= 0))
 			job->eligible = fmax(job->facts.submit, view->eligible);
 	} else if ((old.state == HT_PENDING) &&
-		   (view->share_count || !ht_state_is_final(state))) {
+		   (view->grant_count || !ht_state_is_final(state))) {
 		graph_set_links(engine, job, view, now);
 		_start(engine, job, view, now);
 	} else if (!ht_state_is_final(state)) {
-		load_occupy(engine, job, view->shares, view->share_count, now);
+		load_occupy(engine, job, view->grants, view->grant_count, now);
 	}
 	/* A suspended job's CPUs are others' to use. */
 	if (state == HT_SUSPENDED)

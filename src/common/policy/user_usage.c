@@ -5,17 +5,6 @@
 
 #include "src/common/policy/pass.h"
 
-static double _part_of_node(const ht_node_t *node, const ht_share_t *share)
-{
-	double part = (double) share->cpus / HT_MAX(node->cpus, 1);
-
-	if (share->gpus)
-		part = fmax(part,
-			    (double) share->gpus /
-				    HT_MAX(ht_node_gpu_count(node, NULL), 1));
-	return fmin(part, 1);
-}
-
 static usage_t *_usage_of(user_usage_t *usage, uint32_t uid)
 {
 	usage_t *used = ht_map_get(&usage->users, HT_KEY(uid));
@@ -38,7 +27,7 @@ static void _count_running(user_usage_t *usage, const ht_engine_t *engine)
 		for (uint32_t i = 0; i < load->held_count; i++) {
 			const held_grant_t *held = &load->held_grants[i];
 			usage_t *used = _usage_of(usage, held->job->facts.uid);
-			double part = _part_of_node(node, held->share);
+			double part = ht_node_share(node, &held->grant->holds);
 
 			used->held[node->class_index] += part;
 			usage->everyone.held[node->class_index] += part;
@@ -50,8 +39,8 @@ static void _count_ready(user_usage_t *usage, const ht_engine_t *engine)
 {
 	for (size_t i = 0; i < engine->window_count; i++) {
 		const ht_facts_t *facts = &engine->window[i]->facts;
-		double cpus = (double) facts->tasks * facts->demand.nodes *
-			      facts->demand.cpus;
+		double cpus = facts->tasks *
+			      ht_request_cpus(engine->window[i]->request);
 
 		if (facts->stalled)
 			continue;

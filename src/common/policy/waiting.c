@@ -34,22 +34,10 @@ ht_class_set_t waiting_accepts(const ht_engine_t *engine, const job_t *job,
 	ht_class_set_t accept = 0;
 
 	for (int c = 0; c < engine->site.cluster->class_count; c++)
-		if (job->advice.tier[c] <= job->advice.tier[class])
+		if (job->advice.preference.class_order[c] <=
+		    job->advice.preference.class_order[class])
 			accept |= HT_CLASS_BIT(c);
 	return accept;
-}
-
-/* How many such jobs the class runs at once. */
-static size_t _capacity(const ht_class_t *class, const ht_demand_t *demand)
-{
-	size_t capacity = demand->exclusive ? class->node_count
-					    : (class->cpus / demand->cpus),
-	       gpus = 0;
-
-	for (size_t g = 0; demand->gpu && (g < class->gpu_types); g++)
-		if (ht_gpu_matches(class->gpus[g].type, demand->gpu))
-			gpus += class->gpus[g].count;
-	return demand->gpus ? HT_MIN(capacity, gpus / demand->gpus) : capacity;
 }
 
 static size_t _own_bookings(const pass_t *pass, const job_t *job, int class)
@@ -57,19 +45,19 @@ static size_t _own_bookings(const pass_t *pass, const job_t *job, int class)
 	size_t own = 0;
 
 	for (size_t i = 0; i < pass->booking_count; i++)
-		own += (pass->bookings[i].class == class) &&
+		own += (pass->bookings[i].place.class == class) &&
 		       (pass->bookings[i].uid == job->facts.uid);
 	return own;
 }
 
 static bool _class_takes_waiter(const pass_t *pass, const job_t *job, int class)
 {
-	size_t capacity = _capacity(&pass->engine->site.cluster->classes[class],
-				    &job->facts.demand),
+	size_t capacity =
+		       (size_t) cost_class_capacity(pass->engine, job, class),
 	       all = 0;
 
 	for (size_t i = 0; i < pass->booking_count; i++)
-		all += (pass->bookings[i].class == class);
+		all += (pass->bookings[i].place.class == class);
 	return (all < capacity) &&
 	       (!pass->several_users ||
 		(_own_bookings(pass, job, class) + 1 < capacity));
@@ -84,16 +72,15 @@ static double _crowding(const pass_t *pass, const job_t *job, int class)
 {
 	const ht_engine_t *engine = pass->engine;
 	class_usage_t holding = user_usage_of(pass->usage, engine, job, class);
-	size_t capacity = _capacity(&engine->site.cluster->classes[class],
-				    &job->facts.demand);
+
 	double booked = (double) _own_bookings(pass, job, class) /
-			(double) HT_MAX(capacity, 1);
+			fmax(cost_class_capacity(engine, job, class), 1);
 
 	return 1 + (CROWDING * (holding.own + booked) * holding.others);
 }
 
 static bool _frees_in_time(const pass_t *pass, const job_t *job,
-			   const spot_t *busy)
+			   const candidate_t *busy)
 {
 	return (busy->node != HT_NO_NODE) &&
 	       (pass->now + busy->wait <=
@@ -103,19 +90,19 @@ static bool _frees_in_time(const pass_t *pass, const job_t *job,
 
 /* An array's task compares by the balancing score, over one node a class. */
 static double _relation_score(pass_t *pass, const job_t *job,
-			      const spot_t *spot)
+			      const candidate_t *candidate)
 {
 	ht_relation_weights_t weights =
 		ht_relation_weights(pass->engine->site.settings);
 	ht_class_set_t usable = cost_usable_classes(pass->engine, job);
-	double speeds[HT_MAX_CLASSES] = { job->speed[spot->class] },
-	       loads[HT_MAX_CLASSES] = { spot->wait };
+	double speeds[HT_MAX_CLASSES] = { job->speed[candidate->class] },
+	       loads[HT_MAX_CLASSES] = { candidate->wait };
 	size_t count = 1;
 
 	HT_EACH_CLASS(usable, c) {
-		double load = room_class_wait(pass->room, c);
+		double load = availability_class_wait(pass->availability, c);
 
-		if ((c != spot->class) && isfinite(load)) {
+		if ((c != candidate->class) && isfinite(load)) {
 			speeds[count] = job->speed[c];
 			loads[count++] = load;
 		}
@@ -125,7 +112,7 @@ static double _relation_score(pass_t *pass, const job_t *job,
 
 /* How much sooner the job ends by waiting. */
 static double _gain(const ht_engine_t *engine, const job_t *job,
-		    const spot_t *free, const spot_t *busy)
+		    const candidate_t *free, const candidate_t *busy)
 {
 	return cost_run_time(job, free->class) +
 	       cost_transfer(engine, job, free->node) - busy->wait -
@@ -133,8 +120,8 @@ static double _gain(const ht_engine_t *engine, const job_t *job,
 	       cost_transfer(engine, job, busy->node);
 }
 
-static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
-			   const ceiling_t *ceiling)
+static candidate_t _sooner_candidate(pass_t *pass, const job_t *job,
+				     const candidate_t *free)
 {
 	const ht_engine_t *engine = pass->engine;
 	double gain = engine->site.settings->wait_gain *
@@ -143,17 +130,17 @@ static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
 		cost_usable_classes(engine, job) & ~job->overruns;
 	bool must_wait = job->overruns & HT_CLASS_BIT(free->class);
 	double least = must_wait ? INFINITY : free->cost;
-	spot_t best = NO_SPOT;
+	candidate_t best = NO_CANDIDATE;
 
 	HT_EACH_CLASS(usable, c) {
-		spot_t busy;
+		candidate_t busy;
 		double price;
 
 		if (!must_wait &&
 		    ((gain * cost_of(engine, job, c, 0) >= free->cost) ||
 		     !_class_takes_waiter(pass, job, c)))
 			continue;
-		busy = room_best_busy(pass->room, job, c, ceiling);
+		busy = candidate_to_wait_for(pass->availability, job, c, true);
 		price = gain * busy.cost;
 		if (!_frees_in_time(pass, job, &busy) || (price >= least))
 			continue;
@@ -173,12 +160,12 @@ static spot_t _sooner_spot(pass_t *pass, const job_t *job, const spot_t *free,
 		return best;
 	if (job->facts.array_id && (_relation_score(pass, job, &best) >=
 				    _relation_score(pass, job, free)))
-		return NO_SPOT;
+		return NO_CANDIDATE;
 	return best;
 }
 
 static bool _later_job_gains(const pass_t *pass, const job_t *job,
-			     const spot_t *fast, int slow)
+			     const candidate_t *fast, int slow)
 {
 	const ht_engine_t *engine = pass->engine;
 	size_t end = HT_MIN(engine->window_count,
@@ -188,65 +175,66 @@ static bool _later_job_gains(const pass_t *pass, const job_t *job,
 		const job_t *later = engine->window[i];
 
 		if ((later->facts.uid == job->facts.uid) &&
-		    !later->facts.stalled && !later->facts.demand.may_span &&
+		    !later->facts.stalled &&
 		    (cost_run_time(later, slow) >
 		     YIELD_GAIN * cost_run_time(later, fast->class)) &&
-		    room_fits_now(pass->room, later, fast->node))
+		    candidate_fits_now(pass->availability, later, fast->node))
 			return true;
 	}
 	return false;
 }
 
 /* A slow node for a job that would waste the fast one that is free. */
-static spot_t _yielding_spot(pass_t *pass, const job_t *job, const spot_t *free,
-			     const ceiling_t *ceiling)
+static candidate_t _yielding_candidate(pass_t *pass, const job_t *job,
+				       const candidate_t *free)
 {
 	const ht_class_t *classes = pass->engine->site.cluster->classes;
 	ht_class_set_t usable =
 		cost_usable_classes(pass->engine, job) & ~job->overruns;
-	const char *gpu = job->facts.demand.gpu;
+	const char *gpu = ht_request_gpu(job->request);
 
 	HT_EACH_CLASS(usable, c) {
-		spot_t busy;
+		candidate_t busy;
 
-		if ((job->advice.tier[c] >= job->advice.tier[free->class]) ||
+		if ((job->advice.preference.class_order[c] >=
+		     job->advice.preference.class_order[free->class]) ||
 		    (ht_class_factor(&classes[c], gpu) * YIELD_GAIN >
 		     ht_class_factor(&classes[free->class], gpu)) ||
 		    (cost_run_time(job, c) >
 		     YIELD_LOSS * cost_run_time(job, free->class)) ||
 		    !_later_job_gains(pass, job, free, c))
 			continue;
-		busy = room_best_busy(pass->room, job, c, ceiling);
+		busy = candidate_to_wait_for(pass->availability, job, c, true);
 		if (_frees_in_time(pass, job, &busy))
 			return busy;
 	}
-	return NO_SPOT;
+	return NO_CANDIDATE;
 }
 
-static void _book(pass_t *pass, const job_t *job, const spot_t *spot)
+static void _book(pass_t *pass, const job_t *job, const candidate_t *candidate)
 {
-	room_book(pass->room, job, spot);
+	availability_book(pass->availability, job, candidate);
 	HT_PUSH(pass->bookings, pass->booking_count,
-		(waiter_booking_t){ job->facts.uid, spot->class, spot->node });
+		(waiter_booking_t){ job->facts.uid, *candidate });
 }
 
 /* Books all the tasks, or none. Gives the first one's spot. */
-static spot_t _book_sooner(pass_t *pass, const job_t *job, uint32_t tasks,
-			   const spot_t *free, const ceiling_t *ceiling)
+static candidate_t _book_sooner(pass_t *pass, const job_t *job, uint32_t tasks,
+				const candidate_t *free)
 {
 	size_t before = pass->booking_count;
-	spot_t first = NO_SPOT;
+	candidate_t first = NO_CANDIDATE;
 
 	for (uint32_t i = 0; i < tasks; i++) {
-		spot_t busy = _sooner_spot(pass, job, free, ceiling);
+		candidate_t busy = _sooner_candidate(pass, job, free);
 
 		if (busy.node == HT_NO_NODE) {
 			while (pass->booking_count > before)
-				room_unbook(
-					pass->room,
-					pass->bookings[--pass->booking_count]
-						.node);
-			return NO_SPOT;
+				availability_cancel(
+					pass->availability, job,
+					&pass->bookings[--pass->booking_count]
+						 .place);
+			return NO_CANDIDATE;
 		}
 		_book(pass, job, &busy);
 		if (!i)
@@ -260,35 +248,34 @@ static spot_t _book_sooner(pass_t *pass, const job_t *job, uint32_t tasks,
 }
 
 bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
-		   const spot_t *free, const ceiling_t *ceiling,
-		   placement_plan_t *verdict)
+		   const candidate_t *free, placement_plan_t *plan)
 {
 	bool overruns = job->overruns & HT_CLASS_BIT(free->class);
 	ht_decision_t decision =
 		overruns ? HT_DECISION_LIMIT : HT_DECISION_WAIT;
-	spot_t busy = NO_SPOT;
+	candidate_t busy = NO_CANDIDATE;
 
 	if (!waiting_is_allowed(pass, job) || job->is_guess)
 		return false;
 	if (overruns || (tasks <= pass->engine->site.settings->queue_depth))
-		busy = _book_sooner(pass, job, tasks, free, ceiling);
+		busy = _book_sooner(pass, job, tasks, free);
 	if (busy.node == HT_NO_NODE) {
 		/* The job itself gains nothing by yielding. */
 		if (pass->engine->latency.least_gain > 0)
 			return false;
 		decision = HT_DECISION_YIELD;
-		busy = _yielding_spot(pass, job, free, ceiling);
+		busy = _yielding_candidate(pass, job, free);
 		if (busy.node == HT_NO_NODE)
 			return false;
 		_book(pass, job, &busy);
 	}
-	verdict->decision = decision;
-	verdict->awaited = busy;
-	verdict->accept = waiting_accepts(pass->engine, job, busy.class);
+	plan->decision = decision;
+	plan->awaited = busy;
+	plan->accept = waiting_accepts(pass->engine, job, busy.class);
 	/* It waits for its parent's node, on a class that has room elsewhere.
 	 */
-	if (verdict->accept & HT_CLASS_BIT(free->class))
-		verdict->accept = 0;
-	verdict->gain = _gain(pass->engine, job, free, &busy);
+	if (plan->accept & HT_CLASS_BIT(free->class))
+		plan->accept = 0;
+	plan->gain = _gain(pass->engine, job, free, &busy);
 	return true;
 }

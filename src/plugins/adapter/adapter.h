@@ -45,7 +45,7 @@ typedef struct {
 	char *state_dir;
 	bool private_data;
 	bool one_weight;
-	bool one_thread_count;
+	bool one_layout; /* every core has as many threads */
 	uint16_t lowest_tier;
 	/* The setting of Slurm's that forbids reordering, or NULL. */
 	const char *unordered;
@@ -71,12 +71,6 @@ typedef enum {
 	RECORD_ENDED, /* off its nodes; Slurm may yet requeue it */
 } record_state_t;
 
-/* Which nodes a job should get; see ht_advice_t. */
-typedef struct {
-	int32_t near_node;
-	uint8_t tier[HT_MAX_CLASSES];
-} preference_t;
-
 typedef struct {
 	uint32_t slot; /* in shared.waiters */
 	int32_t node;
@@ -95,7 +89,7 @@ typedef struct {
 	uint64_t fingerprint; /* of the last view */
 	double ended_at; /* if RECORD_ENDED */
 	wait_t *wait; /* if RECORD_WAITING or RECORD_PINNED */
-	preference_t preference; /* unless RECORD_NEW */
+	ht_preference_t preference; /* unless RECORD_NEW */
 
 	uint32_t stock_priority;
 	uint32_t priority; /* as hetero wants it */
@@ -253,9 +247,13 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view);
 /* Equal for jobs of one user, account, QOS, partition and reservation. */
 uint64_t snapshot_peers(const job_record_t *job);
 /* Equal for jobs that ask the same of their nodes. */
-uint64_t snapshot_request(const job_record_t *job);
-/* "gpu" is storage for the demand's text. */
-ht_demand_t snapshot_demand(job_record_t *job, char gpu[HT_GPU_TYPE_SIZE]);
+uint64_t snapshot_request_hash(const job_record_t *job);
+
+/* request.c */
+ht_request_t request_read(job_record_t *job);
+/* What a running job holds. The caller frees it. */
+ht_grant_t *request_read_grants(job_record_t *job, size_t *count);
+ht_select_rules_t request_read_rules(const part_record_t *partition);
 
 /* links.c */
 uint64_t links_fingerprint(job_record_t *job, uint64_t print);

@@ -16,17 +16,19 @@ static bool _is_compound(const char *features)
  * by one. One that is moved could take the node of another, unless any of them
  * fits wherever the others do.
  */
-static bool _components_are_alike(job_record_t *job, const ht_demand_t *demand)
+static bool _components_are_alike(job_record_t *job,
+				  const ht_request_t *request)
 {
 	const job_record_t *other;
 	uint32_t count = 0;
 
-	if (demand->may_span || job->fed_details || price_may_vary(demand))
+	if (ht_request_may_span(request) || job->fed_details ||
+	    price_may_vary(job, request))
 		return false;
 	while ((other = find_job_record(job->het_job_id + count)) &&
 	       (other->het_job_id == job->het_job_id)) {
-		if (!other->details ||
-		    (snapshot_request(other) != snapshot_request(job)))
+		if (!other->details || (snapshot_request_hash(other) !=
+					snapshot_request_hash(job)))
 			return false;
 		count++;
 	}
@@ -36,8 +38,7 @@ static bool _components_are_alike(job_record_t *job, const ht_demand_t *demand)
 ht_reason_t allow_steering(job_record_t *job)
 {
 	const details_t *details = job->details;
-	char gpu[HT_GPU_TYPE_SIZE];
-	ht_demand_t demand = snapshot_demand(job, gpu);
+	ht_request_t request = request_read(job);
 	const part_record_t *partition;
 
 	if (details->req_nodes)
@@ -50,7 +51,7 @@ ht_reason_t allow_steering(job_record_t *job)
 		return HT_REASON_NODE_FEATURES;
 	if (job->resv_ptr && (job->resv_ptr->flags & RESERVE_FLAG_FLEX))
 		return HT_REASON_FLEX;
-	if (job->het_job_id && !_components_are_alike(job, &demand))
+	if (job->het_job_id && !_components_are_alike(job, &request))
 		return HT_REASON_HETJOB;
 	if (shared.site->settings.pack_serial_at_end &&
 	    (details->min_cpus == 1))
@@ -58,7 +59,8 @@ ht_reason_t allow_steering(job_record_t *job)
 	EACH_PARTITION(job, partition) {
 		if (compat_is_least_loaded_first(partition))
 			return HT_REASON_PACKING;
-		if (demand.may_span && !compat_topology_is_known(partition))
+		if (ht_request_may_span(&request) &&
+		    !compat_topology_is_known(partition))
 			return HT_REASON_TOPOLOGY;
 	}
 	return HT_REASON_NONE;

@@ -107,8 +107,7 @@ static bool _apply(const change_t *change, bool may_reorder)
 	}
 	if (record->state == RECORD_NEW)
 		record_enter(record, RECORD_ADVISED);
-	record->preference.near_node = change->advice.near_node;
-	memcpy(record->preference.tier, change->advice.tier, HT_MAX_CLASSES);
+	record->preference = change->advice.preference;
 	return wait_advise(job, record, &change->advice);
 }
 

@@ -81,7 +81,7 @@ static int _steer(const job_test_t *test, record_t *record)
 {
 	job_record_t *job = test->job;
 	ht_hint_t hint = ht_hint_parse(job->comment);
-	preference_t preference = { .near_node = HT_NO_NODE };
+	ht_preference_t preference;
 	trials_t trials;
 
 	trials_begin(&trials, test, &preference,
@@ -97,8 +97,8 @@ static int _steer(const job_test_t *test, record_t *record)
 	    (record->state < RECORD_RUNNING))
 		preference = record->preference;
 	else
-		ht_default_tiers(&shared.site->view, &trials.demand,
-				 preference.tier);
+		preference = ht_default_preference(&shared.site->view,
+						   &trials.request);
 	return _select(&trials, record);
 }
 

@@ -16,8 +16,13 @@ typedef struct {
 	trials_t *trials;
 	bool in_backfill;
 	bool disturbed; /* stock has been called again */
-	price_t here; /* of the nodes that the job has just been given */
-} redirect_t;
+	quote_t here; /* of the nodes that the job has just been given */
+} partition_choice_t;
+
+static int _worst_place(const partition_choice_t *choice, const quote_t *quote)
+{
+	return ht_worst_place(choice->trials->preference, quote->classes);
+}
 
 static bool _plan_is_current(void)
 {
@@ -80,16 +85,16 @@ static bool _has_one_priority(const job_record_t *job)
 	return !compat_has_several_qos(job);
 }
 
-static bitstr_t *_open_nodes(const redirect_t *redirect,
+static bitstr_t *_open_nodes(const partition_choice_t *choice,
 			     const part_record_t *partition)
 {
 	bitstr_t *nodes =
-		trials_candidates(redirect->trials, partition->node_bitmap);
+		trials_candidates(choice->trials, partition->node_bitmap);
 
-	if (redirect->in_backfill && _plan_is_current())
+	if (choice->in_backfill && _plan_is_current())
 		bit_and_not(nodes, planned.nodes);
 	if (bit_ffs(nodes) >= 0)
-		nodes_filter_now(redirect->trials->test->job, nodes,
+		nodes_filter_now(choice->trials->test->job, nodes,
 				 avail_node_bitmap);
 	return nodes;
 }
@@ -98,13 +103,13 @@ static bitstr_t *_open_nodes(const redirect_t *redirect,
  * What the job would get on those nodes of another partition; a price of no
  * nodes if it does not fit. Takes over the bitmap.
  */
-static price_t _quote(redirect_t *redirect, part_record_t *partition,
+static quote_t _quote(partition_choice_t *choice, part_record_t *partition,
 		      bitstr_t *nodes)
 {
-	job_test_t test = *redirect->trials->test;
+	job_test_t test = *choice->trials->test;
 	part_record_t *current = test.job->part_ptr;
-	price_t price = { 0 };
-	trials_t trials = *redirect->trials;
+	quote_t quote = { 0 };
+	trials_t trials = *choice->trials;
 
 	if (bit_ffs(nodes) >= 0) {
 		test.nodes = nodes;
@@ -112,20 +117,20 @@ static price_t _quote(redirect_t *redirect, part_record_t *partition,
 		trials.test = &test;
 		if ((selection_make(&trials, NULL) == SELECTION_CHOSEN) ||
 		    trials_try(&trials, nodes))
-			price = price_of(&trials, trials.chosen);
+			quote = price_quote(&trials, trials.chosen);
 		trials_fail(&trials);
 		test.job->part_ptr = current;
-		redirect->disturbed = true;
+		choice->disturbed = true;
 	}
 	FREE_NULL_BITMAP(nodes);
-	return price;
+	return quote;
 }
 
 /* Whether a closure has cost the job nodes that are as good, or cost less. */
-static bool _was_displaced(redirect_t *redirect)
+static bool _was_displaced(partition_choice_t *choice)
 {
-	job_record_t *job = redirect->trials->test->job;
-	bitstr_t *closed = redirect->in_backfill ? NULL : closure_nodes(job);
+	job_record_t *job = choice->trials->test->job;
+	bitstr_t *closed = choice->in_backfill ? NULL : closure_nodes(job);
 	part_record_t *other;
 	bool displaced = false;
 
@@ -133,17 +138,18 @@ static bool _was_displaced(redirect_t *redirect)
 		return false;
 	EACH_PARTITION(job, other) {
 		bitstr_t *nodes;
-		price_t there;
+		quote_t there;
 
 		if (displaced || !_admits(job, other))
 			continue;
-		nodes = trials_candidates(redirect->trials, other->node_bitmap);
+		nodes = trials_candidates(choice->trials, other->node_bitmap);
 		nodes_filter_now(job, nodes, closed);
-		there = _quote(redirect, other, nodes);
-		displaced = there.nodes &&
+		there = _quote(choice, other, nodes);
+		displaced = there.price.nodes &&
 			    (!_has_same_terms(job, other) ||
-			     (there.worst_tier <= redirect->here.worst_tier) ||
-			     !price_is_within(redirect->trials, &redirect->here,
+			     (_worst_place(choice, &there) <=
+			      _worst_place(choice, &choice->here)) ||
+			     !price_is_within(choice->trials, &choice->here,
 					      &there));
 		price_free(&there);
 	}
@@ -151,11 +157,14 @@ static bool _was_displaced(redirect_t *redirect)
 }
 
 /* A cheap test, which spares most jobs the quotes. */
-static bool _sees_better_nodes(const redirect_t *redirect)
+static bool _sees_better_nodes(const partition_choice_t *choice)
 {
-	job_record_t *job = redirect->trials->test->job;
-	ht_class_set_t better = trials_classes(redirect->trials, 0,
-					       redirect->here.worst_tier - 1);
+	job_record_t *job = choice->trials->test->job;
+	ht_class_set_t better = ht_preferred_classes(
+		choice->trials->preference,
+		ht_classes_for(&shared.site->cluster,
+			       ht_request_gpu(&choice->trials->request)),
+		0, _worst_place(choice, &choice->here) - 1);
 	part_record_t *other;
 	bool sees = false;
 	int count = 0;
@@ -167,7 +176,7 @@ static bool _sees_better_nodes(const redirect_t *redirect)
 		if (!better || !_admits(job, other) ||
 		    !_has_same_terms(job, other))
 			continue;
-		open = _open_nodes(redirect, other);
+		open = _open_nodes(choice, other);
 		nodes = trials_nodes(better, open);
 		sees |= (bit_ffs(nodes) >= 0);
 		FREE_NULL_BITMAP(open);
@@ -180,32 +189,33 @@ static bool _sees_better_nodes(const redirect_t *redirect)
 
 /* Slurm picks the partition that it tries next, so none may be worse in price.
  */
-static bool _is_better_elsewhere(redirect_t *redirect)
+static bool _is_better_elsewhere(partition_choice_t *choice)
 {
-	job_record_t *job = redirect->trials->test->job;
+	job_record_t *job = choice->trials->test->job;
 	part_record_t *other;
 	bool better = false, safe = true;
 
 	EACH_PARTITION(job, other) {
-		price_t there;
+		quote_t there;
 
 		if (!safe || !_admits(job, other) ||
 		    (other->priority_tier < job->part_ptr->priority_tier))
 			continue;
-		there = _quote(redirect, other, _open_nodes(redirect, other));
-		if (there.nodes && there.within_limits) {
+		there = _quote(choice, other, _open_nodes(choice, other));
+		if (there.price.nodes && there.within_limits) {
 			safe = _has_same_terms(job, other) &&
-			       price_is_within(redirect->trials, &there,
-					       &redirect->here);
-			better |=
-				(there.worst_tier < redirect->here.worst_tier);
+			       price_is_within(choice->trials, &there,
+					       &choice->here);
+			better |= (_worst_place(choice, &there) <
+				   _worst_place(choice, &choice->here));
 		}
 		price_free(&there);
 	}
 	return better && safe;
 }
 
-/* The current partition's bit in record_t's "redirected"; 0 if it has none. */
+/* The current partition's bit in record_t's "refused_partitions"; 0 if it has
+ * none. */
 static uint8_t _partition_bit(const job_record_t *job)
 {
 	const part_record_t *partition;
@@ -221,17 +231,17 @@ static uint8_t _partition_bit(const job_record_t *job)
 	return 0;
 }
 
-static bool _redirects(redirect_t *redirect)
+static bool _ends_sooner_elsewhere(partition_choice_t *choice)
 {
-	const job_test_t *test = redirect->trials->test;
+	const job_test_t *test = choice->trials->test;
 	job_record_t *job = test->job;
 	record_t *record = record_find(job->job_id);
 	uint8_t bit = _partition_bit(job);
 
 	if (!bit || (record && (record->refused_partitions & bit)) ||
 	    job->het_job_id || job->resv_name || job->details->prefer ||
-	    !_has_one_priority(job) || !_sees_better_nodes(redirect) ||
-	    !_is_better_elsewhere(redirect))
+	    !_has_one_priority(job) || !_sees_better_nodes(choice) ||
+	    !_is_better_elsewhere(choice))
 		return false;
 	if (!record && !(record = record_read(job)))
 		return false;
@@ -242,7 +252,8 @@ static bool _redirects(redirect_t *redirect)
 bool partition_choice_refuses(trials_t *trials, bool in_backfill)
 {
 	const job_test_t *test = trials->test;
-	redirect_t redirect = { .trials = trials, .in_backfill = in_backfill };
+	partition_choice_t choice = { .trials = trials,
+				      .in_backfill = in_backfill };
 	bool due;
 
 	/* Stock has made room by preempting, which a trial could not repeat. */
@@ -250,14 +261,14 @@ bool partition_choice_refuses(trials_t *trials, bool in_backfill)
 	    !list_is_empty(*test->preempted))
 		return false;
 	trials->chosen = bit_copy(test->nodes);
-	redirect.here = price_of(trials, test->nodes);
+	choice.here = price_quote(trials, test->nodes);
 	FREE_NULL_BITMAP(trials->chosen);
-	due = _was_displaced(&redirect) || _redirects(&redirect);
-	price_free(&redirect.here);
+	due = _was_displaced(&choice) || _ends_sooner_elsewhere(&choice);
+	price_free(&choice.here);
 	if (due)
 		trace(test->job, "is better off outside partition %s",
 		      test->job->part_ptr->name);
-	if (due || !redirect.disturbed)
+	if (due || !choice.disturbed)
 		return due;
 	/* The quotes have overwritten the cores and GPUs that stock had picked.
 	 */

@@ -2,28 +2,31 @@
 /* What a set of nodes costs in Weight, switches, billing and limits. */
 #include "src/plugins/adapter/trial.h"
 
-/* Bills are sums of doubles. */
-#define SAME_BILL (1 + 1e-9)
+#include <math.h>
 
 static bool _limits_are_enforced(void)
 {
 	return accounting_enforce & ACCOUNTING_ENFORCE_LIMITS;
 }
 
-bool price_may_vary(const ht_demand_t *demand)
+static bool _takes_all_memory(const ht_request_t *request)
+{
+	return (slurm_conf.select_type_param & SELECT_MEMORY) &&
+	       !request->memory_mb;
+}
+
+bool price_may_vary(const job_record_t *job, const ht_request_t *request)
 {
 	return (shared.site->view.billing || _limits_are_enforced()) &&
-	       (demand->exclusive || demand->gpus || demand->may_span ||
-		(demand->memory_mb == HT_ALL_MEMORY) ||
-		!shared.site->one_thread_count);
+	       (request->exclusive || request->gpus ||
+		ht_request_may_span(request) || _takes_all_memory(request) ||
+		!shared.site->one_layout ||
+		((slurm_conf.select_type_param |
+		  (job->part_ptr ? job->part_ptr->cr_type : 0)) &
+		 SELECT_SOCKET));
 }
 
-static int _heaviest_first(const void *a, const void *b)
-{
-	return HT_COMPARE(*(const uint32_t *) b, *(const uint32_t *) a);
-}
-
-static void _count_switches(price_t *price, bitstr_t *nodes)
+static void _count_switches(ht_price_t *price, bitstr_t *nodes)
 {
 	const site_copy_t *site = shared.site;
 	uint8_t *seen_at = ht_alloc(site->switch_count, sizeof(*seen_at));
@@ -34,8 +37,8 @@ static void _count_switches(price_t *price, bitstr_t *nodes)
 				    ? -1
 				    : site->cluster.nodes[node].leaf_switch;
 
-		for (int level = 0; (above >= 0) && (level < MAX_SWITCH_LEVELS);
-		     level++) {
+		for (int level = 0;
+		     (above >= 0) && (level < HT_MAX_SWITCH_LEVELS); level++) {
 			price->switches[level] +=
 				!(seen_at[above] & (1 << level));
 			seen_at[above] |= 1 << level;
@@ -56,14 +59,18 @@ static bool _is_type_of(const char *tres, const char *gpu)
 }
 
 /* An exclusive job gets all of a node's GRES, and any job the node's type. */
-static uint64_t _gres_taken(const ht_demand_t *demand, int tres,
+static uint64_t _gres_taken(const ht_request_t *request, int tres,
 			    bitstr_t *nodes)
 {
-	uint64_t most = demand->exclusive ? UINT64_MAX : demand->gpus,
+	uint64_t most = request->exclusive
+				? UINT64_MAX
+				: (uint64_t) ceil(ht_request_gpus(request) /
+						  ht_request_nodes(request)),
 		 taken = 0;
 
-	if (!demand->exclusive &&
-	    !_is_type_of(assoc_mgr_tres_name_array[tres], demand->gpu))
+	if (!request->exclusive &&
+	    (request->shards || !_is_type_of(assoc_mgr_tres_name_array[tres],
+					     ht_request_gpu(request))))
 		return 0;
 	EACH_BIT(nodes, index) {
 		const node_record_t *node = node_record_table_ptr[index];
@@ -78,7 +85,7 @@ static uint64_t _gres_taken(const ht_demand_t *demand, int tres,
 static uint64_t *_count_tres(const trials_t *trials, bitstr_t *nodes)
 {
 	const job_record_t *job = trials->test->job;
-	const ht_demand_t *demand = &trials->demand;
+	const ht_request_t *request = &trials->request;
 	assoc_mgr_lock_t tres_lock = { .tres = READ_LOCK };
 	uint64_t *tres = ht_alloc(slurmctld_tres_cnt, sizeof(*tres));
 	uint64_t cpus = 0, memory = 0;
@@ -93,11 +100,14 @@ static uint64_t *_count_tres(const trials_t *trials, bitstr_t *nodes)
 	if ((trials->test->mode == SELECT_MODE_RUN_NOW) && trials->chosen &&
 	    bit_equal(trials->chosen, nodes))
 		tres[TRES_ARRAY_CPU] = job->total_cpus;
-	else if (demand->exclusive)
+	else if (request->exclusive)
 		tres[TRES_ARRAY_CPU] = cpus;
 	tres[TRES_ARRAY_NODE] = bit_set_count(nodes);
-	if (demand->memory_mb == HT_ALL_MEMORY)
+	if (_takes_all_memory(request))
 		tres[TRES_ARRAY_MEM] = memory;
+	else if (request->memory_per == HT_PER_GPU)
+		tres[TRES_ARRAY_MEM] = request->memory_mb *
+				       (uint64_t) ht_request_gpus(request);
 	else if (trials->memory & MEM_PER_CPU)
 		tres[TRES_ARRAY_MEM] =
 			(trials->memory & ~MEM_PER_CPU) * tres[TRES_ARRAY_CPU];
@@ -106,7 +116,7 @@ static uint64_t *_count_tres(const trials_t *trials, bitstr_t *nodes)
 
 	assoc_mgr_lock(&tres_lock);
 	for (int i = TRES_ARRAY_TOTAL_CNT; i < slurmctld_tres_cnt; i++) {
-		uint64_t taken = _gres_taken(demand, i, nodes);
+		uint64_t taken = _gres_taken(request, i, nodes);
 
 		tres[i] = HT_MAX(tres[i], taken);
 	}
@@ -134,70 +144,56 @@ static bool _is_within_limits(job_record_t *job, uint64_t *tres)
 	return within;
 }
 
-static void _account(const trials_t *trials, price_t *price, bitstr_t *nodes)
+/* Sets the bill, and gives whether the job's limits allow the nodes. */
+static bool _account(const trials_t *trials, ht_price_t *price, bitstr_t *nodes)
 {
 	job_record_t *job = trials->test->job;
 	uint64_t *tres = _count_tres(trials, nodes);
 	double bill =
 		assoc_mgr_tres_weighted(tres, job->part_ptr->billing_weights,
 					slurm_conf.priority_flags, false);
+	bool within;
 
 	tres[TRES_ARRAY_BILLING] = (uint64_t) bill;
 	price->bill = shared.site->view.billing ? bill : 0;
-	price->within_limits =
-		!_limits_are_enforced() || _is_within_limits(job, tres);
+	within = !_limits_are_enforced() || _is_within_limits(job, tres);
 	free(tres);
+	return within;
 }
 
-price_t price_of(const trials_t *trials, bitstr_t *nodes)
+quote_t price_quote(const trials_t *trials, bitstr_t *nodes)
 {
 	const site_copy_t *site = shared.site;
-	price_t price = { .weights = ht_alloc(bit_set_count(nodes) + 1,
-					      sizeof(uint32_t)),
-			  .within_limits = true };
+	quote_t quote = { .classes = trials_classes(trials, nodes) };
 
 	EACH_BIT(nodes, index) {
-		int ours = site_node(site, index);
 		const node_record_t *node = node_record_table_ptr[index];
 
-		price.weights[price.nodes++] = node ? node->weight : 0;
-		if (ours != HT_NO_NODE)
-			price.worst_tier =
-				HT_MAX(price.worst_tier,
-				       trials->preference
-					       ->tier[site->cluster.nodes[ours]
-							      .class_index]);
+		ht_price_add_node(&quote.price, node ? node->weight : 0);
 	}
-	qsort(price.weights, price.nodes, sizeof(uint32_t), _heaviest_first);
-	if ((price.nodes > 1) && site->switch_count)
-		_count_switches(&price, nodes);
-	if (trials->test->job->tres_req_cnt &&
-	    (site->view.billing || _limits_are_enforced()))
-		_account(trials, &price, nodes);
-	return price;
+	ht_price_sort(&quote.price);
+	if ((quote.price.nodes > 1) && site->switch_count)
+		_count_switches(&quote.price, nodes);
+	quote.within_limits =
+		!trials->test->job->tres_req_cnt ||
+		(!site->view.billing && !_limits_are_enforced()) ||
+		_account(trials, &quote.price, nodes);
+	return quote;
 }
 
-bool price_is_within(const trials_t *trials, const price_t *price,
-		     const price_t *stock)
+bool price_is_within(const trials_t *trials, const quote_t *quote,
+		     const quote_t *stock)
 {
-	/* A range of nodes (-N 2-4) keeps its size; a count of tasks may need
-	 * fewer. */
-	if ((price->nodes > stock->nodes) ||
-	    ((price->nodes < stock->nodes) &&
-	     (price->nodes < trials->test->req_nodes)))
+	/* A count of tasks may need fewer nodes, but -N 2-4 keeps its size. */
+	if (quote->price.nodes <
+	    HT_MIN(stock->price.nodes, trials->test->req_nodes))
 		return false;
-	for (uint32_t i = 0; i < price->nodes; i++)
-		if (price->weights[i] > stock->weights[i])
-			return false;
-	for (int level = 0; level < MAX_SWITCH_LEVELS; level++)
-		if (price->switches[level] > stock->switches[level])
-			return false;
-	return price->within_limits &&
-	       (trials->dearer || (price->bill <= stock->bill * SAME_BILL));
+	return quote->within_limits &&
+	       ht_price_is_within(&quote->price, &stock->price, trials->dearer);
 }
 
-void price_free(price_t *price)
+void price_free(quote_t *quote)
 {
-	free(price->weights);
-	*price = (price_t){ 0 };
+	free(quote->price.weights);
+	*quote = (quote_t){ 0 };
 }

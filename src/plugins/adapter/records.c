@@ -186,9 +186,8 @@ void event_free(event_t *event)
 	free((void *) event->view.name);
 	free((void *) event->view.comment);
 	free((void *) event->view.links);
-	free((void *) event->view.shares);
+	free((void *) event->view.grants);
 	free((void *) event->view.places);
-	free((void *) event->view.facts.demand.gpu);
 	free(event);
 }
 

@@ -8,6 +8,7 @@ typedef struct {
 	char *name;
 	bitstr_t *nodes;
 	uint16_t tier;
+	ht_select_rules_t rules;
 	ht_billing_t billing;
 } partition_copy_t;
 
@@ -17,7 +18,6 @@ typedef struct {
 	partition_copy_t *partitions;
 	size_t partition_count;
 	bool billed;
-	uint16_t threads; /* of the last node */
 } site_reading_t;
 
 static const char *_gres_of(const node_record_t *node)
@@ -34,6 +34,8 @@ static int _mix_partition(void *item, void *print)
 	*value = mix_text(
 		mix_text(mix_text(*value, partition->name), partition->nodes),
 		partition->billing_weights_str);
+	*value = mix(mix(*value, partition->max_share),
+		     partition->def_mem_per_cpu);
 	*value = mix(mix(*value, partition->priority_tier),
 		     partition->total_nodes);
 	return 0;
@@ -117,9 +119,8 @@ static void _copy_node(site_reading_t *reading, int index)
 	node->memory_mb = from->real_memory -
 			  HT_MIN(from->mem_spec_limit, from->real_memory);
 	node->weight = from->weight;
-	site->one_thread_count &=
-		!reading->threads || (reading->threads == from->tpc);
-	reading->threads = from->tpc;
+	node->threads = HT_MAX(from->tpc, 1);
+	node->sockets = HT_MAX(from->tot_sockets, 1);
 	node->leaf_switch = _leaf_switch(reading, from);
 	ht_node_add_gres(node, _gres_of(from), &site->settings);
 }
@@ -136,7 +137,7 @@ static int _copy_partition(void *item, void *context)
 			partition->node_bitmap
 				? bit_copy(partition->node_bitmap)
 				: NULL,
-			partition->priority_tier,
+			partition->priority_tier, request_read_rules(partition),
 			ht_billing_parse(partition->billing_weights_str,
 					 slurm_conf.priority_flags &
 						 PRIORITY_FLAGS_MAX_TRES) });
@@ -155,6 +156,7 @@ static void _add_partitions(site_reading_t *reading)
 			ht_cluster_add_partition(&site->cluster, copy->name);
 
 		partition->tier = copy->tier;
+		partition->rules = copy->rules;
 		site->lowest_tier = HT_MIN(site->lowest_tier, copy->tier);
 		site->billing[p] = copy->billing;
 		for (size_t i = 0;
@@ -175,12 +177,14 @@ static void _index_classes(site_copy_t *site)
 
 	for (int c = 0; c < cluster->class_count; c++)
 		site->class_nodes[c] = bit_alloc(site->slurm_count);
-	site->one_weight = true;
+	site->one_weight = site->one_layout = true;
 	for (size_t i = 0; i < cluster->node_count; i++) {
 		bit_set(site->class_nodes[cluster->nodes[i].class_index],
 			site->slurm_index[i]);
 		site->one_weight &=
 			(cluster->nodes[i].weight == cluster->nodes[0].weight);
+		site->one_layout &= (cluster->nodes[i].threads ==
+				     cluster->nodes[0].threads);
 	}
 }
 
@@ -218,7 +222,6 @@ site_copy_t *site_read(void)
 	site_reading_t reading = { .site = site };
 	bool unchanged;
 
-	site->one_thread_count = true;
 	site->lowest_tier = UINT16_MAX;
 	_read_settings(&reading);
 	site->our_index = ht_alloc(site->slurm_count, sizeof(int));

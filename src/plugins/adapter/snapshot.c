@@ -47,68 +47,6 @@ static bool _is_stalled(job_record_t *job)
 		(array->tot_run_tasks >= array->max_run_tasks));
 }
 
-static int _is_accelerator(void *item, void *settings)
-{
-	const gres_state_t *gres = item;
-
-	return gres->gres_name &&
-	       ht_settings_is_accelerator(settings, gres->gres_name);
-}
-
-static void _read_gpus(job_record_t *job, ht_demand_t *demand, uint32_t tasks,
-		       char gpu[HT_GPU_TYPE_SIZE])
-{
-	const gres_state_t *gres =
-		job->gres_list_req
-			? list_find_first(job->gres_list_req, _is_accelerator,
-					  &shared.site->settings)
-			: NULL;
-	const gres_job_state_t *wanted = gres ? gres->gres_data : NULL;
-	uint64_t total;
-
-	if (!wanted)
-		return;
-	total = HT_MAX(wanted->gres_per_job, wanted->gres_per_task * tasks);
-	demand->gpus =
-		HT_MAX(HT_MAX(wanted->gres_per_node, wanted->gres_per_socket),
-		       (total + demand->nodes - 1) / demand->nodes);
-	if (!demand->gpus)
-		return;
-	demand->may_span |= (wanted->gres_per_job > 1) &&
-			    (tasks > 1 || !job->details->num_tasks ||
-			     (job->details->num_tasks == NO_VAL));
-	snprintf(gpu, HT_GPU_TYPE_SIZE, "%s%s%s", gres->gres_name,
-		 wanted->type_name ? ":" : "",
-		 wanted->type_name ? wanted->type_name : "");
-	demand->gpu = gpu;
-}
-
-ht_demand_t snapshot_demand(job_record_t *job, char gpu[HT_GPU_TYPE_SIZE])
-{
-	const details_t *details = job->details;
-	uint32_t tasks = (details->num_tasks && (details->num_tasks != NO_VAL))
-				 ? details->num_tasks
-				 : 1;
-	uint64_t memory = details->pn_min_memory & ~MEM_PER_CPU;
-	ht_demand_t demand = { .nodes = HT_MAX(details->min_nodes, 1),
-			       .may_span = (tasks > 1) };
-
-	demand.cpus =
-		HT_MAX(HT_MAX(details->pn_min_cpus, 1),
-		       (details->min_cpus + demand.nodes - 1) / demand.nodes);
-	demand.exclusive = compat_wants_whole_node(details) ||
-			   (job->part_ptr && !job->part_ptr->max_share);
-	if (compat_memory_is_counted())
-		demand.memory_mb = !memory ? HT_ALL_MEMORY
-				   : (details->pn_min_memory & MEM_PER_CPU)
-					   ? (memory * demand.cpus)
-					   : memory;
-	_read_gpus(job, &demand, tasks, gpu);
-	demand.may_span = (demand.nodes > 1) || (details->max_nodes > 1) ||
-			  (demand.may_span && (details->max_nodes != 1));
-	return demand;
-}
-
 uint64_t snapshot_peers(const job_record_t *job)
 {
 	uint64_t print =
@@ -119,7 +57,7 @@ uint64_t snapshot_peers(const job_record_t *job)
 			job->resv_name);
 }
 
-/* What Slurm filters nodes by, besides the demand. */
+/* What Slurm filters nodes by, besides the request. */
 static uint64_t _constraints(const details_t *details)
 {
 	return mix(mix_text(mix_text(FINGERPRINT_START, details->features),
@@ -127,7 +65,7 @@ static uint64_t _constraints(const details_t *details)
 		   details->pn_min_tmp_disk);
 }
 
-uint64_t snapshot_request(const job_record_t *job)
+uint64_t snapshot_request_hash(const job_record_t *job)
 {
 	const details_t *details = job->details;
 	uint64_t print =
@@ -141,6 +79,9 @@ uint64_t snapshot_request(const job_record_t *job)
 		    details->min_cpus);
 	print = mix(mix(mix(print, details->contiguous), details->core_spec),
 		    details->whole_node);
+	print = mix_text(
+		mix_text(mix(print, details->num_tasks), job->mem_per_tres),
+		job->cpus_per_tres);
 	return mix_text(mix(print, details->pn_min_memory), job->partition);
 }
 
@@ -159,8 +100,9 @@ uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record)
 		return mix(mix(print, job->node_cnt), job->total_cpus);
 	print = mix_text(mix_text(mix(print, snapshot_peers(job)), job->name),
 			 job->comment);
-	print = mix_text(mix(mix(print, snapshot_request(job)), details->nice),
-			 job->licenses);
+	print = mix_text(
+		mix(mix(print, snapshot_request_hash(job)), details->nice),
+		job->licenses);
 	print = mix(
 		mix(mix(print, record->stock_priority), allow_priority(job)),
 		job->deadline);
@@ -305,36 +247,6 @@ static void _read_pending(job_record_t *job, const record_t *record,
 	links_take(job, view);
 }
 
-static void _read_shares(const job_record_t *job, ht_view_t *view)
-{
-	const job_resources_t *held = job->job_resrcs;
-	ht_share_t *shares = NULL;
-	uint32_t position = 0;
-
-	if (!held || !held->node_bitmap || !held->cpus)
-		return;
-	for (int i = bit_ffs(held->node_bitmap);
-	     (i >= 0) && (i < bit_size(held->node_bitmap)) &&
-	     (position < held->nhosts);
-	     i++) {
-		int node = site_node(shared.site, i);
-
-		if (!bit_test(held->node_bitmap, i))
-			continue;
-		if ((node != HT_NO_NODE) && held->cpus[position])
-			HT_PUSH(shares, view->share_count,
-				(ht_share_t){ node, held->cpus[position],
-					      view->facts.demand.gpus,
-					      (held->memory_allocated &&
-					       view->facts.demand.memory_mb)
-						      ? held->memory_allocated
-								[position]
-						      : 0 });
-		position++;
-	}
-	view->shares = shares;
-}
-
 /* The view's state is the caller's to set. event_free() frees the copies. */
 void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 {
@@ -342,7 +254,6 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 	double jump = clock_jump(),
 	       submit = (double) details->submit_time - jump;
 	ht_facts_t *facts = &view->facts;
-	char gpu[HT_GPU_TYPE_SIZE];
 	ht_note_t note;
 
 	facts->id = job->job_id;
@@ -366,8 +277,7 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 	facts->peers = snapshot_peers(job);
 	facts->excluded = !partitions_are_covered(job);
 	facts->unsteered = allow_steering(job);
-	facts->demand = snapshot_demand(job, gpu);
-	facts->demand.gpu = ht_strdup(facts->demand.gpu);
+	view->request = request_read(job);
 	_read_partitions(job, facts);
 
 	view->name = job->name ? ht_strndup(job->name, FINGERPRINT_TEXT_LIMIT)
@@ -383,6 +293,6 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 		_read_pending(job, record, view);
 	} else if (!ht_state_is_final(facts->state)) {
 		view->start = (double) job->start_time - jump;
-		_read_shares(job, view);
+		view->grants = request_read_grants(job, &view->grant_count);
 	}
 }

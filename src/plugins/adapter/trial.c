@@ -3,7 +3,7 @@
 #include "src/plugins/adapter/trial.h"
 
 void trials_begin(trials_t *trials, const job_test_t *test,
-		  const preference_t *preference, bool dearer)
+		  const ht_preference_t *preference, bool dearer)
 {
 	job_record_t *job = test->job;
 
@@ -13,7 +13,7 @@ void trials_begin(trials_t *trials, const job_test_t *test,
 			      .memory = job->details->pn_min_memory,
 			      .total_cpus = job->total_cpus,
 			      .start_time = job->start_time };
-	trials->demand = snapshot_demand(job, trials->gpu);
+	trials->request = request_read(job);
 }
 
 static void _undo(trials_t *trials)
@@ -124,17 +124,15 @@ bitstr_t *trials_candidates(const trials_t *trials, bitstr_t *nodes)
 	return candidates;
 }
 
-ht_class_set_t trials_classes(const trials_t *trials, int low, int high)
+ht_class_set_t trials_classes(const trials_t *trials, bitstr_t *nodes)
 {
-	const ht_cluster_t *cluster = &shared.site->cluster;
-	ht_class_set_t classes = 0;
+	ht_class_set_t classes = ht_classes_for(
+		&shared.site->cluster, ht_request_gpu(&trials->request));
 
-	for (int c = 0; c < cluster->class_count; c++)
-		if ((trials->preference->tier[c] >= low) &&
-		    (trials->preference->tier[c] <= high) &&
-		    (ht_class_factor(&cluster->classes[c], trials->demand.gpu) >
-		     0))
-			classes |= HT_CLASS_BIT(c);
+	for (int c = 0; c < shared.site->cluster.class_count; c++)
+		if ((classes & HT_CLASS_BIT(c)) &&
+		    !bit_overlap_any(shared.site->class_nodes[c], nodes))
+			classes &= ~HT_CLASS_BIT(c);
 	return classes;
 }
 

@@ -4,15 +4,11 @@
 
 #include "src/plugins/adapter/adapter.h"
 
-/* Switches further up than this are not told apart. */
-#define MAX_SWITCH_LEVELS 6
-
 typedef struct {
 	const job_test_t *test;
-	const preference_t *preference;
+	const ht_preference_t *preference;
 	bool dearer; /* the job may be billed more than stock's choice would */
-	ht_demand_t demand;
-	char gpu[HT_GPU_TYPE_SIZE];
+	ht_request_t request;
 	/* The nodes of the last trial, if it succeeded. The job's record
 	 * agrees. */
 	bitstr_t *chosen;
@@ -22,19 +18,16 @@ typedef struct {
 	time_t start_time;
 } trials_t;
 
-/* How a set of nodes compares in all that stays the admin's. */
+/* What some nodes would mean for the job. All zero is no nodes. */
 typedef struct {
-	uint32_t nodes;
-	uint32_t *weights; /* heaviest first */
-	uint32_t switches[MAX_SWITCH_LEVELS]; /* from the leaves up */
-	double bill;
+	ht_price_t price;
 	bool within_limits;
-	uint8_t worst_tier;
-} price_t;
+	ht_class_set_t classes;
+} quote_t;
 
 /* trial.c */
 void trials_begin(trials_t *trials, const job_test_t *test,
-		  const preference_t *preference, bool dearer);
+		  const ht_preference_t *preference, bool dearer);
 /* Gives whether the job can start on the nodes now, without preempting anyone.
  */
 bool trials_try(trials_t *trials, bitstr_t *nodes);
@@ -47,21 +40,21 @@ int trials_fail(trials_t *trials);
 /* A copy, without the nodes on which a start would cost a boot or a time slice.
  */
 bitstr_t *trials_candidates(const trials_t *trials, bitstr_t *nodes);
-/* The classes whose tier is from "low" to "high", and that can run the job. */
-ht_class_set_t trials_classes(const trials_t *trials, int low, int high);
+/* The classes that can run the job, and have some of the nodes. */
+ht_class_set_t trials_classes(const trials_t *trials, bitstr_t *nodes);
 /* A copy of "within", with only the nodes of those classes. */
 bitstr_t *trials_nodes(ht_class_set_t classes, bitstr_t *within);
 
 /* price.c */
 /* Whether the choice of node can change the job's bill or its use of a limit.
  */
-bool price_may_vary(const ht_demand_t *demand);
+bool price_may_vary(const job_record_t *job, const ht_request_t *request);
 /* Exact for the last trial's nodes; for others, the CPUs are a lower bound. */
-price_t price_of(const trials_t *trials, bitstr_t *nodes);
-/* Whether the job may get "price" where stock would give it "stock". */
-bool price_is_within(const trials_t *trials, const price_t *price,
-		     const price_t *stock);
-void price_free(price_t *price);
+quote_t price_quote(const trials_t *trials, bitstr_t *nodes);
+/* Whether the job may get "quote" where stock would give it "stock". */
+bool price_is_within(const trials_t *trials, const quote_t *quote,
+		     const quote_t *stock);
+void price_free(quote_t *quote);
 
 /* selection.c */
 typedef enum {

@@ -78,15 +78,16 @@ static bool _switch(job_record_t *job, const ht_variant_t *variant)
 		return false;
 	request = _request(job);
 	before = _request_as_it_is(job);
-	_set_cpus(request, variant->cpus);
-	request->tres_per_node =
-		variant->gpus ? xstrdup_printf(GRES_PREFIX "%s:%u",
-					       variant->gpu, variant->gpus)
-			      : xstrdup("");
+	_set_cpus(request, variant->request.cpus_per_task);
+	request->tres_per_node = variant->request.gpus
+					 ? xstrdup_printf(GRES_PREFIX "%s:%u",
+							  variant->request.gpu,
+							  variant->request.gpus)
+					 : xstrdup("");
 	if (*variant->partition)
 		request->partition = xstrdup(variant->partition);
-	if (variant->memory_mb)
-		request->pn_min_memory = variant->memory_mb;
+	if (variant->request.memory_mb)
+		request->pn_min_memory = variant->request.memory_mb;
 	if (variant->minutes)
 		request->time_limit = variant->minutes;
 	if (_update(job, request)) {

@@ -5,6 +5,7 @@
 #include "src/shetero/calibrate/calibrate.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
+#include "src/shetero/slurm/site_live.h"
 
 static const char help[] =
 	"Usage: shetero calibrate [OPTION]... [[--] COMMAND [ARGUMENT]...]\n"

@@ -10,6 +10,7 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/report/table.h"
+#include "src/shetero/slurm/site_live.h"
 
 static const char help[] =
 	"Usage: shetero check [OPTION]...\n"

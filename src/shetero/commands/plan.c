@@ -7,9 +7,10 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/formats/config/slurm_conf.h"
-#include "src/shetero/formats/workflow/job_spec.h"
+#include "src/shetero/formats/duration.h"
 #include "src/shetero/report/plan/report.h"
 #include "src/shetero/report/progress.h"
+#include "src/shetero/slurm/site_live.h"
 
 #define MAX_SECONDS 1e12
 

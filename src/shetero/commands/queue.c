@@ -9,6 +9,7 @@
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/query/workflows.h"
 #include "src/shetero/report/table.h"
+#include "src/shetero/simulator/forecast.h"
 
 #define COLUMNS \
 	"Workflow,User,Name,State,>Jobs,>Done,>Running,>Ready,>Blocked,>Held," \
@@ -39,20 +40,20 @@ typedef struct {
 	bool all;
 	bool json;
 	table_style_t style;
-} request_t;
+} queue_options_t;
 
-static void _add_refs(request_t *request, char *list)
+static void _add_refs(queue_options_t *wanted, char *list)
 {
 	for (char *text; (text = strsep(&list, ","));) {
 		job_ref_t ref;
 
 		if (!job_ref_parse(ht_trim(text), &ref))
 			cli_usage_error("--jobs: \"%s\" is no job id", text);
-		HT_PUSH(request->refs, request->ref_count, ref);
+		HT_PUSH(wanted->refs, wanted->ref_count, ref);
 	}
 }
 
-static void _read_options(request_t *request, int argc, char **argv)
+static void _read_options(queue_options_t *wanted, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "jobs", required_argument, NULL, 'j' },
@@ -65,27 +66,27 @@ static void _read_options(request_t *request, int argc, char **argv)
 	};
 	int option;
 
-	snprintf(request->own_uid, sizeof(request->own_uid), "%u", getuid());
+	snprintf(wanted->own_uid, sizeof(wanted->own_uid), "%u", getuid());
 	while ((option = cli_option(argc, argv, "j:u:a" TABLE_LETTERS, options,
 				    help)) >= 0) {
 		if (option == 'j')
-			_add_refs(request, optarg);
+			_add_refs(wanted, optarg);
 		else if (option == 'u')
-			request->users = optarg;
+			wanted->users = optarg;
 		else if (option == 'M')
-			request->users = request->own_uid;
+			wanted->users = wanted->own_uid;
 		else
-			table_option(&request->style, option, optarg);
-		request->all |= (option == 'a');
-		request->json |= (option == 'J');
+			table_option(&wanted->style, option, optarg);
+		wanted->all |= (option == 'a');
+		wanted->json |= (option == 'J');
 	}
 	if (optind < argc)
 		cli_usage_error("unexpected argument \"%s\"; try -j",
 				argv[optind]);
-	if (!request->style.format)
-		request->style.format = DEFAULT_COLUMNS;
-	else if (!strcasecmp(request->style.format, "all"))
-		request->style.format = NULL;
+	if (!wanted->style.format)
+		wanted->style.format = DEFAULT_COLUMNS;
+	else if (!strcasecmp(wanted->style.format, "all"))
+		wanted->style.format = NULL;
 }
 
 static uint32_t _live(const queued_workflow_t *workflow)
@@ -94,11 +95,22 @@ static uint32_t _live(const queued_workflow_t *workflow)
 	       workflow->held + workflow->dead;
 }
 
-static bool _is_wanted(const request_t *request,
+static bool _is_of_users(const char *users, const queued_job_t *job)
+{
+	char uid[16];
+
+	snprintf(uid, sizeof(uid), "%u", job->uid);
+	return !users || ht_list_has(users, ',', job->user) ||
+	       ht_list_has(users, ',', uid);
+}
+
+static bool _is_wanted(const queue_options_t *wanted,
 		       const queued_workflow_t *workflow)
 {
-	for (size_t r = 0; r < request->ref_count; r++) {
-		const job_ref_t *ref = &request->refs[r];
+	if (!_is_of_users(wanted->users, workflow->members[0]->job))
+		return false;
+	for (size_t r = 0; r < wanted->ref_count; r++) {
+		const job_ref_t *ref = &wanted->refs[r];
 
 		if (!ref->kind && (ref->id == workflow->id))
 			return true;
@@ -106,8 +118,8 @@ static bool _is_wanted(const request_t *request,
 			if (job_ref_matches(ref, workflow->members[i]->job))
 				return true;
 	}
-	return !request->ref_count && _live(workflow) &&
-	       (workflow->linked || request->all);
+	return !wanted->ref_count && _live(workflow) &&
+	       (workflow->linked || wanted->all);
 }
 
 static const char *_state(const queued_workflow_t *workflow)
@@ -166,7 +178,7 @@ static void _path_cell(table_t *table, const queued_workflow_t *workflow,
 	table_cell(table, "%s", *path.text ? path.text : "None");
 }
 
-static void _add_row(table_t *table, const request_t *request,
+static void _add_row(table_t *table, const queue_options_t *wanted,
 		     const queued_workflow_t *workflow, double now)
 {
 	const uint32_t counts[] = { workflow->done + _live(workflow),
@@ -189,7 +201,7 @@ static void _add_row(table_t *table, const request_t *request,
 	_duration_cell(table, workflow->left);
 	table_cell(table, "%s", workflows_moment(now + workflow->left).text);
 	_path_cell(table, workflow,
-		   request->style.parsable ? PATH_SHOWN_PARSABLE : PATH_SHOWN);
+		   wanted->style.parsable ? PATH_SHOWN_PARSABLE : PATH_SHOWN);
 }
 
 static json_object *_flow_json(const queued_workflow_t *workflow, double now)
@@ -235,7 +247,7 @@ static json_object *_flow_json(const queued_workflow_t *workflow, double now)
 	return json;
 }
 
-static void _print_json(const request_t *request, const workflows_t *queue)
+static void _print_json(const workflows_t *queue)
 {
 	json_object *json = json_object_new_object(), *list;
 
@@ -243,7 +255,7 @@ static void _print_json(const request_t *request, const workflows_t *queue)
 	ht_json_set_number(json, "time", queue->now);
 	list = ht_json_add_array(json, "workflows");
 	for (size_t i = 0; i < queue->workflow_count; i++)
-		if (_is_wanted(request, &queue->workflows[i]))
+		if (queue->workflows[i].asked_for)
 			json_object_array_add(
 				list,
 				_flow_json(&queue->workflows[i], queue->now));
@@ -252,23 +264,27 @@ static void _print_json(const request_t *request, const workflows_t *queue)
 
 int command_queue(int argc, char **argv)
 {
-	request_t request = { 0 };
+	queue_options_t wanted = { 0 };
 	workflows_t queue = { 0 };
 	table_t *table = NULL;
 
-	_read_options(&request, argc, argv);
-	if (!request.json)
-		table = table_create(COLUMNS, &request.style);
-	workflows_load(&queue, request.users);
+	_read_options(&wanted, argc, argv);
+	if (!wanted.json)
+		table = table_create(COLUMNS, &wanted.style);
+	workflows_load(&queue, NULL, 0);
+	for (size_t i = 0; i < queue.workflow_count; i++)
+		queue.workflows[i].asked_for =
+			_is_wanted(&wanted, &queue.workflows[i]);
+	forecast_workflows(&queue);
 	for (size_t i = 0; table && (i < queue.workflow_count); i++)
-		if (_is_wanted(&request, &queue.workflows[i]))
-			_add_row(table, &request, &queue.workflows[i],
+		if (queue.workflows[i].asked_for)
+			_add_row(table, &wanted, &queue.workflows[i],
 				 queue.now);
 	if (table)
 		table_print(table);
 	else
-		_print_json(&request, &queue);
+		_print_json(&queue);
 	workflows_free(&queue);
-	free(request.refs);
+	free(wanted.refs);
 	return EXIT_SUCCESS;
 }

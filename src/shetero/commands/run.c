@@ -173,10 +173,12 @@ static void _check_needs(const session_t *session)
 				"with %u CPU(s) and %u %s, which is more than "
 				"the job asked for",
 				session->options.name, list->tasks[i].line,
-				shape->nodes,
-				(shape->nodes > 1) ? " of one component" : "",
-				shape_node_cpus(shape), shape->gpus,
-				shape->gpu_type);
+				shape->request.nodes,
+				(shape->request.nodes > 1) ? " of one component"
+							   : "",
+				shape_node_cpus(shape), shape->request.gpus,
+				shape->request.gpus ? shape->request.gpu
+						    : "gpu");
 	}
 }
 

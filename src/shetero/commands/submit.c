@@ -6,7 +6,9 @@
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
+#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/workflow/options.h"
+#include "src/shetero/slurm/site_live.h"
 #include "src/shetero/submit/choose.h"
 #include "src/shetero/submit/fit.h"
 #include "src/shetero/submit/pace.h"
@@ -168,7 +170,7 @@ static int _submit(const arguments_t *arguments, submission_t *submission,
 	/* PrivateData may hide every node, and power saving hides cloud nodes.
 	 */
 	if (site->cluster.node_count && !site_value(site, "ResumeProgram") &&
-	    fit_submission(submission, &site->cluster, error))
+	    fit_submission(submission, site, error))
 		return -1;
 	if (arguments->deadline
 		    ? _meet_deadline(submission, site, arguments->deadline,
@@ -191,7 +193,7 @@ int command_submit(int argc, char **argv)
 
 	_parse(argc, argv, &arguments, &submission);
 	if (options_read(&arguments.for_sbatch, &submission.options,
-			 &submission.request, &pool, &error))
+			 &submission.spec, &pool, &error))
 		cli_usage_error("%s", error.text);
 	status = _submit(&arguments, &submission, &site, &error);
 	workflow_free(&submission.workflow);

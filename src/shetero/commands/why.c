@@ -6,8 +6,10 @@
 
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
+#include "src/shetero/query/estimates.h"
 #include "src/shetero/query/reasons.h"
 #include "src/shetero/report/table.h"
+#include "src/shetero/simulator/forecast.h"
 
 #define LABEL_WIDTH 10
 #define LINE_WIDTH 79
@@ -25,27 +27,38 @@ typedef struct {
 	const char *name;
 	double factor;
 	double run_time;
-	double end; /* from the epoch; NaN if the plugin has not said */
+	double end; /* from the epoch; NaN if it is not known */
 	bool chosen;
-} choice_t;
+} class_row_t;
 
 typedef struct {
-	choice_t items[HT_MAX_CLASSES];
+	class_row_t items[HT_MAX_CLASSES];
 	size_t count;
-} choices_t;
+	bool has_ends;
+} class_rows_t;
 
-/* Run times follow from the factors; ends are the plugin's. */
-static choices_t _choices(const workflows_t *queue, const queued_job_t *job)
+/* When the ends were foreseen: now, or as the job started. */
+static double _foreseen_at(const workflows_t *queue,
+			   const workflow_job_t *member)
 {
+	return member->class_ends ? queue->now : member->job->note.at;
+}
+
+/* A pending job's ends are the forecast's; another's are as the plugin noted
+ * them. */
+static class_rows_t _choices(const workflows_t *queue,
+			     const workflow_job_t *member)
+{
+	const queued_job_t *job = member->job;
 	const ht_cluster_t *cluster = &queue->site.cluster;
 	const ht_note_t *note = &job->note;
 	int node = ht_cluster_find_node(cluster, note->node);
-	choices_t choices = { 0 };
+	class_rows_t choices = { 0 };
 
 	for (int c = 0; job->has_note && (c < cluster->class_count); c++) {
-		choice_t choice = {
+		class_row_t choice = {
 			.name = cluster->classes[c].name,
-			.factor = workflows_factor(queue, job, c),
+			.factor = job_factor_on(cluster, job, c),
 			.end = NAN,
 			.chosen = (node >= 0) &&
 				  (cluster->nodes[node].class_index == c),
@@ -56,9 +69,13 @@ static choices_t _choices(const workflows_t *queue, const queued_job_t *job)
 		choice.run_time = (choice.chosen && (note->run_time > 0))
 					  ? note->run_time
 					  : (note->work / choice.factor);
-		for (size_t i = 0; i < note->class_count; i++)
+		if (member->class_ends && (member->class_ends[c] > 0))
+			choice.end = member->class_ends[c];
+		for (size_t i = 0;
+		     !member->class_ends && (i < note->class_count); i++)
 			if (!strcmp(note->classes[i].name, choice.name))
 				choice.end = note->at + note->classes[i].finish;
+		choices.has_ends |= !isnan(choice.end);
 		choices.items[choices.count++] = choice;
 	}
 	return choices;
@@ -133,32 +150,32 @@ static void _print_rank(const workflow_job_t *member)
 						  note->stock_priority));
 }
 
-static void _print_choices(const workflows_t *queue, const queued_job_t *job)
+static void _print_choices(const workflows_t *queue,
+			   const workflow_job_t *member)
 {
 	const table_style_t no_ends = { .format = "Class,Factor,RunTime" };
-	choices_t choices = _choices(queue, job);
+	class_rows_t choices = _choices(queue, member);
+	double at = _foreseen_at(queue, member);
 	table_t *table;
 
 	if (!choices.count)
 		return;
 	putchar('\n');
-	if (job->note.class_count)
-		printf("As foreseen at %s:\n",
-		       workflows_moment(job->note.at).text);
+	if (choices.has_ends)
+		printf("As foreseen at %s:\n", workflows_moment(at).text);
 	table = table_create("Class,>Factor,>RunTime,>EndsAfter,Chosen",
-			     job->note.class_count ? NULL : &no_ends);
+			     choices.has_ends ? NULL : &no_ends);
 	for (size_t i = 0; i < choices.count; i++) {
-		const choice_t *choice = &choices.items[i];
+		const class_row_t *choice = &choices.items[i];
 
 		table_cell(table, "%s", choice->name);
 		table_cell(table, "%g", choice->factor);
 		table_cell(table, "%s",
 			   ht_duration_text(choice->run_time).text);
 		table_cell(table, "%s",
-			   isnan(choice->end) ? "-"
-					      : ht_duration_text(choice->end -
-								 job->note.at)
-							.text);
+			   isnan(choice->end)
+				   ? "-"
+				   : ht_duration_text(choice->end - at).text);
 		table_cell(table, "%s", choice->chosen ? "yes" : "-");
 	}
 	table_print(table);
@@ -191,14 +208,14 @@ static void _print_text(const workflows_t *queue, const workflow_job_t *member)
 		_print_rank(member);
 	_paragraph("Estimate:", reason_for_estimate(job));
 	if (!member->dead)
-		_print_choices(queue, job);
+		_print_choices(queue, member);
 }
 
 static void _add_note_json(json_object *json, const workflows_t *queue,
 			   const workflow_job_t *member)
 {
 	const ht_note_t *note = &member->job->note;
-	choices_t choices = _choices(queue, member->job);
+	class_rows_t choices = _choices(queue, member);
 	json_object *part = ht_json_add_object(json, "estimate");
 
 	ht_json_set_number(part, "seconds", note->work);
@@ -257,44 +274,34 @@ typedef struct {
 	bool printed;
 } answer_t;
 
-static void _show(answer_t *answer, workflow_job_t member, job_ref_t ref)
+static void _show(answer_t *answer, const workflow_job_t *member)
 {
-	queued_job_t task = *member.job;
-
-	/* One task of the array's pending record. */
-	if (ref.kind == '_') {
-		task.indices = &ref.index;
-		task.tasks = 1;
-		member.job = &task;
-	}
 	if (answer->list) {
 		json_object_array_add(answer->list,
-				      _step_json(&answer->queue, &member));
+				      _step_json(&answer->queue, member));
 		return;
 	}
 	if (answer->printed)
 		putchar('\n');
 	answer->printed = true;
-	_print_text(&answer->queue, &member);
+	_print_text(&answer->queue, member);
 }
 
 /* Jobs that have not ended come first. */
-static bool _explain(answer_t *answer, const char *text)
+static bool _explain(answer_t *answer, const job_ref_t *ref, const char *text)
 {
 	const workflows_t *queue = &answer->queue;
 	const char *private = site_value(&queue->site, "PrivateData");
 	size_t found = 0;
-	job_ref_t ref;
 
-	job_ref_parse(text, &ref);
 	for (int live = 1; live >= 0; live--) {
 		for (size_t i = 0; i < queue->list.count; i++) {
 			const workflow_job_t *member = &queue->members[i];
 
 			if ((job_is_live(member) == live) &&
-			    job_ref_matches(&ref, member->job) &&
+			    job_ref_matches(ref, member->job) &&
 			    ((++found <= MOST_SHOWN) || answer->list))
-				_show(answer, *member, ref);
+				_show(answer, member);
 		}
 	}
 	if ((found > MOST_SHOWN) && !answer->list)
@@ -311,6 +318,22 @@ static bool _explain(answer_t *answer, const char *text)
 	return found;
 }
 
+static void _forecast(workflows_t *queue, const job_ref_t *refs, int count)
+{
+	for (int n = 0; n < count; n++) {
+		for (size_t i = 0; i < queue->list.count; i++) {
+			workflow_job_t *member = &queue->members[i];
+
+			if ((member->job->state == HT_PENDING) &&
+			    !member->class_ends &&
+			    job_ref_matches(&refs[n], member->job))
+				member->class_ends = ht_alloc(HT_MAX_CLASSES,
+							      sizeof(double));
+		}
+	}
+	forecast_workflows(queue);
+}
+
 int command_why(int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -319,27 +342,29 @@ int command_why(int argc, char **argv)
 	bool as_json = false, all_found = true;
 	json_object *json = NULL;
 	answer_t answer = { 0 };
-	job_ref_t ref;
+	job_ref_t *refs = ht_alloc(argc, sizeof(*refs));
 
 	while (cli_option(argc, argv, "", options, help) >= 0)
 		as_json = true;
 	if (optind == argc)
 		cli_usage_error("name a job");
 	for (int i = optind; i < argc; i++)
-		if (!job_ref_parse(argv[i], &ref))
+		if (!job_ref_parse(argv[i], &refs[i - optind]))
 			cli_usage_error("\"%s\" is no job id such as 12, 12_3 "
 					"or 12+1",
 					argv[i]);
-	workflows_load(&answer.queue, NULL);
+	workflows_load(&answer.queue, refs, argc - optind);
+	_forecast(&answer.queue, refs, argc - optind);
 	if (as_json) {
 		json = json_object_new_object();
 		ht_json_set_integer(json, "version", 1);
 		answer.list = ht_json_add_array(json, "jobs");
 	}
 	for (int i = optind; i < argc; i++)
-		all_found &= _explain(&answer, argv[i]);
+		all_found &= _explain(&answer, &refs[i - optind], argv[i]);
 	if (json)
 		cli_print_json(json);
 	workflows_free(&answer.queue);
+	free(refs);
 	return all_found ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -99,7 +99,7 @@ static uint32_t _random_task(improver_t *improver)
 static void _move_one(improver_t *improver)
 {
 	const ht_plan_t *plan = improver->planner->lister.plan;
-	const ht_links_t *parents = &plan->dag->parents;
+	const graph_side_t *parents = &plan->dag->graph.parents;
 	ht_random_t *random = &improver->planner->random;
 	uint32_t task = _random_task(improver), other = _random_task(improver);
 	uint32_t inputs = parents->first[task + 1] - parents->first[task];
@@ -109,7 +109,7 @@ static void _move_one(improver_t *improver)
 		improver->pins[task] = improver->current[other].host;
 		improver->pins[other] = improver->current[task].host;
 	} else if ((move == 1) && inputs) {
-		other = parents->links[parents->first[task] +
+		other = parents->edges[parents->first[task] +
 				       ht_random_below(random, inputs)]
 				.task;
 		improver->pins[task] = improver->current[other].host;
@@ -183,8 +183,10 @@ void ht_planner_best(ht_planner_t *planner)
 	const ht_plan_t *plan = planner->lister.plan;
 	const ht_dag_t *dag = plan->dag;
 	ht_span_t graph = planner->lister.graph;
-	double steps = EFFORT / ((double) dag->task_count + dag->edge_count) /
-		       plan->machine->group_count;
+	double steps =
+		EFFORT /
+		((double) dag->graph.task_count + dag->graph.edge_count) /
+		plan->machine->group_count;
 	improver_t improver = { .planner = planner,
 				.graph = graph,
 				.shortest = INFINITY,

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "src/shetero/model/graph.h"
+
 /* No task, node or pin. */
 #define HT_NOTHING UINT32_MAX
 
@@ -15,17 +17,6 @@ typedef struct {
 	uint32_t demand; /* see ht_machine_fit() */
 } ht_way_t;
 
-typedef struct {
-	uint32_t task; /* at the other end */
-	double bytes;
-} ht_link_t;
-
-/* Task t has links[first[t]] up to links[first[t + 1]]. */
-typedef struct {
-	uint32_t *first;
-	ht_link_t *links;
-} ht_links_t;
-
 /* One graph of the queue: the tasks from "first" up to "end". */
 typedef struct {
 	uint32_t first;
@@ -34,25 +25,15 @@ typedef struct {
 
 /* All zero is an empty queue. */
 typedef struct {
-	uint32_t task_count;
-	uint32_t edge_count;
+	graph_t graph; /* in its order, each of "graphs" fills its own span */
 	uint32_t way_count;
-	uint32_t *first_way; /* like ht_links_t's "first" */
+	uint32_t *first_way; /* like graph_side_t's "first" */
 	ht_way_t *ways;
-	ht_links_t parents;
 	ht_span_t *graphs;
 	size_t graph_count;
-
-	/* Set by ht_dag_finish(). */
-	ht_links_t children;
-	uint32_t *order; /* parents first; a graph fills its own span */
 } ht_dag_t;
 
-/* The heads of loops: for (HT_EACH_LINK(&dag->parents, task, parent)). */
-#define HT_EACH_LINK(side, of, link) \
-	const ht_link_t *(link) = (side)->links + (side)->first[of]; \
-	(link) < (side)->links + (side)->first[(of) + 1]; \
-	(link)++
+/* The head of a loop: for (HT_EACH_WAY(dag, task, way)). */
 #define HT_EACH_WAY(dag, of, way) \
 	uint32_t(way) = (dag)->first_way[of]; \
 	(way) < (dag)->first_way[(of) + 1]; \
@@ -64,9 +45,8 @@ uint32_t ht_dag_add_task(ht_dag_t *dag, ht_way_t way);
 void ht_dag_add_way(ht_dag_t *dag, ht_way_t way);
 void ht_dag_add_parent(ht_dag_t *dag, uint32_t parent, double bytes);
 
-/* The tasks since the last call, at least one, form a graph. */
+/* The tasks since the last call, at least one, form a graph. After the last
+ * graph, call graph_finish(). */
 void ht_dag_end_graph(ht_dag_t *dag);
 
-/* Call it once, after the last graph. Gives false if there is a cycle. */
-bool ht_dag_finish(ht_dag_t *dag);
 void ht_dag_free(ht_dag_t *dag);

@@ -34,7 +34,8 @@ static void _after(maker_t *maker, uint32_t parent)
 
 	if (parent == HT_NOTHING)
 		return;
-	for (HT_EACH_LINK(&dag->parents, dag->task_count - 1, known))
+	for (GRAPH_EACH_EDGE(&dag->graph.parents, dag->graph.task_count - 1,
+			     known))
 		if (known->task == parent)
 			return;
 	ht_dag_add_parent(dag, parent,
@@ -107,7 +108,7 @@ static void _fft(maker_t *maker, size_t stages)
 		_after(maker, root + ((call - 1) / 2));
 	}
 	for (size_t stage = 0; stage < stages; stage++) {
-		uint32_t above = maker->dag->task_count - points;
+		uint32_t above = maker->dag->graph.task_count - points;
 
 		for (uint32_t point = 0; point < points; point++) {
 			_task(maker);
@@ -126,7 +127,7 @@ static void _dynamics(maker_t *maker, size_t size)
 	uint32_t *cells = _unwritten(size), total = HT_NOTHING;
 
 	for (size_t step = 0; step < size; step++) {
-		uint32_t forces = maker->dag->task_count;
+		uint32_t forces = maker->dag->graph.task_count;
 
 		for (size_t i = 0; i < size; i++) {
 			_task(maker);
@@ -152,15 +153,15 @@ static uint32_t _pick(maker_t *maker, uint32_t first, uint32_t end)
 static void _random_levels(maker_t *maker, size_t size)
 {
 	ht_dag_t *dag = maker->dag;
-	uint32_t end = dag->task_count + size, above = dag->task_count,
-		 two_above = above;
+	uint32_t end = dag->graph.task_count + size,
+		 above = dag->graph.task_count, two_above = above;
 	size_t widest = (size_t) fmax(1, 2 * maker->recipe->width * sqrt(size));
 
-	while (dag->task_count < end) {
-		uint32_t level = dag->task_count;
+	while (dag->graph.task_count < end) {
+		uint32_t level = dag->graph.task_count;
 		size_t width = 1 + ht_random_below(maker->random, widest);
 
-		while (width-- && (dag->task_count < end)) {
+		while (width-- && (dag->graph.task_count < end)) {
 			_task(maker);
 			if (above == level)
 				continue;
@@ -194,9 +195,9 @@ void ht_generate_machine(ht_machine_t *machine, const double *speeds,
 
 	for (uint32_t group = 0; group < groups; group++) {
 		ht_machine_add_group(machine,
-				     (ht_group_t){ .capacity = one_cpu,
-						   .speed = speeds[group],
-						   .byte_seconds = 0.5 });
+				     (ht_node_group_t){ .capacity = one_cpu,
+							.speed = speeds[group],
+							.byte_seconds = 0.5 });
 		for (uint32_t i = 0; i < hosts_each; i++)
 			ht_machine_add_host(machine, -1, machine->host_count);
 	}

@@ -10,16 +10,16 @@
 typedef struct {
 	const ht_plan_t *plan;
 	const ht_listing_t *listing;
-	const ht_links_t *inputs;
+	const graph_side_t *inputs;
 	const ht_slot_t *slots;
-	ht_calendar_t *calendar;
+	ht_host_index_t *index;
 	double release;
 	uint32_t task;
 
 	/* The way and group being tried. */
 	uint32_t way;
 	uint32_t group;
-	ht_wish_t wish;
+	ht_slot_query_t query;
 	double penalty; /* added to the start to give the score */
 
 	ht_slot_t best;
@@ -37,16 +37,17 @@ void ht_lister_init(ht_lister_t *lister, ht_plan_t *plan)
 	*lister = (ht_lister_t){
 		.plan = plan,
 		.graph = plan->dag->graphs[0],
-		.calendar = ht_calendar_create(plan->machine),
-		.empty = ht_calendar_create(plan->machine),
-		.waiting = ht_alloc(plan->dag->task_count, sizeof(uint32_t)),
+		.index = ht_host_index_create(plan->machine),
+		.empty = ht_host_index_create(plan->machine),
+		.waiting =
+			ht_alloc(plan->dag->graph.task_count, sizeof(uint32_t)),
 	};
 }
 
 void ht_lister_free(ht_lister_t *lister)
 {
-	ht_calendar_destroy(lister->calendar);
-	ht_calendar_destroy(lister->empty);
+	ht_host_index_destroy(lister->index);
+	ht_host_index_destroy(lister->empty);
 	free(lister->waiting);
 }
 
@@ -56,7 +57,7 @@ static arrival_t _arrival(const search_t *search, uint32_t host,
 	arrival_t arrival = { 0, { HT_NOTHING, HT_NOTHING } };
 	double longest_read = 0;
 
-	for (HT_EACH_LINK(search->inputs, search->task, input)) {
+	for (GRAPH_EACH_EDGE(search->inputs, search->task, input)) {
 		const ht_slot_t *parent = &search->slots[input->task];
 		ht_transfer_t move =
 			ht_transfer(search->plan->machine, input->bytes,
@@ -86,12 +87,12 @@ static void _try_host(search_t *search, uint32_t host)
 
 	if ((host == HT_NOTHING) || (hosts[host].group != search->group))
 		return;
-	search->wish.ready = _arrival(search, host, &hosts[host]).ready;
-	start = ht_calendar_start(search->calendar, host, &search->wish);
+	search->query.ready = _arrival(search, host, &hosts[host]).ready;
+	start = ht_host_index_start(search->index, host, &search->query);
 	if (start + search->penalty >= search->best_score)
 		return;
 	search->best_score = start + search->penalty;
-	search->best = (ht_slot_t){ start, start + search->wish.seconds, 1,
+	search->best = (ht_slot_t){ start, start + search->query.seconds, 1,
 				    host, search->way };
 }
 
@@ -105,11 +106,11 @@ static arrival_t _try_hosts(search_t *search, ht_span_t hosts, int leaf_switch)
 
 	_try_host(search, arrival.sources[0]);
 	_try_host(search, arrival.sources[1]);
-	search->wish.ready = arrival.ready;
+	search->query.ready = arrival.ready;
 	start = search->best_score - search->penalty;
 	if (start > arrival.ready)
-		_try_host(search, ht_calendar_search(search->calendar, hosts,
-						     &search->wish, &start));
+		_try_host(search, ht_host_index_search(search->index, hosts,
+						       &search->query, &start));
 	return arrival;
 }
 
@@ -130,7 +131,7 @@ static uint32_t _first_from_switch(const ht_machine_t *machine, ht_span_t hosts,
 static void _try_group(search_t *search)
 {
 	const ht_machine_t *machine = search->plan->machine;
-	const ht_group_t *group = &machine->groups[search->group];
+	const ht_node_group_t *group = &machine->groups[search->group];
 	ht_span_t all = { group->first_host,
 			  group->first_host + group->host_count };
 	arrival_t remote;
@@ -169,10 +170,10 @@ static bool _choose(search_t *search, uint32_t way_index, uint32_t group)
 		return false;
 	search->way = way_index;
 	search->group = group;
-	search->wish = (ht_wish_t){ .needs = &fit->needs,
-				    .seconds = way->work * fit->pace,
-				    .insertion = listing->insertion };
-	search->penalty = search->wish.seconds;
+	search->query = (ht_slot_query_t){ .needs = &fit->needs,
+					   .seconds = way->work * fit->pace,
+					   .insertion = listing->insertion };
+	search->penalty = search->query.seconds;
 	if (listing->joule_seconds > 0)
 		search->penalty *=
 			1 + (listing->joule_seconds *
@@ -195,7 +196,7 @@ static ht_slot_t _place(search_t *search, uint32_t task)
 		const ht_slot_t *fixed = &search->listing->fixed[task];
 
 		_choose(search, fixed->way, machine->hosts[fixed->host].group);
-		search->wish.seconds /= fixed->speed;
+		search->query.seconds /= fixed->speed;
 		_try_host(search, fixed->host);
 		search->best.speed = fixed->speed;
 		return search->best;
@@ -208,7 +209,7 @@ static ht_slot_t _place(search_t *search, uint32_t task)
 		if (isfinite(search->best_score))
 			return search->best;
 	}
-	for (HT_EACH_LINK(search->inputs, task, input))
+	for (GRAPH_EACH_EDGE(search->inputs, task, input))
 		floor = HT_MAX(floor, search->slots[input->task].end);
 	for (HT_EACH_WAY(search->plan->dag, task, way))
 		for (uint32_t group = 0; group < machine->group_count; group++)
@@ -218,17 +219,18 @@ static ht_slot_t _place(search_t *search, uint32_t task)
 	return search->best;
 }
 
-static void _undo(const ht_lister_t *lister, ht_calendar_t *calendar,
+static void _undo(const ht_lister_t *lister, ht_host_index_t *index,
 		  const ht_slot_t *slots)
 {
 	for (uint32_t at = lister->graph.end; at-- > lister->graph.first;) {
-		const ht_slot_t *slot = &slots[lister->plan->dag->order[at]];
+		const ht_slot_t *slot =
+			&slots[lister->plan->dag->graph.order[at]];
 
-		if (calendar == lister->empty)
-			ht_calendar_wipe(calendar, slot->host);
+		if (index == lister->empty)
+			ht_host_index_wipe(index, slot->host);
 		else
-			ht_calendar_cancel(
-				calendar, slot,
+			ht_host_index_cancel(
+				index, slot,
 				&ht_slot_fit(lister->plan, slot)->needs);
 	}
 }
@@ -239,13 +241,14 @@ double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
 	const ht_dag_t *dag = lister->plan->dag;
 	bool backward = listing->backward;
 	bool alone = backward || !lister->graph.first;
-	const ht_links_t *outputs = backward ? &dag->parents : &dag->children;
+	const graph_side_t *outputs =
+		backward ? &dag->graph.parents : &dag->graph.children;
 	search_t search = { .plan = lister->plan,
 			    .listing = listing,
-			    .inputs = backward ? &dag->children : &dag->parents,
+			    .inputs = backward ? &dag->graph.children
+					       : &dag->graph.parents,
 			    .slots = slots,
-			    .calendar =
-				    alone ? lister->empty : lister->calendar,
+			    .index = alone ? lister->empty : lister->index,
 			    .release = alone ? 0 : lister->release };
 	ht_heap_t ready = { 0 };
 
@@ -260,17 +263,17 @@ double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
 		uint32_t task = ht_heap_pop(&ready).id;
 
 		slots[task] = _place(&search, task);
-		ht_calendar_book(
-			search.calendar, &slots[task],
+		ht_host_index_book(
+			search.index, &slots[task],
 			&ht_slot_fit(lister->plan, &slots[task])->needs);
-		for (HT_EACH_LINK(outputs, task, next))
+		for (GRAPH_EACH_EDGE(outputs, task, next))
 			if (!--lister->waiting[next->task])
 				ht_heap_push(&ready,
 					     -listing->priority[next->task],
 					     next->task);
 	}
 	ht_heap_free(&ready);
-	_undo(lister, search.calendar, slots);
+	_undo(lister, search.index, slots);
 	return ht_slots_end(slots, lister->graph);
 }
 
@@ -279,12 +282,13 @@ void ht_lister_advance(ht_lister_t *lister, ht_span_t next)
 	const ht_plan_t *plan = lister->plan;
 
 	for (uint32_t at = lister->graph.first; at < lister->graph.end; at++) {
-		const ht_slot_t *slot = &plan->slots[plan->dag->order[at]];
+		const ht_slot_t *slot =
+			&plan->slots[plan->dag->graph.order[at]];
 
-		ht_calendar_book(lister->calendar, slot,
-				 &ht_slot_fit(plan, slot)->needs);
+		ht_host_index_book(lister->index, slot,
+				   &ht_slot_fit(plan, slot)->needs);
 	}
 	lister->release = ht_slots_start(plan->slots, lister->graph);
-	ht_calendar_advance(lister->calendar, lister->release);
+	ht_host_index_advance(lister->index, lister->release);
 	lister->graph = next;
 }

@@ -2,7 +2,7 @@
 /* List scheduling, which every method is a setting of. */
 #pragma once
 
-#include "src/shetero/planner/calendar.h"
+#include "src/shetero/planner/host_index.h"
 
 /*
  * Among the tasks whose parents are placed, the one of highest priority goes
@@ -24,8 +24,8 @@ typedef struct {
 	ht_plan_t *plan;
 	ht_span_t graph;
 	double release; /* no task starts before the previous graph did */
-	ht_calendar_t *calendar; /* the graphs before this one */
-	ht_calendar_t *empty;
+	ht_host_index_t *index; /* the graphs before this one */
+	ht_host_index_t *empty;
 	uint32_t *waiting;
 } ht_lister_t;
 

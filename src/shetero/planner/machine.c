@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-void ht_machine_add_group(ht_machine_t *machine, ht_group_t group)
+void ht_machine_add_group(ht_machine_t *machine, ht_node_group_t group)
 {
 	group.first_host = machine->host_count;
 	group.host_count = 0;
@@ -35,23 +35,15 @@ void ht_machine_free(ht_machine_t *machine)
 	memset(machine, 0, sizeof(*machine));
 }
 
-uint32_t ht_amounts_gpus(const ht_resources_t *amounts)
-{
-	uint32_t count = 0;
-
-	for (int i = HT_FIRST_GPU; i < HT_RESOURCES; i++)
-		count += amounts->of[i];
-	return count;
-}
-
-double ht_fit_watts(const ht_fit_t *fit, const ht_group_t *group)
+double ht_fit_watts(const ht_fit_t *fit, const ht_node_group_t *group)
 {
 	double share =
 		(double) fit->needs.of[HT_CPUS] / group->capacity.of[HT_CPUS];
-	double gpus = ht_amounts_gpus(&fit->needs);
+	double gpus = ht_resources_gpu_units(&fit->needs);
 
 	if (gpus > 0)
-		share = fmax(share, gpus / ht_amounts_gpus(&group->capacity));
+		share = fmax(share,
+			     gpus / ht_resources_gpu_units(&group->capacity));
 	return share * fmax(0, group->watts - group->idle_watts);
 }
 

@@ -4,17 +4,6 @@
 
 #include "src/common/model/cluster.h"
 
-enum {
-	HT_CPUS,
-	HT_MEMORY,
-	HT_FIRST_GPU, /* one for each of the node's GPU types */
-	HT_RESOURCES = HT_FIRST_GPU + HT_MAX_NODE_GPUS
-};
-
-typedef struct {
-	uint32_t of[HT_RESOURCES];
-} ht_resources_t;
-
 /* Nodes that differ in nothing but their switch. */
 typedef struct {
 	ht_resources_t capacity;
@@ -24,7 +13,7 @@ typedef struct {
 	double idle_watts;
 	uint32_t first_host;
 	uint32_t host_count;
-} ht_group_t;
+} ht_node_group_t;
 
 typedef struct {
 	uint32_t group;
@@ -40,7 +29,7 @@ typedef struct {
 
 /* All zero is an empty machine. */
 typedef struct {
-	ht_group_t *groups;
+	ht_node_group_t *groups;
 	uint32_t group_count;
 	ht_host_t *hosts;
 	uint32_t host_count;
@@ -49,7 +38,7 @@ typedef struct {
 } ht_machine_t;
 
 /* Add each group and then its hosts, in rising order of their switches. */
-void ht_machine_add_group(ht_machine_t *machine, ht_group_t group);
+void ht_machine_add_group(ht_machine_t *machine, ht_node_group_t group);
 void ht_machine_add_host(ht_machine_t *machine, int leaf_switch,
 			 uint32_t label);
 /* After the last group. Gives the index of a demand that fits nowhere yet. */
@@ -62,16 +51,14 @@ static inline ht_fit_t *ht_machine_fit(const ht_machine_t *machine,
 	return &machine->fits[((size_t) demand * machine->group_count) + group];
 }
 
-static inline const ht_group_t *ht_host_group(const ht_machine_t *machine,
-					      uint32_t host)
+static inline const ht_node_group_t *ht_host_group(const ht_machine_t *machine,
+						   uint32_t host)
 {
 	return &machine->groups[machine->hosts[host].group];
 }
 
-uint32_t ht_amounts_gpus(const ht_resources_t *amounts);
-
 /* What a demand draws above idle at full speed: its share of the node's. */
-double ht_fit_watts(const ht_fit_t *fit, const ht_group_t *group);
+double ht_fit_watts(const ht_fit_t *fit, const ht_node_group_t *group);
 
 /* Switches on the way: 0 on one node, 3 between leaf switches, else 1. */
 int ht_machine_hops(const ht_machine_t *machine, uint32_t from, uint32_t to);

@@ -35,10 +35,10 @@ static ancestry_t *_trace(const ht_plan_t *plan, ht_span_t tasks)
 	ancestry_t *all = ht_alloc(tasks.end - tasks.first, sizeof(*all));
 
 	for (uint32_t at = tasks.first; at < tasks.end; at++) {
-		uint32_t task = plan->dag->order[at];
+		uint32_t task = plan->dag->graph.order[at];
 		ancestry_t own = { .via = HT_NOTHING };
 
-		for (HT_EACH_LINK(&plan->dag->parents, task, link)) {
+		for (GRAPH_EACH_EDGE(&plan->dag->graph.parents, task, link)) {
 			const ancestry_t *parent =
 				&all[link->task - tasks.first];
 
@@ -66,7 +66,8 @@ static void _measure_paths(ht_measures_t *measures, const ht_dag_t *dag,
 	for (uint32_t task = tasks.first; task < tasks.end; task++) {
 		const ancestry_t *own = &all[task - tasks.first];
 
-		if (dag->children.first[task] < dag->children.first[task + 1])
+		if (dag->graph.children.first[task] <
+		    dag->graph.children.first[task + 1])
 			continue;
 		paths = _add(paths, own->paths);
 		if (own->longest >= measures->critical_seconds) {
@@ -99,7 +100,7 @@ static void _measure_levels(ht_measures_t *measures, const ht_dag_t *dag,
 		sizes[level]++;
 		levels = HT_MAX(levels, level + 1);
 		measures->width = HT_MAX(measures->width, sizes[level]);
-		for (HT_EACH_LINK(&dag->parents, task, link))
+		for (GRAPH_EACH_EDGE(&dag->graph.parents, task, link))
 			*edges += (all[link->task - graph.first].level + 1 ==
 				   level);
 	}
@@ -129,10 +130,10 @@ static void _measure_shape(ht_measures_t *measures, const ht_plan_t *plan,
 	free(all);
 }
 
-static double _weigh(const ht_resources_t *amounts, const ht_group_t *group,
-		     bool gpus)
+static double _weigh(const ht_resources_t *amounts,
+		     const ht_node_group_t *group, bool gpus)
 {
-	return gpus ? ht_amounts_gpus(amounts)
+	return gpus ? ht_resources_gpu_units(amounts)
 		    : (amounts->of[HT_CPUS] * group->speed);
 }
 
@@ -174,7 +175,7 @@ double ht_plan_wait(const ht_plan_t *plan, uint32_t task)
 {
 	double ready = 0;
 
-	for (HT_EACH_LINK(&plan->dag->parents, task, parent))
+	for (GRAPH_EACH_EDGE(&plan->dag->graph.parents, task, parent))
 		ready = fmax(ready, plan->slots[parent->task].end);
 	return plan->slots[task].start - ready;
 }

@@ -30,7 +30,7 @@ bool ht_planner_continues(ht_planner_t *planner, double done)
 {
 	const ht_planning_t *planning = planner->planning;
 	ht_span_t graph = planner->lister.graph;
-	double tasks = planner->lister.plan->dag->task_count;
+	double tasks = planner->lister.plan->dag->graph.task_count;
 
 	if (planning->progress)
 		planning->progress(
@@ -67,10 +67,12 @@ static bool _plan_queue(ht_plan_t *plan, const ht_planning_t *planning)
 		.planning = planning,
 		.ranks = ht_ranks_create(plan),
 		.random = { planning->seed },
-		.trial = ht_alloc(plan->dag->task_count, sizeof(ht_slot_t)),
-		.current = ht_alloc(plan->dag->task_count, sizeof(ht_slot_t)),
-		.keys = ht_alloc(plan->dag->task_count, sizeof(double)),
-		.pins = ht_alloc(plan->dag->task_count, sizeof(uint32_t)),
+		.trial = ht_alloc(plan->dag->graph.task_count,
+				  sizeof(ht_slot_t)),
+		.current = ht_alloc(plan->dag->graph.task_count,
+				    sizeof(ht_slot_t)),
+		.keys = ht_alloc(plan->dag->graph.task_count, sizeof(double)),
+		.pins = ht_alloc(plan->dag->graph.task_count, sizeof(uint32_t)),
 		.began = ht_monotonic(),
 	};
 

@@ -1,148 +1,202 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/planner/model.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "src/shetero/formats/workflow/options.h"
-#include "src/shetero/planner/demand.h"
+#include "src/shetero/planner/node_groups.h"
 
-/* For a task with neither an estimate nor a time limit. */
-#define UNKNOWN_SECONDS 60
 #define MAX_QUEUED_TASKS 20000000
 #define MAX_QUEUED_EDGES 200000000
 
 typedef struct {
 	model_t *model;
-	const char *partition;
-	demand_t *demands;
+	task_jobs_t source;
+	task_job_t *demands;
 	size_t demand_count;
 	ht_map_t demand_by_key;
-} builder_t;
+	size_t firsts; /* in model->first_task */
+} model_builder_t;
 
-/* sbatch options that change where a job fits, and that no request holds. */
-static const char *const unplanned_options[] = {
-	"nodes",       "ntasks",      "ntasks-per-node", "constraint",
-	"nodelist",    "exclude",     "exclusive",	 "array",
-	"mem-per-cpu", "mem-per-gpu", "cpus-per-gpu",	 "licenses",
-};
-
-static const char *_default_partition(const ht_cluster_t *cluster)
+/* What one of the job's nodes takes, if they all take alike. */
+static void _reduce_to_one_node(task_job_t *job)
 {
-	const char *name = NULL;
+	ht_request_t *request = &job->spec.request;
+	uint32_t nodes = job->nodes;
 
-	for (size_t i = 0; i < cluster->partition_count; i++)
-		if (cluster->partitions[i].is_default)
-			name = cluster->partitions[i].name;
-	return name;
+	if (nodes < 2)
+		return;
+	request->tasks = (ht_request_tasks(request) + nodes - 1) / nodes;
+	if (request->gpus_per == HT_PER_JOB)
+		request->gpus = (request->gpus + nodes - 1) / nodes;
+	request->nodes = request->max_nodes = 1;
 }
 
-static ht_way_t _way(builder_t *builder, const workflow_task_t *task,
-		     const job_spec_t *request, double estimate)
+static ht_way_t _way(model_builder_t *builder, task_job_t job)
 {
-	demand_t demand = { *request, task->devices };
+	const char *partition = job.spec.partition ? job.spec.partition : "";
+	struct {
+		ht_request_t request;
+		const bool *reach;
+		uint64_t minutes;
+		char partition[64];
+	} key = { .reach = job.reach, .minutes = job.spec.minutes };
 	uint32_t *index;
-	char *key;
 
-	if (!request->partition)
-		demand.request.partition = builder->partition;
-	key = demand_key(&demand);
-	index = ht_map_get(&builder->demand_by_key, HT_TEXT_KEY(key));
-	if (!index) {
+	_reduce_to_one_node(&job);
+	key.request = job.spec.request;
+	/* A longer list of partitions shares its demand with no other. */
+	if ((size_t) snprintf(key.partition, sizeof(key.partition), "%s",
+			      partition) >= sizeof(key.partition))
+		key.minutes |= (uint64_t) (builder->demand_count + 1) << 32;
+	if (!(index = ht_map_get(&builder->demand_by_key, HT_KEY(key)))) {
 		index = ht_alloc(1, sizeof(*index));
 		*index = builder->demand_count;
-		ht_map_put(&builder->demand_by_key, HT_TEXT_KEY(key), index);
-		HT_PUSH(builder->demands, builder->demand_count, demand);
+		ht_map_put(&builder->demand_by_key, HT_KEY(key), index);
+		HT_PUSH(builder->demands, builder->demand_count, job);
 	}
-	free(key);
-	if (estimate <= 0)
-		estimate = request->minutes ? (request->minutes * 60.0)
-					    : UNKNOWN_SECONDS;
-	return (ht_way_t){ estimate, *index };
+	return (ht_way_t){ job.work, *index };
 }
 
-static void _add_workflow(builder_t *builder, const workflow_t *workflow)
+/* "b_3" for an array's task, and "b/2" for a job's second node. */
+static const workflow_task_t *_copy(model_t *model, const workflow_task_t *task,
+				    const task_job_t *job, uint32_t number)
 {
-	ht_dag_t *dag = &builder->model->dag;
-	uint32_t first = dag->task_count;
+	workflow_task_t *copy;
+	char array[16] = "", node[16] = "";
 
-	for (size_t index = 0; index < workflow->task_count; index++) {
-		const workflow_task_t *task = &workflow->tasks[index];
+	if ((job->array_tasks == 1) && (job->nodes == 1))
+		return task;
+	if (job->array_tasks > 1)
+		snprintf(array, sizeof(array), "_%u",
+			 (number / job->nodes) + 1);
+	if (job->nodes > 1)
+		snprintf(node, sizeof(node), "/%u", (number % job->nodes) + 1);
+	copy = pool_copy(&model->pool, task, 1, sizeof(*task));
+	copy->id = pool_take(&model->pool,
+			     ht_format("%s%s%s", task->id, array, node));
+	return copy;
+}
 
-		ht_dag_add_task(dag, _way(builder, task, &task->request,
-					  task->estimate));
-		for (size_t i = 1; i < task->variant_count; i++)
-			ht_dag_add_way(dag, _way(builder, task,
-						 &task->variants[i].request,
-						 task->variants[i].estimate));
+/* "first" is model->first_task from the task's workflow on. */
+static void _add_task(model_builder_t *builder, const workflow_task_t *task,
+		      const uint32_t *first)
+{
+	model_t *model = builder->model;
+	task_job_t job = task_first_job(&builder->source, task);
+	uint32_t count = job.array_tasks * job.nodes;
+	uint64_t stride = (uint64_t) job.throttle * job.nodes;
+	ht_way_t ways[WORKFLOW_MAX_VARIANTS] = { 0 };
+
+	for (size_t way = 0; way < task_ways(task); way++)
+		ways[way] = _way(builder, task->variant_count
+						  ? task_job(&builder->source,
+							     task, way, NULL)
+						  : job);
+	for (uint32_t n = 0; n < count; n++) {
+		uint32_t added = ht_dag_add_task(&model->dag, ways[0]);
+
+		model->sources[added] = _copy(model, task, &job, n);
+		for (size_t way = 1; way < task->variant_count; way++)
+			ht_dag_add_way(&model->dag, ways[way]);
 		for (size_t i = 0; i < task->parent_count; i++)
-			ht_dag_add_parent(dag, first + task->parents[i].task,
-					  task->parents[i].bytes);
+			for (uint32_t parent = first[task->parents[i].task];
+			     parent < first[task->parents[i].task + 1];
+			     parent++)
+				ht_dag_add_parent(&model->dag, parent,
+						  task->parents[i].bytes);
+		if (stride && (n >= stride))
+			ht_dag_add_parent(&model->dag, added - stride, 0);
 	}
-	ht_dag_end_graph(dag);
 }
 
-static const char *_unplanned_option(const workflow_task_t *task)
+/* Numbers the workflow's tasks in the plan, and counts what they come to. */
+static void _count(model_builder_t *builder, const workflow_t *workflow,
+		   double *tasks, double *edges, const ht_problems_t *problems)
 {
-	for (size_t i = 0; i < HT_COUNT(unplanned_options); i++)
-		if (options_value(&task->options, unplanned_options[i]))
-			return unplanned_options[i];
-	return NULL;
-}
-
-/* One warning for each kind of gap in what the plan knows. */
-static void _warn(const workflow_t *workflow, const ht_problems_t *problems)
-{
-	bool told_estimate = false, told_option = false;
+	double *sizes = ht_alloc(workflow->task_count, sizeof(*sizes));
+	bool told = false;
 
 	for (size_t i = 0; i < workflow->task_count; i++) {
 		const workflow_task_t *task = &workflow->tasks[i];
-		const char *option = _unplanned_option(task);
+		task_job_t job = task_first_job(&builder->source, task);
 
-		if ((task->estimate <= 0) && !told_estimate) {
-			told_estimate = true;
-			ht_problem(problems,
-				   "%s:%u: task \"%s\" has no estimate; such "
-				   "tasks count as their time limit, or else "
-				   "as %d s",
-				   workflow->path, task->line, task->id,
-				   UNKNOWN_SECONDS);
-		}
-		if (option && !told_option) {
-			told_option = true;
+		*tasks += sizes[i] = (double) job.array_tasks * job.nodes;
+		HT_PUSH(builder->model->first_task, builder->firsts,
+			(uint32_t) fmin(*tasks, UINT32_MAX));
+		if ((job.nodes > 1) && !told)
 			ht_problem(
 				problems,
-				"%s:%u: the plan leaves out sbatch options "
-				"such as --%s; it gives each task one node, by "
-				"its cpus, gpus, memory, partition and devices",
-				workflow->path, task->line, option);
-		}
+				"%s:%u: task \"%s\" needs %u nodes; the plan "
+				"places such nodes one by one, and may not "
+				"start them together",
+				workflow->path, task->line, task->id,
+				job.nodes);
+		told |= (job.nodes > 1);
 	}
+	for (uint32_t i = 0; i < workflow->task_count; i++)
+		for (GRAPH_EACH_EDGE(&workflow->graph.parents, i, parent))
+			*edges += sizes[i] * sizes[parent->task];
+	free(sizes);
 }
 
-static int _check_fits(const builder_t *builder, ht_error_t *error)
+static int _build(model_builder_t *builder, const ht_problems_t *problems,
+		  ht_error_t *error)
 {
-	const model_t *model = builder->model;
+	model_t *model = builder->model;
+	const workflow_t *end = model->workflows + model->workflow_count;
+	double tasks = 0, edges = 0;
+	const uint32_t *first;
+
+	HT_PUSH(model->first_task, builder->firsts, 0);
+	for (const workflow_t *file = model->workflows; file < end; file++) {
+		if (task_jobs_check(&builder->source, file, problems, error))
+			return -1;
+		_count(builder, file, &tasks, &edges, problems);
+		if ((tasks > MAX_QUEUED_TASKS) || (edges > MAX_QUEUED_EDGES))
+			return HT_FAIL(error,
+				       "a queue can have %d tasks and %d edges "
+				       "at most",
+				       MAX_QUEUED_TASKS, MAX_QUEUED_EDGES);
+	}
+	model->sources = ht_alloc((size_t) tasks, sizeof(workflow_task_t *));
+	first = model->first_task;
+	for (const workflow_t *file = model->workflows; file < end; file++) {
+		for (size_t i = 0; i < file->task_count; i++)
+			_add_task(builder, &file->tasks[i], first);
+		ht_dag_end_graph(&model->dag);
+		first += file->task_count;
+	}
+	node_groups_fill(&model->machine, &builder->source, builder->demands,
+			 builder->demand_count);
+	graph_finish(&model->dag.graph);
+	return 0;
+}
+
+/* A job whose nodes must differ in size has no equal part that fits them all.
+ */
+static int _check_parts(const model_t *model, ht_error_t *error)
+{
 	const ht_dag_t *dag = &model->dag;
 
-	for (uint32_t task = 0; task < dag->task_count; task++) {
-		uint32_t demand = dag->ways[dag->first_way[task]].demand;
+	for (uint32_t task = 0; task < dag->graph.task_count; task++) {
 		bool fits = false;
-		ht_error_t reason;
 
 		for (HT_EACH_WAY(dag, task, way))
-			for (uint32_t i = 0; i < model->machine.group_count;
-			     i++)
-				fits |= ht_machine_fit(&model->machine,
-						       dag->ways[way].demand, i)
-						->pace > 0;
-		if (fits)
-			continue;
-		demand_explain(&builder->demands[demand], &model->site->cluster,
-			       &reason);
-		return HT_FAIL(error, "%s:%u: no node can run task \"%s\": %s",
-			       model->workflows[model_graph(model, task)].path,
-			       model_task(model, task)->line,
-			       model_task(model, task)->id, reason.text);
+			for (uint32_t i = 0;
+			     !fits && (i < model->machine.group_count); i++)
+				fits = ht_machine_fit(&model->machine,
+						      dag->ways[way].demand, i)
+					       ->pace > 0;
+		if (!fits)
+			return HT_FAIL(
+				error,
+				"%s:%u: no node can run task \"%s\" as an "
+				"equal part of its job",
+				model->workflows[model_graph(model, task)].path,
+				model_task(model, task)->line,
+				model_task(model, task)->id);
 	}
 	return 0;
 }
@@ -150,41 +204,25 @@ static int _check_fits(const builder_t *builder, ht_error_t *error)
 int model_build(model_t *model, const ht_problems_t *problems,
 		ht_error_t *error)
 {
-	const ht_cluster_t *cluster = &model->site->cluster;
-	builder_t builder = { .model = model,
-			      .partition =
-				      model->partition
-					      ? model->partition
-					      : _default_partition(cluster) };
-	size_t tasks = 0, edges = 0;
-	int status;
+	model_builder_t builder = {
+		.model = model,
+		.source = { .site = model->site, .partition = model->partition }
+	};
+	int status = _build(&builder, problems, error);
 
-	for (size_t i = 0; i < model->workflow_count; i++) {
-		tasks += model->workflows[i].task_count;
-		edges += model->workflows[i].edge_count;
-	}
-	if ((tasks > MAX_QUEUED_TASKS) || (edges > MAX_QUEUED_EDGES))
-		return HT_FAIL(error,
-			       "a queue can have %d tasks and %d edges at most",
-			       MAX_QUEUED_TASKS, MAX_QUEUED_EDGES);
-	for (size_t i = 0; i < model->workflow_count; i++) {
-		_warn(&model->workflows[i], problems);
-		_add_workflow(&builder, &model->workflows[i]);
-	}
-	demands_to_machine(&model->machine, cluster, builder.demands,
-			   builder.demand_count);
-	status = ht_dag_finish(&model->dag)
-			 ? _check_fits(&builder, error)
-			 : HT_FAIL(error, "the tasks form a cycle");
 	ht_map_clear(&builder.demand_by_key, free);
 	free(builder.demands);
-	return status;
+	task_jobs_free(&builder.source);
+	return status ? status : _check_parts(model, error);
 }
 
 void model_free(model_t *model)
 {
 	ht_dag_free(&model->dag);
 	ht_machine_free(&model->machine);
+	free(model->sources);
+	free(model->first_task);
+	pool_free(&model->pool);
 }
 
 size_t model_graph(const model_t *model, uint32_t task)
@@ -204,10 +242,7 @@ size_t model_graph(const model_t *model, uint32_t task)
 
 const workflow_task_t *model_task(const model_t *model, uint32_t task)
 {
-	size_t graph = model_graph(model, task);
-
-	return &model->workflows[graph]
-			.tasks[task - model->dag.graphs[graph].first];
+	return model->sources[task];
 }
 
 const ht_node_t *model_node(const model_t *model, uint32_t host)

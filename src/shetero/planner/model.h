@@ -17,6 +17,14 @@ typedef struct {
 	 */
 	ht_dag_t dag;
 	ht_machine_t machine;
+	/*
+	 * By task. An array's task, and each node of a job that has several, is
+	 * a task of its own, with a copy of the workflow's under a longer id.
+	 */
+	const workflow_task_t **sources;
+	/* By task of all the workflows, and one more: its first in the plan. */
+	uint32_t *first_task;
+	pool_t pool;
 } model_t;
 
 /* Call model_free() whether or not it succeeds. */

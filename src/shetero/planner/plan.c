@@ -8,7 +8,8 @@ ht_plan_t ht_plan_create(const ht_dag_t *dag, const ht_machine_t *machine,
 			 bool prefetch)
 {
 	return (ht_plan_t){ dag, machine, prefetch,
-			    ht_alloc(dag->task_count, sizeof(ht_slot_t)) };
+			    ht_alloc(dag->graph.task_count,
+				     sizeof(ht_slot_t)) };
 }
 
 ht_plan_t ht_plan_clone(const ht_plan_t *plan)
@@ -91,7 +92,7 @@ uint64_t ht_slots_distance(const ht_plan_t *plan, const ht_slot_t *slots,
 	uint64_t hops = 0;
 
 	for (uint32_t task = tasks.first; task < tasks.end; task++)
-		for (HT_EACH_LINK(&plan->dag->parents, task, parent))
+		for (GRAPH_EACH_EDGE(&plan->dag->graph.parents, task, parent))
 			hops += ht_machine_hops(plan->machine,
 						slots[parent->task].host,
 						slots[task].host);

@@ -39,7 +39,7 @@ void ht_plan_free(ht_plan_t *plan);
 
 static inline ht_span_t ht_plan_tasks(const ht_plan_t *plan)
 {
-	return (ht_span_t){ 0, plan->dag->task_count };
+	return (ht_span_t){ 0, plan->dag->graph.task_count };
 }
 
 /* The first start and the last end among some tasks. */

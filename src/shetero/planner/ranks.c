@@ -6,7 +6,7 @@
 
 ht_ranks_t ht_ranks_create(const ht_plan_t *plan)
 {
-	size_t tasks = plan->dag->task_count;
+	size_t tasks = plan->dag->graph.task_count;
 
 	return (ht_ranks_t){ ht_alloc(tasks, sizeof(double)),
 			     ht_alloc(tasks * plan->machine->group_count,
@@ -57,10 +57,10 @@ void ht_ranks_heft(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph)
 	double *seconds = ht_alloc(machine->group_count, sizeof(*seconds));
 
 	for (uint32_t at = graph.end; at-- > graph.first;) {
-		uint32_t task = plan->dag->order[at];
+		uint32_t task = plan->dag->graph.order[at];
 		double rest = 0;
 
-		for (HT_EACH_LINK(&plan->dag->children, task, child))
+		for (GRAPH_EACH_EDGE(&plan->dag->graph.children, task, child))
 			rest = fmax(rest,
 				    ranks->priority[child->task] +
 					    (child->bytes * byte_seconds));
@@ -86,7 +86,7 @@ static void _look_ahead(ht_ranks_t *ranks, const ht_plan_t *plan, uint32_t task,
 		row[group] = isinf(ht_plan_seconds(plan, task, group))
 				     ? INFINITY
 				     : 0;
-	for (HT_EACH_LINK(&plan->dag->children, task, child)) {
+	for (GRAPH_EACH_EDGE(&plan->dag->graph.children, task, child)) {
 		const double *next = _row(ranks, plan, child->task);
 		double elsewhere = INFINITY;
 
@@ -125,7 +125,7 @@ void ht_ranks_peft(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph)
 	for (uint32_t group = 0; group < machine->group_count; group++)
 		halves[group] = half;
 	for (uint32_t at = graph.end; at-- > graph.first;) {
-		uint32_t task = plan->dag->order[at];
+		uint32_t task = plan->dag->graph.order[at];
 
 		_look_ahead(ranks, plan, task, halves);
 		ranks->priority[task] = _mean(machine, _row(ranks, plan, task));
@@ -145,7 +145,7 @@ static void _raise(ht_ranks_t *ranks, const ht_plan_t *plan, uint32_t task,
 	double *row = _row(ranks, plan, task);
 	double rank = ranks->priority[task], top = 0;
 
-	for (HT_EACH_LINK(&plan->dag->children, task, child))
+	for (GRAPH_EACH_EDGE(&plan->dag->graph.children, task, child))
 		top = fmax(top, ranks->priority[child->task]);
 	if ((top < rank) || (rank <= 0) || (top > highest))
 		return;
@@ -163,7 +163,7 @@ void ht_ranks_hcmms(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph,
 	for (uint32_t group = 0; group < machine->group_count; group++)
 		halves[group] = machine->groups[group].byte_seconds;
 	for (uint32_t at = graph.end; at-- > graph.first;) {
-		uint32_t task = plan->dag->order[at];
+		uint32_t task = plan->dag->graph.order[at];
 
 		_look_ahead(ranks, plan, task, halves);
 		_add_run_time(ranks, plan, task, 1);

@@ -38,9 +38,10 @@ static size_t _below(refiner_t *refiner, size_t bound)
 /* Long tasks hold most of the energy and the variance, so get more moves. */
 static double *_odds(const ht_plan_t *plan)
 {
-	double *odds = ht_alloc(plan->dag->task_count, sizeof(*odds)), sum = 0;
+	double *odds = ht_alloc(plan->dag->graph.task_count, sizeof(*odds)),
+	       sum = 0;
 
-	for (uint32_t task = 0; task < plan->dag->task_count; task++) {
+	for (uint32_t task = 0; task < plan->dag->graph.task_count; task++) {
 		sum += sqrt(ht_plan_least_seconds(plan, task));
 		odds[task] = sum;
 	}
@@ -49,7 +50,7 @@ static double *_odds(const ht_plan_t *plan)
 
 static uint32_t _pick(refiner_t *refiner)
 {
-	uint32_t low = 0, high = refiner->current.dag->task_count - 1;
+	uint32_t low = 0, high = refiner->current.dag->graph.task_count - 1;
 	double lot =
 		ht_random_between(&refiner->random, 0, refiner->odds[high]);
 
@@ -114,7 +115,8 @@ static void _move(refiner_t *refiner)
 
 static bool _changed(const refiner_t *refiner)
 {
-	for (uint32_t task = 0; task < refiner->trial.dag->task_count; task++) {
+	for (uint32_t task = 0; task < refiner->trial.dag->graph.task_count;
+	     task++) {
 		const ht_slot_t *old = &refiner->current.slots[task];
 		const ht_slot_t *new = &refiner->trial.slots[task];
 
@@ -186,7 +188,7 @@ static void _try_steps(refiner_t *refiner, double allowance)
 static void _run_epoch(refiner_t *refiner, double effort, double left)
 {
 	double temperature =
-		HEAT * left * left / refiner->current.dag->task_count;
+		HEAT * left * left / refiner->current.dag->graph.task_count;
 
 	refiner->pacing =
 		ht_pacing_create(&refiner->current, refiner->judge.saver->goal);
@@ -207,9 +209,9 @@ static void _run_epoch(refiner_t *refiner, double effort, double left)
 void ht_saver_refine(ht_saver_t *saver)
 {
 	const ht_dag_t *dag = saver->best.dag;
-	double tasks = dag->task_count;
+	double tasks = dag->graph.task_count;
 	double effort = fmin(EFFORT_A_TASK * tasks,
-			     EFFORT / (tasks + dag->edge_count +
+			     EFFORT / (tasks + dag->graph.edge_count +
 				       saver->best.machine->host_count));
 	/* With cubic power, 1% less time takes 2% more energy. */
 	refiner_t refiner = { .judge = { .saver = saver, .price = 2 },
@@ -219,8 +221,8 @@ void ht_saver_refine(ht_saver_t *saver)
 		return;
 	refiner.current = ht_plan_clone(&saver->best);
 	refiner.trial = ht_plan_clone(&saver->best);
-	refiner.wanted = ht_alloc(dag->task_count, sizeof(ht_slot_t));
-	refiner.priority = ht_alloc(dag->task_count, sizeof(double));
+	refiner.wanted = ht_alloc(dag->graph.task_count, sizeof(ht_slot_t));
+	refiner.priority = ht_alloc(dag->graph.task_count, sizeof(double));
 	refiner.odds = _odds(&saver->best);
 	/* With little effort for each task, more moves beat surer ones. */
 	refiner.judge.last_batches =

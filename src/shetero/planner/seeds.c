@@ -33,10 +33,10 @@ static double _graph_seconds(const ht_planner_t *planner, uint32_t group)
 static double _free_at(const ht_planner_t *planner, uint32_t host)
 {
 	static const ht_resources_t one_cpu = { { [HT_CPUS] = 1 } };
-	ht_wish_t wish = { .needs = &one_cpu,
-			   .ready = planner->lister.release };
+	ht_slot_query_t query = { .needs = &one_cpu,
+				  .ready = planner->lister.release };
 
-	return ht_calendar_start(planner->lister.calendar, host, &wish);
+	return ht_host_index_start(planner->lister.index, host, &query);
 }
 
 ht_shortlist_t ht_shortlist_create(const ht_planner_t *planner)
@@ -47,7 +47,7 @@ ht_shortlist_t ht_shortlist_create(const ht_planner_t *planner)
 	ht_shortlist_t shortlist = { 0 };
 
 	for (uint32_t index = 0; index < machine->group_count; index++) {
-		const ht_group_t *group = &machine->groups[index];
+		const ht_node_group_t *group = &machine->groups[index];
 		double seconds = _graph_seconds(planner, index);
 
 		for (uint32_t i = 0;
@@ -74,7 +74,7 @@ ht_shortlist_t ht_shortlist_create(const ht_planner_t *planner)
 /* Work that a node does in a second. */
 static double _throughput(const ht_planner_t *planner, uint32_t host)
 {
-	const ht_group_t *group =
+	const ht_node_group_t *group =
 		ht_host_group(planner->lister.plan->machine, host);
 
 	return group->speed * group->capacity.of[HT_CPUS];
@@ -115,7 +115,8 @@ static uint32_t _next_on_path(const ht_planner_t *planner, uint32_t task)
 	const double *rank = planner->ranks.priority;
 	uint32_t next = HT_NOTHING;
 
-	for (HT_EACH_LINK(&planner->lister.plan->dag->children, task, child))
+	for (GRAPH_EACH_EDGE(&planner->lister.plan->dag->graph.children, task,
+			     child))
 		if ((planner->pins[child->task] == HT_NOTHING) &&
 		    ((next == HT_NOTHING) || (rank[child->task] > rank[next])))
 			next = child->task;
@@ -160,7 +161,7 @@ static void _by_levels(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 	ht_span_t graph = planner->lister.graph;
 
 	for (uint32_t at = graph.first; at < graph.end; at++) {
-		uint32_t task = planner->lister.plan->dag->order[at];
+		uint32_t task = planner->lister.plan->dag->graph.order[at];
 
 		planner->pins[task] =
 			_load(planner, shortlist, loads, _work(planner, task));

@@ -54,7 +54,7 @@ static int _check_inputs(const ht_plan_t *plan, uint32_t task,
 	const ht_host_t *here = &machine->hosts[slot->host];
 	double ready = 0, all_written = 0, longest_read = 0;
 
-	for (HT_EACH_LINK(&plan->dag->parents, task, link)) {
+	for (GRAPH_EACH_EDGE(&plan->dag->graph.parents, task, link)) {
 		const ht_slot_t *parent = &plan->slots[link->task];
 		const ht_host_t *there = &machine->hosts[parent->host];
 		double bytes = (here == there) ? 0 : link->bytes;
@@ -94,7 +94,7 @@ static int _check_capacity(const ht_plan_t *plan, event_t *events,
 	int64_t used[HT_RESOURCES] = { 0 };
 	size_t count = 0;
 
-	for (uint32_t task = 0; task < plan->dag->task_count; task++) {
+	for (uint32_t task = 0; task < plan->dag->graph.task_count; task++) {
 		const ht_slot_t *slot = &plan->slots[task];
 		const ht_resources_t *needs = &_fit(plan, slot)->needs;
 		double end = slot->end * (1 - HT_PLAN_ROUNDING);
@@ -108,7 +108,7 @@ static int _check_capacity(const ht_plan_t *plan, event_t *events,
 	qsort(events, count, sizeof(*events), _by_host_and_time);
 	for (const event_t *event = events; event < events + count; event++) {
 		const ht_machine_t *machine = plan->machine;
-		const ht_group_t *group =
+		const ht_node_group_t *group =
 			&machine->groups[machine->hosts[event->host].group];
 
 		for (int i = 0; i < HT_RESOURCES; i++) {
@@ -125,7 +125,7 @@ static int _check_capacity(const ht_plan_t *plan, event_t *events,
 
 int ht_plan_validate(const ht_plan_t *plan, ht_error_t *error)
 {
-	uint32_t count = plan->dag->task_count;
+	uint32_t count = plan->dag->graph.task_count;
 	event_t *events;
 	int status;
 

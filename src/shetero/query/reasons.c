@@ -46,13 +46,11 @@ static char *_why_dead(const workflow_job_t *member)
 	const char *advice = "Cancel it, or give it another dependency with "
 			     "scontrol update.";
 
-	for (size_t i = 0; !member->doomed && (i < member->need_count); i++)
-		if (member->needs[i].parent->dead)
-			return ht_format(
-				"It is dead: it depends on job %s, which can "
-				"never start. %s",
-				job_label(member->needs[i].parent->job).text,
-				advice);
+	if (!member->doomed && member->dead_parent)
+		return ht_format("It is dead: it depends on job %s, which can "
+				 "never start. %s",
+				 job_label(member->dead_parent->job).text,
+				 advice);
 	return ht_format("It is dead: its dependency %s can never be met. %s",
 			 member->job->dependency, advice);
 }
@@ -71,13 +69,13 @@ static char *_why_blocked(const workflow_job_t *member)
 			dependency);
 	if (!member->waits_for)
 		return ht_format("It depends on other jobs: %s.", dependency);
-	if (member->need_count == 1)
+	if (member->parent_count == 1)
 		return ht_format("It depends on job %s, which is %s.",
 				 job_label(member->waits_for->job).text,
 				 member->waits_for->job->state_name);
 	return ht_format("It depends on %s of %zu unfinished jobs. Job %s "
 			 "should be the %s to let it start.",
-			 member->any_of ? "any" : "all", member->need_count,
+			 member->any_of ? "any" : "all", member->parent_count,
 			 job_label(member->waits_for->job).text,
 			 member->any_of ? "first" : "last");
 }
@@ -135,6 +133,10 @@ static char *_why_there(const workflow_job_t *member, const char *place)
 
 	if (!*member->job->nodes)
 		return ht_strdup("It ended without having started.");
+	if (member->job->state == HT_SUSPENDED)
+		return ht_format("It is suspended on %s, and makes no progress "
+				 "until it is resumed.",
+				 place);
 	switch (decision) {
 	case HT_DECISION_PLACED:
 		return ht_format("It %s on %s, the best choice that was free "

@@ -7,6 +7,9 @@
 
 #include "src/common/base/clock.h"
 #include "src/shetero/cli.h"
+#include "src/shetero/query/critical_path.h"
+#include "src/shetero/query/dependencies.h"
+#include "src/shetero/slurm/site_live.h"
 
 static size_t _root(size_t *sets, size_t at)
 {
@@ -41,10 +44,9 @@ static void _unite_kin(const workflows_t *queue, size_t *sets, ht_map_t *firsts,
 		else if (kin[i])
 			ht_map_put(firsts, HT_KEY(key), &sets[at]);
 	}
-	for (size_t i = 0; i < member->need_count; i++)
-		if (member->needs[i].parent->job->uid == job->uid)
-			_unite(sets, at,
-			       member->needs[i].parent - queue->members);
+	for (GRAPH_EACH_EDGE(&queue->graph.parents, at, parent))
+		if (queue->members[parent->task].job->uid == job->uid)
+			_unite(sets, at, parent->task);
 }
 
 static void _group(workflows_t *queue)
@@ -123,16 +125,16 @@ static void _count(queued_workflow_t *workflow)
 	workflow->id = first->array_id ? first->array_id : first->id;
 	for (size_t i = 0; i < workflow->member_count; i++) {
 		const workflow_job_t *member = workflow->members[i];
-		const ht_workflow_progress_t *memory =
+		const ht_workflow_progress_t *progress =
 			&member->job->note.progress;
 
 		if (job_is_live(member))
 			_count_live(workflow, member);
-		if (job_is_live(member) && memory->workflow)
-			workflow->id = memory->workflow;
-		workflow->linked |= (memory->workflow != 0);
-		if (memory->began > 0)
-			began = fmin(began, memory->began);
+		if (job_is_live(member) && progress->workflow)
+			workflow->id = progress->workflow;
+		workflow->linked |= (progress->workflow != 0);
+		if (progress->began > 0)
+			began = fmin(began, progress->began);
 		else if (*member->job->nodes && (member->job->start > 0))
 			began = fmin(began, member->job->start);
 	}
@@ -140,19 +142,20 @@ static void _count(queued_workflow_t *workflow)
 	workflow->done = _count_done(workflow);
 }
 
-void workflows_build(workflows_t *queue)
+void workflows_build(workflows_t *queue, const job_ref_t *named, size_t count)
 {
+	dependencies_split_tasks(&queue->list, named, count);
 	queue->members = ht_alloc(queue->list.count, sizeof(*queue->members));
 	for (size_t i = 0; i < queue->list.count; i++)
 		queue->members[i].job = &queue->list.jobs[i];
-	workflows_link(queue);
+	dependencies_link(queue);
 	_group(queue);
-	workflows_predict(queue);
+	critical_paths_find(queue);
 	for (size_t i = 0; i < queue->workflow_count; i++)
 		_count(&queue->workflows[i]);
 }
 
-void workflows_load(workflows_t *queue, const char *users)
+void workflows_load(workflows_t *queue, const job_ref_t *named, size_t count)
 {
 	ht_error_t error;
 
@@ -161,10 +164,10 @@ void workflows_load(workflows_t *queue, const char *users)
 			cli_die("%s", error.text);
 		cli_warn("%s; all nodes count as factor 1", error.text);
 	}
-	if (jobs_load(&queue->list, users, &error))
+	if (jobs_load(&queue->list, &queue->site.settings, &error))
 		cli_die("%s", error.text);
 	queue->now = ht_wall_time();
-	workflows_build(queue);
+	workflows_build(queue, named, count);
 }
 
 void workflows_free(workflows_t *queue)
@@ -174,7 +177,8 @@ void workflows_free(workflows_t *queue)
 		free(queue->workflows[i].path);
 	}
 	for (size_t i = 0; queue->members && (i < queue->list.count); i++)
-		free(queue->members[i].needs);
+		free(queue->members[i].class_ends);
+	graph_free(&queue->graph);
 	free(queue->workflows);
 	free(queue->members);
 	jobs_free(&queue->list);

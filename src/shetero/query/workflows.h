@@ -3,40 +3,39 @@
 #pragma once
 
 #include "src/common/base/text.h"
+#include "src/shetero/model/graph.h"
 #include "src/shetero/slurm/queue.h"
 #include "src/shetero/slurm/site.h"
 
-typedef struct member workflow_job_t;
-typedef struct workflow queued_workflow_t;
-
-typedef struct {
-	workflow_job_t *parent;
-	ht_link_type_t type;
-	double delay;
-} need_t;
+typedef struct workflow_job workflow_job_t;
+typedef struct queued_workflow queued_workflow_t;
 
 /* A job in its workflow. Times are seconds from now. */
-struct member {
+struct workflow_job {
 	const queued_job_t *job;
 	queued_workflow_t *workflow;
-	need_t *needs; /* on jobs that have not ended */
-	size_t need_count;
+	size_t parent_count; /* of jobs that have not ended */
 	bool any_of;
 	bool doomed; /* Slurm has given up on one of its dependencies */
 	bool unseen; /* it also depends on a job that is not shown */
 
 	bool dead;
+	const workflow_job_t *dead_parent; /* one of them, or NULL */
 	bool retry; /* runs only if something fails */
 	bool on_cycle; /* or behind one */
 	bool critical;
+	/* These three go by the dependencies alone, as if nodes were free. */
 	double start;
 	double duration; /* still to run, on the fastest nodes if pending */
 	double tail; /* the longest chain after it */
 	workflow_job_t *waits_for; /* the parent that decides its start */
+	/* For forecast_workflows(), which sets "class_ends" if this is not
+	 * NULL. */
+	double *class_ends;
 };
 
 /* Counts are of jobs, and an array's task is a job. */
-struct workflow {
+struct queued_workflow {
 	uint32_t id;
 	bool linked; /* false for a lone job or array */
 	workflow_job_t **members;
@@ -54,6 +53,7 @@ struct workflow {
 	size_t path_length;
 	double path_time;
 	double work_time; /* the work left, spread over all its nodes */
+	bool asked_for; /* set it to have forecast_workflows() set "left" */
 	double left; /* NaN if it cannot be told */
 };
 
@@ -62,24 +62,19 @@ typedef struct {
 	job_list_t list;
 	double now;
 	workflow_job_t *members; /* one for each job of the list */
+	graph_t graph; /* of the members; an edge's label is its delay */
 	queued_workflow_t *workflows; /* in the order of their first jobs */
 	size_t workflow_count;
 } workflows_t;
 
-/* Asks Slurm, and ends the program if it does not answer. */
-void workflows_load(workflows_t *queue, const char *users);
+/*
+ * Asks Slurm, and ends the program if it does not answer. Each array task that
+ * is "named" becomes a member of its own.
+ */
+void workflows_load(workflows_t *queue, const job_ref_t *named, size_t count);
 /* Needs the site, the list and the time. */
-void workflows_build(workflows_t *queue);
+void workflows_build(workflows_t *queue, const job_ref_t *named, size_t count);
 void workflows_free(workflows_t *queue);
-
-/* Fills in the steps' needs from squeue's dependencies. */
-void workflows_link(workflows_t *queue);
-/* Fills in the times of the steps and of the workflows. */
-void workflows_predict(workflows_t *queue);
-
-/* The job's factor on a class; 0 if its partitions or GPUs rule that out. */
-double workflows_factor(const workflows_t *queue, const queued_job_t *job,
-			int class);
 
 /* Local time, as Slurm prints it; "Unknown" for NaN. */
 ht_short_text_t workflows_moment(double moment);
@@ -87,4 +82,11 @@ ht_short_text_t workflows_moment(double moment);
 static inline bool job_is_live(const workflow_job_t *member)
 {
 	return !ht_state_is_final(member->job->state);
+}
+
+/* Whether it will run unless something goes wrong. */
+static inline bool job_is_expected(const workflow_job_t *member)
+{
+	return job_is_live(member) && !member->dead && !member->retry &&
+	       !member->on_cycle;
 }

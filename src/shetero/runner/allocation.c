@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/runner/allocation.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
 #include "src/shetero/formats/hostlist.h"
 #include "src/shetero/slurm/command.h"
+#include "src/shetero/slurm/site_live.h"
 
 #define MAX_CPUS 65536
 #define MAX_GPUS 1024
@@ -56,26 +58,22 @@ static int _by_device(const void *left, const void *right)
 }
 
 /* Takes "gpu:a100:2(IDX:0,2)", "gpu:1(IDX:0)" or "gpu:a100(CNT:2)". */
-static void _add_gpus(allocated_node_t *node, const char *entry,
+static void _add_gpus(allocated_node_t *node, const ht_tres_t *tres,
 		      const ht_settings_t *settings)
 {
-	size_t length = strcspn(entry, "(");
-	const char *detail = entry + length, *devices;
-	const char *count = memrchr(entry, ':', length);
-	unsigned long low, high, total = 0;
-	allocated_gpu_t gpu = { 0 };
+	const char *detail = tres->detail ? tres->detail : "",
+		   *count = ht_after_prefix(detail, "CNT:"),
+		   *devices = ht_after_prefix(detail, "IDX:");
+	unsigned long low, high,
+		total = count ? strtoul(count, NULL, 10)
+			      : (unsigned long) fmax(
+					0, fmin(ht_tres_count(tres), MAX_GPUS));
+	allocated_gpu_t gpu = { .factor = ht_settings_gres_factor(
+					settings, tres->typed_name) };
 
-	if (ht_after_prefix(detail, "(CNT:")) {
-		total = strtoul(detail + strlen("(CNT:"), NULL, 10);
-	} else if (count) {
-		total = strtoul(count + 1, NULL, 10);
-		length = count - entry;
-	}
-	snprintf(gpu.type, sizeof(gpu.type), "%.*s", (int) length, entry);
-	if (!ht_gpu_matches(gpu.type, "gpu"))
+	if (strcasecmp(tres->name, "gpu") != 0)
 		return;
-	gpu.factor = ht_settings_gres_factor(settings, gpu.type);
-	devices = ht_after_prefix(detail, "(IDX:");
+	memcpy(gpu.type, tres->typed_name, sizeof(gpu.type));
 	for (low = 1, high = 0; total-- && (node->gpu_count < MAX_GPUS);
 	     low++) {
 		if ((low > high) &&
@@ -89,11 +87,10 @@ static void _add_gpus(allocated_node_t *node, const char *entry,
 static void _read_gres(allocated_node_t *node, const char *list,
 		       const ht_settings_t *settings)
 {
-	while (*list) {
-		_add_gpus(node, list, settings);
-		list += strcspn(list, ")");
-		list += strspn(list, "),");
-	}
+	ht_tres_t tres;
+
+	while (ht_tres_next(&list, &tres))
+		_add_gpus(node, &tres, settings);
 	if (node->gpu_count)
 		qsort(node->gpus, node->gpu_count, sizeof(*node->gpus),
 		      _by_device);

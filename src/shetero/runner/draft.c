@@ -48,7 +48,7 @@ static double _remaining(const draft_plan_t *draft, const attempt_t *attempt)
 
 	if (!attempt)
 		return 0;
-	for (uint32_t i = 0; i < attempt->shape->nodes; i++)
+	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++)
 		speed = fmin(speed, draft_plan_speed(draft, attempt->hosts[i],
 						     attempt->shape));
 	expected = attempt->task->size / speed;
@@ -56,36 +56,65 @@ static double _remaining(const draft_plan_t *draft, const attempt_t *attempt)
 		    LEAST_REMAINING * expected);
 }
 
-static agenda_t _current_agenda(draft_plan_t *draft, uint32_t index)
+static double _last_end(const ht_timeline_t *timeline)
+{
+	return timeline->periods[timeline->count - 1].start;
+}
+
+static void _book_running(draft_plan_t *draft, uint32_t index)
 {
 	const run_node_t *host = &draft->nodes->hosts[index];
-	agenda_t agenda = agenda_create(host->node);
-	uint32_t cpus = host->node->cpus;
+	const ht_node_t *hardware = &host->hardware;
+	ht_timeline_t *timeline = &draft->timelines[index];
+	ht_resources_t idle = ht_node_capacity(hardware);
 
-	for (uint32_t i = 0; i < cpus; i++)
-		agenda.cpus[i] = (i && (host->cpus[i] == host->cpus[i - 1]))
-					 ? agenda.cpus[i - 1]
-					 : _remaining(draft, host->cpus[i]);
-	for (size_t i = 0; i < host->node->gpu_count; i++)
-		agenda.gpus[i] = _remaining(draft, host->gpus[i]);
-	agenda_sort(&agenda);
+	ht_timeline_reset(timeline, &idle);
+	for (uint32_t i = 0; i < hardware->cpus;) {
+		const attempt_t *holder = host->cpus[i];
+		ht_resources_t cpus = { 0 };
+
+		for (; (i < hardware->cpus) && (host->cpus[i] == holder); i++)
+			cpus.of[HT_CPUS]++;
+		ht_timeline_take(timeline, &cpus, 0, _remaining(draft, holder));
+	}
+	for (size_t i = 0; i < host->node->gpu_count; i++) {
+		ht_resources_t gpu = { 0 };
+
+		for (size_t g = 0; g < hardware->gpu_types; g++)
+			gpu.of[HT_FIRST_GPU + g] =
+				!strcasecmp(hardware->gpus[g].type,
+					    host->node->gpus[i].type);
+		ht_timeline_take(timeline, &gpu, 0,
+				 _remaining(draft, host->gpus[i]));
+	}
 	if (host->runs_steps)
-		draft->steps_end[index] = agenda.cpus[cpus - 1];
-	return agenda;
+		draft->steps_end[index] = _last_end(timeline);
+}
+
+double draft_plan_earliest(const draft_plan_t *draft, uint32_t host,
+			   const shape_t *shape, ht_resources_t *holds)
+{
+	static const ht_select_rules_t plain_cpus;
+	ht_request_t part = shape->request;
+
+	part.nodes = part.max_nodes = 1;
+	return ht_timeline_earliest_job(
+		&draft->timelines[host], &plain_cpus, &part,
+		&draft->nodes->hosts[host].hardware, draft->not_before[host],
+		INFINITY, holds);
 }
 
 void draft_plan_take_turns(draft_plan_t *draft, const shape_t *shape)
 {
 	for (size_t i = 0; i < draft->nodes->host_count; i++) {
 		const run_node_t *host = &draft->nodes->hosts[i];
-		agenda_t *agenda = &draft->agendas[i];
+		double *not_before = &draft->not_before[i];
 
 		if (!shape->step)
-			agenda_block(agenda, draft->steps_end[i]);
+			*not_before = fmax(*not_before, draft->steps_end[i]);
 		else if (!host->runs_steps && !host->queue_length &&
 			 host_task_slots(host, shape))
-			agenda_block(agenda,
-				     agenda->cpus[host->node->cpus - 1]);
+			*not_before = _last_end(&draft->timelines[i]);
 	}
 }
 
@@ -95,7 +124,7 @@ void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
 	run_nodes_t *nodes = draft->nodes;
 	run_booking_t booking = { start, task, nodes->booked_count };
 
-	for (uint32_t i = 0; i < shape->nodes; i++) {
+	for (uint32_t i = 0; i < shape->request.nodes; i++) {
 		run_node_t *host = &nodes->hosts[hosts[i]];
 
 		HT_PUSH(nodes->booked_hosts, nodes->booked_count, hosts[i]);
@@ -123,7 +152,8 @@ void draft_plan_begin(draft_plan_t *draft, run_nodes_t *nodes,
 		.nodes = nodes,
 		.method = method,
 		.now = now,
-		.agendas = ht_alloc(nodes->host_count, sizeof(agenda_t)),
+		.timelines = ht_alloc(nodes->host_count, sizeof(ht_timeline_t)),
+		.not_before = ht_alloc(nodes->host_count, sizeof(double)),
 		.steps_end = ht_alloc(nodes->host_count, sizeof(double)),
 	};
 	for (resource_t resource = 0; resource < RESOURCES; resource++)
@@ -133,7 +163,7 @@ void draft_plan_begin(draft_plan_t *draft, run_nodes_t *nodes,
 	nodes->booked_count = 0;
 	for (size_t i = 0; i < nodes->host_count; i++) {
 		nodes->hosts[i].queue_length = nodes->hosts[i].queue_head = 0;
-		draft->agendas[i] = _current_agenda(draft, i);
+		_book_running(draft, i);
 	}
 }
 
@@ -145,8 +175,9 @@ void draft_plan_finish(draft_plan_t *draft)
 		if (host->queue_length)
 			qsort(host->queue, host->queue_length,
 			      sizeof(run_booking_t), _queue_order);
-		agenda_free(&draft->agendas[i]);
+		ht_timeline_free(&draft->timelines[i]);
 	}
-	free(draft->agendas);
+	free(draft->timelines);
+	free(draft->not_before);
 	free(draft->steps_end);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/common/balance/balance.h"
-#include "src/shetero/runner/agenda.h"
+#include "src/common/model/timeline.h"
 #include "src/shetero/runner/nodes.h"
 
 typedef struct {
@@ -11,8 +11,10 @@ typedef struct {
 	ht_balance_method_t method;
 	double now;
 	double scale[RESOURCES];
-	agenda_t *agendas;
-	double *steps_end; /* by host */
+	/* By host. */
+	ht_timeline_t *timelines;
+	double *not_before; /* for the shape that is being planned */
+	double *steps_end;
 } draft_plan_t;
 
 /* The pending tasks of one shape. */
@@ -40,9 +42,16 @@ double draft_plan_speed(const draft_plan_t *draft, uint32_t index,
 			const shape_t *shape);
 /* Steps and small tasks do not share a node. Steps are planned first. */
 void draft_plan_take_turns(draft_plan_t *draft, const shape_t *shape);
+/*
+ * When the host could start its part of a task after all that is booked there,
+ * and with what. The caller books that on the host's timeline.
+ */
+double draft_plan_earliest(const draft_plan_t *draft, uint32_t host,
+			   const shape_t *shape, ht_resources_t *holds);
 void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
 		     const uint32_t *hosts, double start, double end);
 
-/* narrow.c and wide.c: these book tasks of one node, and of several. */
+/* one_node.c and several_nodes.c: these book tasks of one node, and of several.
+ */
 void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch);
 void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch);

@@ -102,7 +102,8 @@ static void _dispatch(session_t *session)
 
 			while ((attempt = run_nodes_start_next(
 					nodes, &nodes->hosts[i], now))) {
-				again = again || (attempt->shape->nodes > 1);
+				again = again ||
+					(attempt->shape->request.nodes > 1);
 				if (attempt->shape->step)
 					step_start(session, attempt);
 				else

@@ -27,7 +27,13 @@ void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
 			.cpus = ht_alloc(node->cpus, sizeof(attempt_t *)),
 			.gpus = ht_alloc(node->gpu_count, sizeof(attempt_t *)),
 			.free_cpus = node->cpus,
+			.hardware = { .cpus = node->cpus,
+				      .threads = 1,
+				      .sockets = 1 },
 		};
+		for (size_t g = 0; g < node->gpu_count; g++)
+			ht_node_add_gpus(&nodes->hosts[i].hardware,
+					 node->gpus[g].type, 1);
 	}
 }
 
@@ -37,6 +43,7 @@ void run_nodes_free(run_nodes_t *nodes)
 		free(nodes->hosts[i].cpus);
 		free(nodes->hosts[i].gpus);
 		free(nodes->hosts[i].queue);
+		free(nodes->hosts[i].hardware.gpus);
 	}
 	free(nodes->hosts);
 	free(nodes->booked_hosts);
@@ -50,7 +57,7 @@ static uint32_t _suitable_gpus(const run_node_t *host, const shape_t *shape,
 	for (size_t i = 0; i < host->node->gpu_count; i++)
 		count += (!only_free || !host->gpus[i]) &&
 			 ht_gpu_matches(host->node->gpus[i].type,
-					shape->gpu_type);
+					shape->request.gpu);
 	return count;
 }
 
@@ -58,21 +65,21 @@ uint32_t host_task_slots(const run_node_t *host, const shape_t *shape)
 {
 	uint32_t slots = host->node->cpus / shape_node_cpus(shape), gpus;
 
-	if (!shape->gpus)
+	if (!shape->request.gpus)
 		return slots;
 	gpus = _suitable_gpus(host, shape, false);
 	/* A step cannot name a type that its job did not, so any must do. */
 	if (shape->step && (gpus < host->node->gpu_count))
 		return 0;
-	return HT_MIN(slots, gpus / shape->gpus);
+	return HT_MIN(slots, gpus / shape->request.gpus);
 }
 
 bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape)
 {
 	uint32_t found = 0;
 
-	for (size_t i = 0; (i < nodes->host_count) && (found < shape->nodes);
-	     i++) {
+	for (size_t i = 0;
+	     (i < nodes->host_count) && (found < shape->request.nodes); i++) {
 		const run_node_t *host = &nodes->hosts[i];
 
 		if (i && (host->node->component != host[-1].node->component))
@@ -80,15 +87,18 @@ bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape)
 		found += (host->state != HOST_LOST) &&
 			 host_task_slots(host, shape);
 	}
-	return found == shape->nodes;
+	return found == shape->request.nodes;
 }
 
 double host_factor(const run_node_t *host, const shape_t *shape)
 {
-	double factor = shape->gpus ? HT_MAX_FACTOR : host->node->factor;
+	double factor =
+		shape->request.gpus ? HT_MAX_FACTOR : host->node->factor;
 
-	for (size_t i = 0; shape->gpus && (i < host->node->gpu_count); i++)
-		if (ht_gpu_matches(host->node->gpus[i].type, shape->gpu_type))
+	for (size_t i = 0; shape->request.gpus && (i < host->node->gpu_count);
+	     i++)
+		if (ht_gpu_matches(host->node->gpus[i].type,
+				   shape->request.gpu))
 			factor = fmin(factor, host->node->gpus[i].factor);
 	return factor;
 }
@@ -137,14 +147,14 @@ static bool _fits(const run_node_t *host, const shape_t *shape)
 	       (host->free_cpus >= shape_node_cpus(shape)) &&
 	       ((host->free_cpus == host->node->cpus) ||
 		(host->runs_steps == shape->step)) &&
-	       (!shape->gpus ||
-		(_suitable_gpus(host, shape, true) >= shape->gpus));
+	       (!shape->request.gpus ||
+		(_suitable_gpus(host, shape, true) >= shape->request.gpus));
 }
 
 static void _occupy(run_node_t *host, attempt_t *attempt)
 {
 	uint32_t cpus = shape_node_cpus(attempt->shape);
-	uint32_t gpus = attempt->shape->gpus;
+	uint32_t gpus = attempt->shape->request.gpus;
 
 	host->queue_head++;
 	host->runs_steps = attempt->shape->step;
@@ -158,7 +168,7 @@ static void _occupy(run_node_t *host, attempt_t *attempt)
 	for (size_t i = 0; gpus; i++) {
 		if (!host->gpus[i] &&
 		    ht_gpu_matches(host->node->gpus[i].type,
-				   attempt->shape->gpu_type)) {
+				   attempt->shape->request.gpu)) {
 			host->gpus[i] = attempt;
 			gpus--;
 		}
@@ -186,7 +196,7 @@ attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *host,
 	task = &nodes->list->tasks[booking->task];
 	shape = &nodes->list->shapes[task->shape];
 	hosts = &nodes->booked_hosts[booking->first_host];
-	for (uint32_t i = 0; i < shape->nodes; i++) {
+	for (uint32_t i = 0; i < shape->request.nodes; i++) {
 		const run_booking_t *next =
 			_next_booking(&nodes->hosts[hosts[i]]);
 
@@ -194,10 +204,10 @@ attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *host,
 		    !_fits(&nodes->hosts[hosts[i]], shape))
 			return NULL;
 	}
-	attempt =
-		ht_alloc(1, sizeof(*attempt) + (shape->nodes * sizeof(*hosts)));
+	attempt = ht_alloc(1, sizeof(*attempt) +
+				      (shape->request.nodes * sizeof(*hosts)));
 	*attempt = (attempt_t){ .task = task, .shape = shape, .started = now };
-	for (uint32_t i = 0; i < shape->nodes; i++) {
+	for (uint32_t i = 0; i < shape->request.nodes; i++) {
 		attempt->hosts[i] = hosts[i];
 		_occupy(&nodes->hosts[hosts[i]], attempt);
 	}
@@ -210,7 +220,7 @@ double run_nodes_attempt_factor(const run_nodes_t *nodes,
 {
 	double factor = INFINITY;
 
-	for (uint32_t i = 0; i < attempt->shape->nodes; i++)
+	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++)
 		factor = fmin(factor,
 			      host_factor(&nodes->hosts[attempt->hosts[i]],
 					  attempt->shape));
@@ -235,12 +245,12 @@ void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
 	attempt->task->seconds = seconds;
 	if (succeeded)
 		_add_pace(&nodes->overall[resource], 1, expected, seconds);
-	for (uint32_t i = 0; i < shape->nodes; i++) {
+	for (uint32_t i = 0; i < shape->request.nodes; i++) {
 		run_node_t *host = &nodes->hosts[attempt->hosts[i]];
 		double memory = MEMORY_TASKS * host_task_slots(host, shape);
 
 		host->busy[ON_CPUS] += seconds * shape_node_cpus(shape);
-		host->busy[ON_GPUS] += seconds * shape->gpus;
+		host->busy[ON_GPUS] += seconds * shape->request.gpus;
 		host->finished++;
 		/* A step's faster nodes only waited for the slowest. */
 		if (host_factor(host, shape) > factor)
@@ -256,7 +266,7 @@ void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
 
 void run_nodes_release(run_nodes_t *nodes, attempt_t *attempt)
 {
-	for (uint32_t i = 0; i < attempt->shape->nodes; i++) {
+	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++) {
 		run_node_t *host = &nodes->hosts[attempt->hosts[i]];
 
 		host->free_cpus += shape_node_cpus(attempt->shape);

@@ -42,6 +42,7 @@ typedef enum {
 
 typedef struct {
 	const allocated_node_t *node;
+	ht_node_t hardware; /* its CPUs and GPUs, for grants and timelines */
 	host_state_t state;
 	attempt_t **cpus; /* each slot's holder */
 	attempt_t **gpus;
@@ -74,7 +75,7 @@ void run_nodes_free(run_nodes_t *nodes);
 
 static inline resource_t shape_resource(const shape_t *shape)
 {
-	return shape->gpus ? ON_GPUS : ON_CPUS;
+	return shape->request.gpus ? ON_GPUS : ON_CPUS;
 }
 
 /* How many tasks of the shape the node can hold at once. */

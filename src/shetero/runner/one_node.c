@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Balances tasks of one node over all the places that could run them. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "src/shetero/runner/draft.h"
@@ -9,6 +10,7 @@ typedef struct {
 	uint32_t *hosts;
 	double *speeds;
 	double *starts;
+	ht_resources_t *holds;
 	size_t count;
 } task_slots_t;
 
@@ -22,47 +24,53 @@ static task_slots_t _find_slots(const draft_plan_t *draft, const shape_t *shape)
 		total += host_ready_task_slots(&nodes->hosts[i], shape);
 	slots = (task_slots_t){ ht_alloc(total, sizeof(uint32_t)),
 				ht_alloc(total, sizeof(double)),
-				ht_alloc(total, sizeof(double)), 0 };
+				ht_alloc(total, sizeof(double)),
+				ht_alloc(total, sizeof(ht_resources_t)), 0 };
 	for (size_t i = 0; i < nodes->host_count; i++) {
-		agenda_t trial = agenda_copy(&draft->agendas[i]);
+		ht_timeline_t *timeline = &draft->timelines[i];
 		double speed = draft_plan_speed(draft, i, shape);
+		size_t first = slots.count;
 
+		/* Each slot is held for good, to find where the next begins. */
 		for (uint32_t n =
 			     host_ready_task_slots(&nodes->hosts[i], shape);
 		     n; n--) {
+			ht_resources_t *holds = &slots.holds[slots.count];
+			double start =
+				draft_plan_earliest(draft, i, shape, holds);
+
+			if (isinf(start))
+				break;
+			ht_timeline_take(timeline, holds, start, INFINITY);
 			slots.hosts[slots.count] = i;
 			slots.speeds[slots.count] = speed;
-			slots.starts[slots.count++] =
-				agenda_claim(&trial, shape);
+			slots.starts[slots.count++] = start;
 		}
-		agenda_free(&trial);
+		for (size_t slot = first; slot < slots.count; slot++)
+			ht_timeline_give_back(timeline, &slots.holds[slot],
+					      slots.starts[slot], INFINITY);
 	}
 	return slots;
 }
 
 static void _book_slots(draft_plan_t *draft, const batch_t *batch,
-			task_slots_t *slots, const uint32_t *assignment)
+			const task_slots_t *slots, const uint32_t *assignment)
 {
-	bool *used = ht_alloc(slots->count, sizeof(*used));
+	double *ends = ht_alloc(slots->count, sizeof(*ends));
 
 	for (size_t i = 0; i < batch->count; i++) {
 		uint32_t slot = assignment[i];
-		double start = slots->starts[slot];
+		double start = fmax(ends[slot], slots->starts[slot]);
 
-		if (!used[slot])
-			agenda_claim(&draft->agendas[slots->hosts[slot]],
-				     batch->shape);
-		used[slot] = true;
-		slots->starts[slot] += batch->sizes[i] / slots->speeds[slot];
+		ends[slot] = start + (batch->sizes[i] / slots->speeds[slot]);
 		draft_plan_book(draft, batch->tasks[i], batch->shape,
-				&slots->hosts[slot], start,
-				slots->starts[slot]);
+				&slots->hosts[slot], start, ends[slot]);
 	}
 	for (size_t slot = 0; slot < slots->count; slot++)
-		if (used[slot])
-			agenda_release(&draft->agendas[slots->hosts[slot]],
-				       batch->shape, slots->starts[slot]);
-	free(used);
+		ht_timeline_take(&draft->timelines[slots->hosts[slot]],
+				 &slots->holds[slot], slots->starts[slot],
+				 ends[slot]);
+	free(ends);
 }
 
 void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch)
@@ -92,4 +100,5 @@ void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch)
 	free(slots.hosts);
 	free(slots.speeds);
 	free(slots.starts);
+	free(slots.holds);
 }

@@ -17,7 +17,7 @@ char *attempt_nodes(const session_t *session, const attempt_t *attempt)
 {
 	protocol_buffer_t names = { 0 };
 
-	for (uint32_t i = 0; i < attempt->shape->nodes; i++) {
+	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++) {
 		protocol_append(&names, i ? "," : "");
 		protocol_append(
 			&names,

@@ -15,10 +15,10 @@ static int _planning_order(const void *left, const void *right, void *context)
 		      *q = &list->shapes[b->shape];
 	const int orders[] = {
 		HT_COMPARE(q->step, p->step),
-		HT_COMPARE(q->nodes, p->nodes),
-		HT_COMPARE(q->gpus, p->gpus),
-		HT_COMPARE(q->gpu_type[strlen("gpu")],
-			   p->gpu_type[strlen("gpu")]),
+		HT_COMPARE(q->request.nodes, p->request.nodes),
+		HT_COMPARE(q->request.gpus, p->request.gpus),
+		HT_COMPARE(q->request.gpu[strlen("gpu")],
+			   p->request.gpu[strlen("gpu")]),
 		HT_COMPARE(shape_node_cpus(q), shape_node_cpus(p)),
 		HT_COMPARE(a->shape, b->shape),
 		HT_COMPARE(b->size, a->size),
@@ -72,8 +72,9 @@ static void _plan_batches(planner_t *planner, draft_plan_t *draft)
 			continue;
 		batch.shape = &list->shapes[task->shape];
 		draft_plan_take_turns(draft, batch.shape);
-		((batch.shape->nodes > 1) ? plan_several_node_tasks
-					  : plan_one_node_tasks)(draft, &batch);
+		((batch.shape->request.nodes > 1)
+			 ? plan_several_node_tasks
+			 : plan_one_node_tasks)(draft, &batch);
 		batch.count = 0;
 	}
 	planner->count = kept;

@@ -66,10 +66,12 @@ static void _choose_nodes(const draft_plan_t *draft, const shape_t *shape,
 			  double size, offer_t *offers, size_t count,
 			  choice_t *best)
 {
+	ht_resources_t holds;
+
 	best->end = INFINITY;
 	for (size_t i = 0; i < count; i++)
-		offers[i].start =
-			agenda_earliest(&draft->agendas[offers[i].host], shape);
+		offers[i].start = draft_plan_earliest(draft, offers[i].host,
+						      shape, &holds);
 	qsort(offers, count, sizeof(*offers), _by_start);
 	for (double least = INFINITY; least > 0;) {
 		double next = 0;
@@ -78,8 +80,8 @@ static void _choose_nodes(const draft_plan_t *draft, const shape_t *shape,
 			if (offers[i].speed < least)
 				next = fmax(next, offers[i].speed);
 		if ((least = next * DISTINCT_SPEED) > 0)
-			_try_speed(offers, count, shape->nodes, size, least,
-				   best);
+			_try_speed(offers, count, shape->request.nodes, size,
+				   least, best);
 	}
 }
 
@@ -87,8 +89,10 @@ void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch)
 {
 	const run_nodes_t *nodes = draft->nodes;
 	const shape_t *shape = batch->shape;
-	choice_t best = { .hosts = ht_alloc(shape->nodes, sizeof(uint32_t)),
-			  .trial = ht_alloc(shape->nodes, sizeof(uint32_t)) };
+	choice_t best = {
+		.hosts = ht_alloc(shape->request.nodes, sizeof(uint32_t)),
+		.trial = ht_alloc(shape->request.nodes, sizeof(uint32_t))
+	};
 	offer_t *offers = ht_alloc(nodes->host_count, sizeof(*offers));
 	size_t count = 0;
 
@@ -105,10 +109,13 @@ void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch)
 			break;
 		draft_plan_book(draft, batch->tasks[i], shape, best.hosts,
 				best.start, best.end);
-		for (uint32_t n = 0; n < shape->nodes; n++) {
-			agenda_claim(&draft->agendas[best.hosts[n]], shape);
-			agenda_release(&draft->agendas[best.hosts[n]], shape,
-				       best.end);
+		for (uint32_t n = 0; n < shape->request.nodes; n++) {
+			ht_resources_t holds;
+
+			draft_plan_earliest(draft, best.hosts[n], shape,
+					    &holds);
+			ht_timeline_take(&draft->timelines[best.hosts[n]],
+					 &holds, best.start, best.end);
 		}
 	}
 	free(offers);

@@ -24,28 +24,29 @@ _Noreturn static void _become_srun(const session_t *session,
 	srun_forget_resources();
 	process_describe_task(task->line, task_attempt_number(task),
 			      run_nodes_attempt_factor(nodes, attempt),
-			      shape->cpus);
+			      shape->request.cpus_per_task);
 	srun_begin(&srun, nodes->allocation,
 		   nodes->hosts[attempt->hosts[0]].node->component);
 	srun_add(&srun, "--job-name=task-%zu", task->line);
 	srun_add(&srun, "--nodelist=%s", attempt_nodes(session, attempt));
-	srun_add(&srun, "--nodes=%u", shape->nodes);
-	srun_add(&srun, "--ntasks=%u", shape->nodes * shape->ranks);
-	srun_add(&srun, "--ntasks-per-node=%u", shape->ranks);
-	srun_add(&srun, "--cpus-per-task=%u", shape->cpus);
+	srun_add(&srun, "--nodes=%u", shape->request.nodes);
+	srun_add(&srun, "--ntasks=%u",
+		 shape->request.nodes * shape->request.tasks_per_node);
+	srun_add(&srun, "--ntasks-per-node=%u", shape->request.tasks_per_node);
+	srun_add(&srun, "--cpus-per-task=%u", shape->request.cpus_per_task);
 	srun_add(&srun, "--exact");
 	/* Shares the job's memory instead of taking all of it. */
 	srun_add(&srun, "--mem=0");
 	srun_add(&srun, "--kill-on-bad-exit");
 	srun_add(&srun, "--quiet");
-	if (!shape->gpus)
+	if (!shape->request.gpus)
 		srun_add(&srun, "--gres=none");
-	else if (shape->nodes == 1)
+	else if (shape->request.nodes == 1)
 		srun_add(&srun, "%s%u",
 			 link_gpu_option(&session->links[attempt->hosts[0]]),
-			 shape->gpus);
+			 shape->request.gpus);
 	else
-		srun_add(&srun, "--gres=gpu:%u", shape->gpus);
+		srun_add(&srun, "--gres=gpu:%u", shape->request.gpus);
 	srun_add(&srun, "/bin/sh");
 	srun_add(&srun, "-c");
 	/* The space keeps "-x" from the shell's options, and ":" from srun's.

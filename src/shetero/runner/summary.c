@@ -24,7 +24,8 @@ static double _factor(const run_node_t *host, resource_t resource)
 {
 	shape_t shape = shape_default();
 
-	shape.gpus = (resource == ON_GPUS);
+	if (resource == ON_GPUS)
+		ht_request_set(&shape.request, "gpus-per-node", "1", NULL);
 	return _slots(host, resource) ? host_factor(host, &shape) : NAN;
 }
 
@@ -61,12 +62,13 @@ static void _deal(const run_nodes_t *nodes, resource_t resource,
 	for (size_t i = 0; i < nodes->list->count; i++) {
 		const task_t *task = &nodes->list->tasks[i];
 		const shape_t *shape = &nodes->list->shapes[task->shape];
-		uint32_t width = (resource == ON_GPUS) ? shape->gpus
+		uint32_t width = (resource == ON_GPUS) ? shape->request.gpus
 						       : shape_node_cpus(shape);
 		double speed = _observed_factor(
 			nodes, &nodes->hosts[task->host], resource);
 
-		for (size_t n = width * shape->nodes; n && task->seconds; n--) {
+		for (size_t n = width * shape->request.nodes;
+		     n && task->seconds; n--) {
 			loads[next] += task->seconds * speed / speeds[next];
 			next = (next + 1) % slots;
 		}

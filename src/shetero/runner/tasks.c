@@ -7,7 +7,6 @@
 #include "src/common/base/text.h"
 #include "src/shetero/runner/lines.h"
 
-#define MAX_NEED 65535
 #define MIN_SIZE 1e-9
 #define MAX_SIZE 1e18
 
@@ -18,45 +17,42 @@ typedef struct {
 
 shape_t shape_default(void)
 {
-	return (shape_t){
-		.nodes = 1, .ranks = 1, .cpus = 1, .gpu_type = "gpu"
-	};
+	return (shape_t){ .request = { .nodes = 1,
+				       .max_nodes = 1,
+				       .tasks_per_node = 1,
+				       .cpus_per_task = 1 } };
 }
 
-static int _set_count(uint32_t *count, const char *key, const char *value,
-		      unsigned least, ht_error_t *error)
+static int _set_option(shape_t *shape, const char *option, const char *key,
+		       const char *value, ht_error_t *error)
 {
+	ht_request_t *request = &shape->request;
+	bool is_gpus = !strcasecmp(key, "gpus");
+	const char *count = is_gpus ? strrchr(value, ':') : NULL;
 	uint64_t number;
 
-	if (!ht_parse_unsigned(value, &number) || (number < least) ||
-	    (number > MAX_NEED))
+	if (!ht_parse_unsigned(count ? (count + 1) : value, &number) ||
+	    (number > HT_MAX_TASK_CPUS) ||
+	    (ht_request_set(request, option, value, NULL) != HT_OPTION_SET))
 		return HT_FAIL(error,
-			       "%s: expected a whole number from %u to %d, not "
+			       "%s: expected a whole number from %d to %d, not "
 			       "\"%.40s\"",
-			       key, least, MAX_NEED, value);
-	*count = number;
+			       key, !is_gpus, HT_MAX_TASK_CPUS, value);
 	return 0;
 }
 
 int shape_set(shape_t *shape, const char *key, const char *value,
 	      ht_error_t *error)
 {
-	const char *colon = strrchr(value, ':');
-
 	if (!strcasecmp(key, "cpus"))
-		return _set_count(&shape->cpus, key, value, 1, error);
-	if (!strcasecmp(key, "gpus")) {
-		snprintf(shape->gpu_type, sizeof(shape->gpu_type), "gpu%s%.*s",
-			 colon ? ":" : "", colon ? (int) (colon - value) : 0,
-			 value);
-		return _set_count(&shape->gpus, key,
-				  colon ? (colon + 1) : value, 0, error);
-	}
+		return _set_option(shape, "cpus-per-task", key, value, error);
+	if (!strcasecmp(key, "gpus"))
+		return _set_option(shape, "gpus-per-node", key, value, error);
 	shape->step = true;
 	if (!strcasecmp(key, "nodes"))
-		return _set_count(&shape->nodes, key, value, 1, error);
+		return _set_option(shape, "nodes", key, value, error);
 	if (!strcasecmp(key, "ntasks-per-node"))
-		return _set_count(&shape->ranks, key, value, 1, error);
+		return _set_option(shape, "ntasks-per-node", key, value, error);
 	if (!strcasecmp(key, "step"))
 		return *value ? HT_FAIL(error, "step takes no value") : 0;
 	return HT_FAIL(error,
@@ -132,11 +128,8 @@ static int _find_shape(task_list_t *list, const shape_t *shape, uint32_t *index,
 		const shape_t *known = &list->shapes[*index];
 
 		if ((known->step == shape->step) &&
-		    (known->nodes == shape->nodes) &&
-		    (known->ranks == shape->ranks) &&
-		    (known->cpus == shape->cpus) &&
-		    (known->gpus == shape->gpus) &&
-		    !strcasecmp(known->gpu_type, shape->gpu_type))
+		    !memcmp(&known->request, &shape->request,
+			    sizeof(shape->request)))
 			return 0;
 	}
 	if (list->shape_count == TASKS_MAX_SHAPES)

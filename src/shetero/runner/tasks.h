@@ -13,11 +13,8 @@
 /* What a task needs. */
 typedef struct {
 	bool step;
-	uint32_t nodes;
-	uint32_t ranks; /* on each node */
-	uint32_t cpus; /* for each rank */
-	uint32_t gpus; /* on each node */
-	char gpu_type[HT_GPU_TYPE_SIZE]; /* "gpu" for any */
+	/* It states its nodes, its tasks on each, and their CPUs. */
+	ht_request_t request;
 } shape_t;
 
 typedef enum {
@@ -66,5 +63,6 @@ int shape_set(shape_t *shape, const char *key, const char *value,
 
 static inline uint32_t shape_node_cpus(const shape_t *shape)
 {
-	return shape->ranks * shape->cpus;
+	return (uint32_t) shape->request.tasks_per_node *
+	       shape->request.cpus_per_task;
 }

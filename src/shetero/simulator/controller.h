@@ -1,34 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The simulated controller's records, shared by the files of a replay. */
+/* The simulated controller's records. */
 #pragma once
 
 #include "src/common/base/heap.h"
 #include "src/common/policy/engine.h"
+#include "src/common/policy/stock_model.h"
 #include "src/shetero/simulator/replay.h"
 
 /* What Slurm plans with for a job that has no time limit. */
 #define YEAR (365.0 * 24 * 3600)
 
 typedef struct {
-	double time; /* of its start while it runs, and then of its end */
-	ht_share_t *shares;
-	uint32_t share_count;
-	uint32_t open_parents;
-	uint32_t first_child;
+	double start;
+	double end; /* known from its start on */
+	const trace_needs_t *needs; /* these three follow its variant */
+	double work;
+	float limit;
+	ht_grant_t *grants;
+	uint32_t grant_count;
+	uint32_t open_links;
+	uint32_t tasks_left; /* of the array that it is first in */
 	uint8_t state;
 	bool overran; /* it is killed at its limit, though it once completed */
+	bool task_overran; /* the same of any task of its array */
 	bool leads; /* it is the first of a workflow */
 } simulated_job_t;
 
 typedef struct {
-	ht_share_t used;
-	uint32_t *tenants;
-	uint32_t tenant_count;
-	/* In a pass: a job that starts here must end by then. */
-	double open_until;
-	/* In a backfill pass: when its last reservation ends. */
-	double reserved_until;
-} simulated_node_t;
+	uint32_t *jobs;
+	uint32_t count;
+} running_jobs_t;
 
 typedef struct {
 	const replay_t *replay;
@@ -40,56 +41,28 @@ typedef struct {
 
 	/* The jobs of this replay. The engine's id is the index plus 1. */
 	const trace_job_t *jobs;
+	simulated_job_t *runs;
 	size_t job_count;
 	size_t submitted;
-	simulated_job_t *runs; /* one more than there are jobs */
-	uint32_t *children;
 	size_t queued; /* pending, with their dependencies met */
+	size_t awaited; /* see job_result_t; SIZE_MAX if none ever was */
+	bool has_variants;
 	ht_heap_t ends;
 
-	simulated_node_t *nodes;
-	uint32_t *stock_order; /* node indices, as stock Slurm tries them */
-	uint64_t free_cpus;
-	ht_share_t *choice; /* scratch, with room for every node */
+	/* By node. */
+	ht_resources_t *free;
+	running_jobs_t *running;
+	double *open_until; /* in a pass: a job that starts there must end by
+			       then */
+	int64_t free_cpus;
+	ht_node_order_t order;
+	ht_stock_model_t stock;
+	double limit_end; /* of the job that is being placed */
+
 	outcome_t outcome;
 } controller_t;
 
-typedef enum {
-	CHOICE_MADE,
-	CHOICE_WAITS, /* it fits, but is advised to wait */
-	CHOICE_NO_ROOM
-} choice_t;
-
-static inline double job_planning_limit(const trace_job_t *job)
+static inline double job_planning_limit(const simulated_job_t *run)
 {
-	return (job->limit > 0) ? job->limit : YEAR;
+	return (run->limit > 0) ? run->limit : YEAR;
 }
-
-/* jobs.c */
-void jobs_link(controller_t *controller);
-void jobs_submit(controller_t *controller, uint32_t index);
-/* On the first "count" of world->choice. */
-void jobs_start(controller_t *controller, uint32_t index, size_t count);
-void jobs_end(controller_t *controller, uint32_t index);
-
-/* nodes.c */
-void nodes_create(controller_t *controller);
-void nodes_free(controller_t *controller);
-/* Puts the nodes that the job would start on now into world->choice. */
-choice_t nodes_choose(controller_t *controller, uint32_t index, size_t *count);
-/* What the job would take of a node beside "used"; no CPUs if it cannot. */
-ht_share_t nodes_share(const controller_t *controller, const trace_job_t *job,
-		       uint32_t node, const ht_share_t *used);
-void nodes_occupy(controller_t *controller, uint32_t index);
-void nodes_release(controller_t *controller, uint32_t index);
-double nodes_rate(const controller_t *controller, const trace_job_t *job,
-		  const ht_share_t *share);
-
-/* passes.c */
-typedef struct {
-	size_t started;
-	size_t waiting;
-	size_t blocked;
-} pass_result_t;
-
-pass_result_t passes_run(controller_t *controller, bool backfill);

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "src/shetero/formats/config/slurm_conf.h"
+#include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/source.h"
+#include "src/shetero/slurm/site_live.h"
 
 #define MAX_USERS 100000
 
@@ -91,9 +93,11 @@ static void _load_site(input_t *input)
 		cli_die("%s; --conf names a slurm.conf", error.text);
 	if (!site->cluster.node_count)
 		cli_die("the cluster has no nodes");
+	/* A replay is of the whole cluster, whatever is down just now. */
+	for (size_t i = 0; i < site->cluster.node_count; i++)
+		site->cluster.nodes[i].unavailable = false;
 	if (input->parameters)
 		_add_parameters(site, input->parameters);
-	replay_prepare_site(site);
 }
 
 /* Adds a history to the trace, or a workflow to the files. */
@@ -158,7 +162,7 @@ void input_load(input_t *input, char **paths, int count)
 		cli_die("a job history goes with neither workflow files nor "
 			"their options");
 	if (stream->file_count &&
-	    stream_generate(&input->trace, stream, &error))
+	    stream_generate(&input->trace, stream, &cli_warnings, &error))
 		cli_die("%s", error.text);
 	for (size_t i = 0; i < stream->file_count; i++)
 		workflow_free(&files[i]);

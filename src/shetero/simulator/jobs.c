@@ -1,190 +1,183 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A simulated job's life, and what the engine is told of it. */
+#include "src/shetero/simulator/jobs.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "src/shetero/simulator/controller.h"
+#include "src/shetero/simulator/nodes.h"
 
 #define TOP_PRIORITY 0xf0000000U
+/* Arrays have ids that no job has. */
+#define ARRAY_IDS 0x80000000U
+/* A coarse end is a multiple of the power of two next below this share of it.
+ */
+#define COARSE_SHARE 0.02
 
-/* The index of a job's parent in this replay, or -1. */
-static int64_t _parent(const controller_t *controller, const trace_job_t *job,
-		       uint32_t i)
+static const graph_t *_graph(const controller_t *controller)
 {
-	return (int64_t) controller->replay->trace
-		       ->parents[job->first_parent + i] -
-	       (int64_t) controller->replay->first;
+	return &controller->replay->trace->graph;
 }
 
-/* Job j's children start at runs[j].first_child, and end at the next job's. */
-void jobs_link(controller_t *controller)
+static job_result_t *_result(const controller_t *controller, uint32_t index)
 {
-	simulated_job_t *runs = controller->runs;
+	return controller->replay->results ? &controller->replay->results[index]
+					   : NULL;
+}
 
-	for (size_t j = 0; j < controller->job_count; j++)
-		for (uint32_t i = 0; i < controller->jobs[j].parent_count; i++)
-			if (_parent(controller, &controller->jobs[j], i) >= 0)
-				runs[_parent(controller, &controller->jobs[j],
-					     i)]
-					.first_child++;
-	for (size_t j = 1; j <= controller->job_count; j++)
-		runs[j].first_child += runs[j - 1].first_child;
-	controller->children = ht_alloc(runs[controller->job_count].first_child,
-					sizeof(uint32_t));
-	for (size_t j = controller->job_count; j--;) {
-		for (uint32_t i = 0; i < controller->jobs[j].parent_count;
-		     i++) {
-			int64_t parent =
-				_parent(controller, &controller->jobs[j], i);
+/* The index of its array's first task, or its own. */
+static uint32_t _array_head(const controller_t *controller, uint32_t index)
+{
+	uint32_t place = controller->jobs[index].array_place;
 
-			if (parent >= 0)
-				controller
-					->children[--runs[parent].first_child] =
-					j;
-		}
+	return place ? (index - HT_MIN(place - 1, index)) : index;
+}
+
+void jobs_prepare(controller_t *controller)
+{
+	for (uint32_t i = 0; i < controller->job_count; i++) {
+		const trace_job_t *job = &controller->jobs[i];
+		job_result_t *result = _result(controller, i);
+
+		controller->runs[i] = (simulated_job_t){ .needs = job->needs,
+							 .work = job->work,
+							 .limit = job->limit };
+		controller->runs[_array_head(controller, i)].tasks_left++;
+		controller->has_variants |= !!job->variants;
+		controller->awaited += result && result->awaited;
+		if (result && job->variants)
+			result->variant = job->variants->variants;
 	}
+	if (!controller->awaited)
+		controller->awaited = SIZE_MAX;
 }
 
 static ht_view_t _view(const controller_t *controller, uint32_t index)
 {
 	const trace_job_t *job = &controller->jobs[index];
 	const simulated_job_t *run = &controller->runs[index];
+	ht_view_t view = { .facts = run->needs->facts,
+			   .request = run->needs->request,
+			   .name = job->kind,
+			   .grants = run->grants,
+			   .grant_count = run->grant_count };
+	ht_facts_t *facts = &view.facts;
 
-	return (ht_view_t){
-		.facts = { .id = index + 1,
-			   .uid = job->user,
-			   .array_task = HT_NO_TASK,
-			   .state = run->state,
-			   .submit = job->submit,
-			   .limit = job->limit,
-			   .priority = TOP_PRIORITY - index,
-			   .level = controller->cluster
-					    ->partitions[job->partition]
-					    .tier,
-			   .peers = ((uint32_t) job->user << 16) |
-				    job->partition,
-			   .partition_count = 1,
-			   .partitions = { job->partition },
-			   .demand = { .nodes = job->nodes ? job->nodes
-							   : job->cpus,
-				       .cpus = job->nodes ? job->cpus : 1,
-				       .gpus = job->gpus,
-				       .exclusive = job->exclusive,
-				       .may_span = (job->nodes != 1),
-				       .memory_mb = job->memory_mb,
-				       .gpu = job->gpu } },
-		.name = job->kind,
-		.shares = run->shares,
-		.share_count = run->share_count,
-	};
+	facts->id = index + 1;
+	facts->uid = job->user;
+	facts->array_task = job->array_place ? job->array_place : HT_NO_TASK;
+	if (job->array_place)
+		facts->array_id = ARRAY_IDS + _array_head(controller, index);
+	facts->state = run->state;
+	facts->submit = job->submit;
+	facts->limit = run->limit;
+	facts->priority =
+		job->live ? job->live->priority : (TOP_PRIORITY - index);
+	facts->peers = (job->user << 16) | facts->partitions[0];
+	facts->constraints = (uint32_t) (uintptr_t) facts->reach;
+	if (job->live) {
+		facts->not_before = job->live->not_before;
+		*(ht_reason_stops_steering(job->live->reason)
+			  ? &facts->unsteered
+			  : &facts->cannot_wait) = job->live->reason;
+		view.start = job->live->grants ? run->start : 0;
+	}
+	if (job->variants) {
+		view.variants = job->variants->variants;
+		view.variant_count = job->variants->count;
+	}
+	return view;
 }
 
-static void _tell_engine(controller_t *controller, uint32_t index)
+static void _tell_engine(controller_t *controller, uint32_t index,
+			 const ht_link_t *links, size_t link_count)
 {
+	const trace_job_t *job = &controller->jobs[index];
 	ht_view_t view = _view(controller, index);
+	const ht_partition_t *partition =
+		&controller->cluster->partitions[view.facts.partitions[0]];
+	char comment[128];
 
+	view.links = links;
+	view.link_count = link_count;
+	if ((controller->replay->policy == POLICY_HETERO) &&
+	    (view.facts.state == HT_PENDING)) {
+		/* The engine would leave excluded jobs out of the statistics.
+		 */
+		bool off = job->opted_out ||
+			   !ht_settings_cover_partition(&controller->settings,
+							partition->name);
+
+		snprintf(comment, sizeof(comment), "hetero:%sest=%.6f,kind=%s",
+			 off ? "off," : "", job->hint, job->kind);
+		view.comment = comment;
+	}
 	ht_engine_update(controller->engine, &view, controller->now);
+}
+
+static void _finish(controller_t *controller, uint32_t index, ht_state_t state)
+{
+	const job_result_t *result = _result(controller, index);
+
+	controller->runs[index].state = state;
+	controller->runs[index].end = controller->now;
+	controller->awaited -= result && result->awaited;
+	_tell_engine(controller, index, NULL, 0);
 }
 
 static void _cancel(controller_t *controller, uint32_t index)
 {
-	simulated_job_t *run = &controller->runs[index];
-
-	run->state = HT_CANCELLED;
-	run->overran = true;
-	run->time = controller->now;
-	_tell_engine(controller, index);
+	controller->runs[index].overran = true;
+	_finish(controller, index, HT_CANCELLED);
 }
 
-void jobs_submit(controller_t *controller, uint32_t index)
+static bool _is_met(const controller_t *controller, const graph_edge_t *link,
+		    uint32_t parent)
 {
-	const trace_job_t *job = &controller->jobs[index];
-	ht_link_t *links = ht_alloc(job->parent_count, sizeof(*links));
-	ht_view_t view = _view(controller, index);
-	simulated_job_t *run = &controller->runs[index];
-	bool doomed = false, off = job->opted_out;
-	char comment[128];
+	const simulated_job_t *run = &controller->runs[parent];
 
-	for (uint32_t i = 0; i < job->parent_count; i++) {
-		int64_t parent = _parent(controller, job, i);
-		bool met;
+	if (link->type == HT_AFTER_START)
+		return run->state != HT_PENDING;
+	return link->whole_array ? !run->tasks_left
+				 : ht_state_is_final(run->state);
+}
 
-		if (parent < 0)
+static bool _dooms(const simulated_job_t *parent, const graph_edge_t *link)
+{
+	return (link->type != HT_AFTER_START) &&
+	       (link->whole_array ? parent->task_overran : parent->overran);
+}
+
+/*
+ * Tells the submitted children that the parent has started, if "doomed" is
+ * NULL, or else that it or its whole array has ended. Cancelled ones join
+ * "doomed".
+ */
+static void _meet_links(controller_t *controller, uint32_t parent,
+			bool whole_array, uint32_t **doomed,
+			size_t *doomed_count)
+{
+	const simulated_job_t *run = &controller->runs[parent];
+	size_t first = controller->replay->first;
+
+	for (GRAPH_EACH_EDGE(&_graph(controller)->children, first + parent,
+			     link)) {
+		uint32_t index = link->task - first;
+		simulated_job_t *child = &controller->runs[index];
+		bool on_start = (link->type == HT_AFTER_START);
+
+		if (index >= controller->submitted)
+			break;
+		if ((child->state != HT_PENDING) || (on_start != !doomed) ||
+		    (!on_start && (link->whole_array != whole_array)))
 			continue;
-		met = ht_state_is_final(controller->runs[parent].state);
-		doomed |= met && controller->runs[parent].overran;
-		run->open_parents += !met;
-		links[view.link_count++] =
-			(ht_link_t){ .id = parent + 1,
-				     .type = HT_AFTER_ANY,
-				     .state =
-					     met ? HT_LINK_MET : HT_LINK_OPEN };
+		if (_dooms(run, link)) {
+			_cancel(controller, index);
+			HT_PUSH(*doomed, *doomed_count, index);
+		} else {
+			controller->queued += !--child->open_links;
+		}
 	}
-	/* The engine would leave excluded jobs out of the statistics. */
-	off |= !ht_settings_cover_partition(
-		&controller->settings,
-		controller->cluster->partitions[job->partition].name);
-	snprintf(comment, sizeof(comment), "hetero:%sest=%.6f,kind=%s",
-		 off ? "off," : "", job->hint, job->kind);
-	view.comment =
-		(controller->replay->policy == POLICY_HETERO) ? comment : NULL;
-	view.links = links;
-	ht_engine_update(controller->engine, &view, controller->now);
-	free(links);
-	if (doomed)
-		_cancel(controller, index);
-	else
-		controller->queued += !run->open_parents;
-}
-
-static double _factor(const controller_t *controller, const trace_job_t *job,
-		      const simulated_job_t *run)
-{
-	const ht_cluster_t *cluster = controller->cluster;
-	double slowest = INFINITY;
-
-	for (uint32_t i = 0; i < run->share_count; i++) {
-		const ht_node_t *node = &cluster->nodes[run->shares[i].node];
-		double factor =
-			job->gpu ? ht_class_factor(
-					   &cluster->classes[node->class_index],
-					   job->gpu)
-				 : 0;
-
-		slowest = fmin(slowest,
-			       (factor > 0) ? factor : node->traits.perf);
-	}
-	return slowest;
-}
-
-void jobs_start(controller_t *controller, uint32_t index, size_t count)
-{
-	const trace_job_t *job = &controller->jobs[index];
-	totals_t *totals = &controller->outcome.users[job->user];
-	simulated_job_t *run = &controller->runs[index];
-	double seconds;
-
-	run->state = HT_RUNNING;
-	run->time = controller->now;
-	run->share_count = count;
-	run->shares = ht_alloc(count, sizeof(*run->shares));
-	memcpy(run->shares, controller->choice, count * sizeof(*run->shares));
-	seconds = job->work / _factor(controller, job, run);
-	/* Rounding must not kill a job that once ran for just its limit. */
-	if ((job->limit > 0) && (seconds > job->limit * (1 + 1e-6))) {
-		seconds = job->limit;
-		run->overran = (job->state == HT_COMPLETED);
-		totals->timeouts += run->overran;
-	}
-	seconds += controller->replay->launch;
-	for (size_t i = 0; i < count; i++)
-		totals->billed +=
-			seconds * nodes_rate(controller, job, &run->shares[i]);
-	controller->queued--;
-	nodes_occupy(controller, index);
-	ht_heap_push(&controller->ends, controller->now + seconds, index);
-	_tell_engine(controller, index);
 }
 
 /* What depends on a job that was killed never runs. */
@@ -195,26 +188,198 @@ static void _release_children(controller_t *controller, uint32_t first)
 
 	HT_PUSH(ended, count, first);
 	for (size_t i = 0; i < count; i++) {
-		const simulated_job_t *parent = &controller->runs[ended[i]];
+		uint32_t index = ended[i],
+			 head = _array_head(controller, index);
 
-		for (uint32_t c = parent->first_child;
-		     (c < parent[1].first_child) &&
-		     (controller->children[c] < controller->submitted);
-		     c++) {
-			uint32_t index = controller->children[c];
-			simulated_job_t *child = &controller->runs[index];
-
-			if (child->state != HT_PENDING)
-				continue;
-			if (parent->overran) {
-				_cancel(controller, index);
-				HT_PUSH(ended, count, index);
-			} else {
-				controller->queued += !--child->open_parents;
-			}
-		}
+		_meet_links(controller, index, false, &ended, &count);
+		controller->runs[head].task_overran |=
+			controller->runs[index].overran;
+		if (!--controller->runs[head].tasks_left)
+			_meet_links(controller, head, true, &ended, &count);
 	}
 	free(ended);
+}
+
+void jobs_submit(controller_t *controller, uint32_t index)
+{
+	const graph_side_t *parents = &_graph(controller)->parents;
+	const trace_live_t *live = controller->jobs[index].live;
+	size_t first = controller->replay->first, count = 0;
+	ht_link_t *links =
+		ht_alloc(graph_degree(parents, first + index), sizeof(*links));
+	simulated_job_t *run = &controller->runs[index];
+	bool doomed = false;
+
+	for (GRAPH_EACH_EDGE(parents, first + index, edge)) {
+		uint32_t parent = edge->task - first;
+		bool met, on_start = (edge->type == HT_AFTER_START),
+			  whole_array = edge->whole_array && !on_start;
+
+		if (edge->task < first)
+			continue;
+		met = _is_met(controller, edge, parent);
+		doomed |= met && _dooms(&controller->runs[parent], edge);
+		run->open_links += !met;
+		links[count++] = (ht_link_t){
+			.id = whole_array ? (ARRAY_IDS + parent) : (parent + 1),
+			.whole_array = whole_array,
+			.type = on_start ? HT_AFTER_START : HT_AFTER_ANY,
+			.state = met ? HT_LINK_MET : HT_LINK_OPEN,
+			.delay = edge->label,
+		};
+	}
+	_tell_engine(controller, index, links, count);
+	free(links);
+	if (doomed) {
+		_cancel(controller, index);
+		_release_children(controller, index);
+		return;
+	}
+	controller->queued += !run->open_links;
+	if (live && live->grants)
+		jobs_start(controller, index, live->grants, live->grant_count);
+}
+
+static void _switch(controller_t *controller, uint32_t index, const char *name)
+{
+	const trace_variants_t *set = controller->jobs[index].variants;
+	simulated_job_t *run = &controller->runs[index];
+	job_result_t *result = _result(controller, index);
+	size_t at = 0;
+
+	while (strcmp(set->variants[at].name, name) != 0)
+		at++;
+	run->needs = set->needs[at];
+	run->work = set->variants[at].estimate;
+	if (set->variants[at].minutes)
+		run->limit = 60.0F * (float) set->variants[at].minutes;
+	if (result)
+		result->variant = &set->variants[at];
+	_tell_engine(controller, index, NULL, 0);
+}
+
+bool jobs_switch_variants(controller_t *controller)
+{
+	ht_switch_t *switches = NULL;
+	size_t count =
+		controller->has_variants
+			? ht_engine_choose_variants(controller->engine,
+						    controller->now, &switches)
+			: 0;
+
+	for (size_t i = 0; i < count; i++)
+		_switch(controller, switches[i].id - 1,
+			switches[i].better[0].name);
+	free(switches);
+	return count;
+}
+
+/* Of its slowest node. */
+static double _factor(const ht_cluster_t *cluster, const simulated_job_t *run)
+{
+	const char *gpu = ht_request_gpu(&run->needs->request);
+	double slowest = INFINITY;
+
+	for (uint32_t i = 0; i < run->grant_count; i++) {
+		const ht_node_t *node = &cluster->nodes[run->grants[i].node];
+		double factor =
+			gpu ? ht_class_factor(
+				      &cluster->classes[node->class_index], gpu)
+			    : 0;
+
+		slowest = fmin(slowest,
+			       (factor > 0) ? factor : node->traits.perf);
+	}
+	return slowest;
+}
+
+double jobs_run_time(const controller_t *controller, uint32_t index,
+		     double factor)
+{
+	const simulated_job_t *run = &controller->runs[index];
+	double seconds = (controller->jobs[index].timing == TIMING_FIXED)
+				 ? run->work
+				 : (run->work / factor);
+
+	return (run->limit > 0) ? fmin(seconds, run->limit) : seconds;
+}
+
+/* Rounding must not kill a job that once ran for just its limit. */
+static bool _overruns(const controller_t *controller, uint32_t index,
+		      double factor)
+{
+	const trace_job_t *job = &controller->jobs[index];
+	const simulated_job_t *run = &controller->runs[index];
+
+	return (job->timing == TIMING_WORK) && (job->state == HT_COMPLETED) &&
+	       (run->limit > 0) &&
+	       (run->work / factor > run->limit * (1 + 1e-6));
+}
+
+static double _end_after(const controller_t *controller, double seconds)
+{
+	double end = controller->now + seconds, unit;
+
+	if (!controller->replay->coarse || (seconds <= 0))
+		return end;
+	unit = exp2(floor(log2(seconds * COARSE_SHARE)));
+	return fmax(controller->now, round(end / unit) * unit);
+}
+
+static double _billing_rate(const controller_t *controller,
+			    const simulated_job_t *run)
+{
+	double rate = 0;
+
+	for (uint32_t i = 0; i < run->grant_count; i++) {
+		const ht_grant_t *grant = &run->grants[i];
+		int partition = ht_facts_partition_of(
+			&run->needs->facts, controller->cluster, grant->node);
+
+		rate += ht_billing_rate(
+			&controller->billing[HT_MAX(partition, 0)],
+			&controller->cluster->nodes[grant->node],
+			&grant->holds);
+	}
+	return rate;
+}
+
+void jobs_start(controller_t *controller, uint32_t index,
+		const ht_grant_t *grants, size_t count)
+{
+	const trace_job_t *job = &controller->jobs[index];
+	const trace_live_t *running =
+		(job->live && job->live->grants) ? job->live : NULL;
+	totals_t *totals = &controller->outcome.users[job->user];
+	simulated_job_t *run = &controller->runs[index];
+	job_result_t *result = _result(controller, index);
+	double factor, seconds;
+
+	run->state = HT_RUNNING;
+	run->grant_count = count;
+	run->grants = memcpy(ht_alloc(count, sizeof(*grants)), grants,
+			     count * sizeof(*grants));
+	nodes_sort_grants(run->grants, count);
+	factor = _factor(controller->cluster, run);
+	seconds = running ? running->left
+			  : (jobs_run_time(controller, index, factor) +
+			     controller->replay->launch);
+	run->start = controller->now - (running ? running->elapsed : 0);
+	run->end = _end_after(controller, seconds);
+	run->overran = _overruns(controller, index, factor);
+	totals->timeouts += run->overran;
+	totals->billed += seconds * _billing_rate(controller, run);
+	if (result)
+		result->end = run->end;
+	if (result && result->class_ends)
+		result->class_ends[controller->cluster->nodes[grants->node]
+					   .class_index] = run->end;
+
+	controller->queued--;
+	nodes_occupy(controller, index);
+	ht_heap_push(&controller->ends, run->end, index);
+	_tell_engine(controller, index, NULL, 0);
+	_meet_links(controller, index, false, NULL, NULL);
 }
 
 void jobs_end(controller_t *controller, uint32_t index)
@@ -222,11 +387,10 @@ void jobs_end(controller_t *controller, uint32_t index)
 	simulated_job_t *run = &controller->runs[index];
 
 	nodes_release(controller, index);
-	free(run->shares);
-	run->shares = NULL;
-	run->share_count = 0;
-	run->time = controller->now;
-	run->state = run->overran ? HT_TIMEOUT : controller->jobs[index].state;
-	_tell_engine(controller, index);
+	free(run->grants);
+	run->grants = NULL;
+	run->grant_count = 0;
+	_finish(controller, index,
+		run->overran ? HT_TIMEOUT : controller->jobs[index].state);
 	_release_children(controller, index);
 }

@@ -1,144 +1,133 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Slurm's two walks down the queue: the main pass, and backfill. */
+#include "src/shetero/simulator/passes.h"
+
 #include <math.h>
 
-#include "src/shetero/simulator/controller.h"
+#include "src/shetero/simulator/jobs.h"
+#include "src/shetero/simulator/nodes.h"
 
 /* Slurm's default bf_max_job_test. */
 #define BACKFILL_DEPTH 500
 /* Slurm reserves for every job that it tests; the later ones rarely matter. */
 #define MAX_RESERVATIONS 16
 
-static ht_share_t _held_on(const simulated_job_t *run, uint32_t node)
-{
-	uint32_t i = 0;
-
-	while (run->shares[i].node != node)
-		i++;
-	return run->shares[i];
-}
-
-static double _limit_end(const controller_t *controller, uint32_t index)
-{
-	return controller->runs[index].time +
-	       job_planning_limit(&controller->jobs[index]);
-}
-
-/* When the node can take its part of the job, going by time limits. */
-static double _free_at(const controller_t *controller, const trace_job_t *job,
-		       uint32_t node, ht_heap_t *releases)
-{
-	const simulated_node_t *host = &controller->nodes[node];
-	double at = fmax(controller->now, host->reserved_until);
-	uint32_t needed =
-		HT_MIN(job->cpus, controller->cluster->nodes[node].cpus);
-	ht_share_t used = host->used;
-
-	releases->count = 0;
-	for (uint32_t i = 0; i < host->tenant_count; i++)
-		ht_heap_push(releases, _limit_end(controller, host->tenants[i]),
-			     host->tenants[i]);
-	while (releases->count &&
-	       (nodes_share(controller, job, node, &used).cpus < needed)) {
-		ht_heap_item_t next = ht_heap_pop(releases);
-
-		at = fmax(at, next.key);
-		if (releases->count) {
-			ht_share_t held =
-				_held_on(&controller->runs[next.id], node);
-
-			used.cpus -= held.cpus;
-			used.gpus -= held.gpus;
-			used.memory_mb -= held.memory_mb;
-		}
-	}
-	return at;
-}
-
 /* Backfill reserves whole nodes: those that free first. */
-static void _reserve(controller_t *controller, const trace_job_t *job)
+static void _reserve(controller_t *controller, ht_timelines_t *timelines,
+		     uint32_t index, ht_allocation_t *allocation)
 {
-	int64_t missing = job->nodes ? job->nodes : job->cpus;
-	ht_heap_t soonest = { 0 }, releases = { 0 };
-	double start = controller->now;
-	size_t count = 0;
+	double limit = job_planning_limit(&controller->runs[index]),
+	       wait = nodes_earliest(controller, timelines, index,
+				     HT_ALL_CLASSES, limit, allocation);
 
-	for (size_t i = 0; i < controller->cluster->node_count; i++) {
-		uint32_t node = controller->stock_order[i];
+	for (uint32_t i = 0; isfinite(wait) && (i < allocation->count); i++) {
+		uint32_t node = allocation->grants[i].node;
+		ht_resources_t all =
+			ht_node_capacity(&controller->cluster->nodes[node]);
 
-		if (nodes_share(controller, job, node, &(ht_share_t){ 0 }).cpus)
-			ht_heap_push(&soonest,
-				     _free_at(controller, job, node, &releases),
-				     i);
+		ht_timeline_take(ht_timelines_of(timelines, node), &all, wait,
+				 wait + limit);
+		controller->open_until[node] = fmin(
+			controller->open_until[node], controller->now + wait);
 	}
-	while ((missing > 0) && soonest.count) {
-		ht_heap_item_t next = ht_heap_pop(&soonest);
-		uint32_t node = controller->stock_order[next.id];
-
-		start = next.key;
-		missing -=
-			job->nodes ? 1 : controller->cluster->nodes[node].cpus;
-		controller->choice[count++].node = node;
-	}
-	while (count--) {
-		simulated_node_t *host =
-			&controller->nodes[controller->choice[count].node];
-
-		host->open_until = fmin(host->open_until, start);
-		host->reserved_until = start + job_planning_limit(job);
-	}
-	ht_heap_free(&soonest);
-	ht_heap_free(&releases);
 }
 
-/* Closes the job's partition to those behind it. Gives whether any CPU is left.
+/* A timeline that is made later finds the job among the running ones. */
+static void _book_start(const controller_t *controller,
+			const ht_timelines_t *timelines, uint32_t index)
+{
+	const simulated_job_t *run = &controller->runs[index];
+
+	for (uint32_t i = 0; timelines->nodes && (i < run->grant_count); i++) {
+		ht_timeline_t *timeline =
+			&timelines->nodes[run->grants[i].node];
+
+		if (timeline->count)
+			ht_timeline_take(timeline, &run->grants[i].holds, 0,
+					 job_planning_limit(run));
+	}
+}
+
+/* Closes the job's partitions to those behind it. Gives whether a CPU is left.
  */
-static bool _block(controller_t *controller, const trace_job_t *job)
+static bool _block(controller_t *controller, uint32_t index)
 {
 	const ht_cluster_t *cluster = controller->cluster;
+	ht_facts_t facts = controller->runs[index].needs->facts;
 	bool open = false;
 
-	for (size_t i = 0; i < cluster->node_count; i++) {
-		simulated_node_t *host = &controller->nodes[i];
-
-		if (cluster->partitions[job->partition].has_node[i])
-			host->open_until = -INFINITY;
-		open |= (host->open_until > 0) &&
-			(host->used.cpus < cluster->nodes[i].cpus);
+	facts.reach = NULL;
+	for (uint32_t i = 0; i < cluster->node_count; i++) {
+		if (controller->free[i].of[HT_CPUS] <= 0)
+			continue;
+		if (ht_facts_partition_of(&facts, cluster, i) >= 0)
+			controller->open_until[i] = -INFINITY;
+		open |= (controller->open_until[i] > 0);
 	}
 	return open;
 }
 
+/* Once the job's turn has come, only running jobs stand between it and a class.
+ */
+static void _note_class_ends(controller_t *controller, uint32_t index,
+			     ht_allocation_t *allocation)
+{
+	const ht_cluster_t *cluster = controller->cluster;
+	const job_result_t *results = controller->replay->results;
+	double *ends = results ? results[index].class_ends : NULL;
+	const char *gpu =
+		ht_request_gpu(&controller->runs[index].needs->request);
+	ht_timelines_t timelines = nodes_timelines(controller, false);
+
+	for (int c = 0; ends && (c < cluster->class_count); c++) {
+		double factor = ht_class_factor(&cluster->classes[c], gpu), end;
+
+		if ((factor <= 0) || (ends[c] > 0))
+			continue;
+		end = jobs_run_time(controller, index, factor);
+		end += nodes_earliest(controller, &timelines, index,
+				      HT_CLASS_BIT(c), end, allocation);
+		if (isfinite(end))
+			ends[c] = controller->now + end;
+	}
+	ht_timelines_free(&timelines);
+}
+
 pass_result_t passes_run(controller_t *controller, bool backfill)
 {
+	const ht_allocation_t *chosen = &controller->stock.chosen;
+	ht_timelines_t timelines = nodes_timelines(controller, true);
+	ht_allocation_t allocation = { 0 };
 	pass_result_t result = { 0 };
 	uint32_t id;
 
-	for (size_t i = 0; i < controller->cluster->node_count; i++) {
-		controller->nodes[i].open_until = INFINITY;
-		controller->nodes[i].reserved_until = -INFINITY;
-	}
+	for (size_t i = 0; i < controller->cluster->node_count; i++)
+		controller->open_until[i] = INFINITY;
 	for (size_t place = 0;
 	     controller->free_cpus && (result.blocked < BACKFILL_DEPTH) &&
 	     (id = ht_engine_queue_at(controller->engine, place));
 	     place++) {
-		const trace_job_t *job = &controller->jobs[id - 1];
-		size_t count;
-		choice_t choice = nodes_choose(controller, id - 1, &count);
+		nodes_choice_t choice = nodes_choose(controller, id - 1);
 
-		if (choice == CHOICE_MADE) {
-			jobs_start(controller, id - 1, count);
+		if (choice != NODES_BUSY)
+			_note_class_ends(controller, id - 1, &allocation);
+		if (choice == NODES_CHOSEN) {
+			jobs_start(controller, id - 1, chosen->grants,
+				   chosen->count);
+			_book_start(controller, &timelines, id - 1);
 			result.started++;
-		} else if (choice == CHOICE_WAITS) {
+		} else if (choice == NODES_REFUSED) {
 			result.waiting++;
 		} else if (backfill) {
 			if (result.blocked++ < MAX_RESERVATIONS)
-				_reserve(controller, job);
+				_reserve(controller, &timelines, id - 1,
+					 &allocation);
 		} else {
 			result.blocked++;
-			if (!_block(controller, job))
+			if (!_block(controller, id - 1))
 				break;
 		}
 	}
+	ht_timelines_free(&timelines);
+	ht_allocation_free(&allocation);
 	return result;
 }

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 
 #include "src/shetero/report/progress.h"
-#include "src/shetero/simulator/controller.h"
+#include "src/shetero/simulator/jobs.h"
+#include "src/shetero/simulator/nodes.h"
+#include "src/shetero/simulator/passes.h"
 
 /* As with Slurm's MaxJobCount, further jobs wait outside a queue this long. */
 #define MAX_QUEUED 10000
-#define DEFAULT_BACKFILL_INTERVAL 30
 #define USAGE_SAMPLES 1000
 #define PROGRESS_EVENTS 256
 
@@ -29,19 +30,6 @@ void totals_add(totals_t *sum, const totals_t *part)
 	sum->timeouts += part->timeouts;
 	sum->billed += part->billed;
 	sum->joules += part->joules;
-}
-
-void replay_prepare_site(site_t *site)
-{
-	ht_cluster_t *cluster = &site->cluster;
-	ht_partition_t *partition;
-
-	if (cluster->partition_count)
-		return;
-	partition = ht_cluster_add_partition(cluster, "all");
-	for (size_t i = 0; i < cluster->node_count; i++)
-		partition->has_node[i] = true;
-	ht_cluster_classify(cluster, &site->settings, NULL);
 }
 
 static void _job_ended(void *context, const ht_job_record_t *job)
@@ -86,16 +74,11 @@ static void _decided(void *context, const char *decision)
 /* INFINITY if the site does not backfill. */
 static double _backfill_interval(const site_t *site)
 {
-	const char *type = site_value(site, "SchedulerType"),
-		   *parameters = site_value(site, "SchedulerParameters"),
-		   *key = parameters ? strcasestr(parameters, "bf_interval=")
-				     : NULL;
-	double seconds = key ? strtod(strchr(key, '=') + 1, NULL)
-			     : DEFAULT_BACKFILL_INTERVAL;
+	const char *type = site_value(site, "SchedulerType");
 
-	if ((type && strcasestr(type, "builtin")) || (seconds < 0))
-		return INFINITY;
-	return (seconds >= 1) ? seconds : DEFAULT_BACKFILL_INTERVAL;
+	return (type && strcasestr(type, "builtin"))
+		       ? INFINITY
+		       : site->settings.backfill_interval;
 }
 
 static double _round_up(double time, double step)
@@ -118,6 +101,8 @@ static void _schedule(controller_t *controller, next_events_t *due,
 	while (controller->queued && controller->free_cpus) {
 		due->plan = ht_engine_plan(controller->engine, controller->now)
 				    .next_plan;
+		if (jobs_switch_variants(controller))
+			continue;
 		result = passes_run(controller, backfill);
 		if (!result.started || (!result.waiting && result.blocked))
 			break;
@@ -136,7 +121,9 @@ static double _next_submission(const controller_t *controller)
 	const trace_job_t *job = &controller->jobs[controller->submitted];
 
 	if ((controller->submitted == controller->job_count) ||
-	    (controller->queued >= MAX_QUEUED))
+	    (controller->queued >= (controller->replay->max_queued
+					    ? controller->replay->max_queued
+					    : MAX_QUEUED)))
 		return INFINITY;
 	return job->submit;
 }
@@ -155,12 +142,20 @@ static bool _take_events(controller_t *controller)
 	return any;
 }
 
+static void _tell_node_states(controller_t *controller)
+{
+	for (size_t i = 0; i < controller->cluster->node_count; i++)
+		ht_engine_set_node(controller->engine, i,
+				   controller->cluster->nodes[i].unavailable
+					   ? HT_NODE_UNAVAILABLE
+					   : HT_NODE_UP);
+}
+
 static void _sample_usage(controller_t *controller, double *since)
 {
 	double *busy = ht_alloc(controller->cluster->node_count, sizeof(*busy));
 
-	for (size_t i = 0; i < controller->cluster->node_count; i++)
-		ht_engine_set_node(controller->engine, i, HT_NODE_UP);
+	_tell_node_states(controller);
 	ht_engine_take_usage(controller->engine, controller->now, busy);
 	ht_tally_usage(controller->replay->tally, NULL, controller->cluster,
 		       busy, controller->now - *since);
@@ -181,8 +176,9 @@ static void _play(controller_t *controller)
 			       USAGE_SAMPLES);
 	next_events_t due = { INFINITY, INFINITY, INFINITY };
 
-	for (size_t step = 0; controller->ends.count || controller->queued ||
-			      (controller->submitted < controller->job_count);
+	for (size_t step = 0; controller->awaited &&
+			      (controller->ends.count || controller->queued ||
+			       (controller->submitted < controller->job_count));
 	     step++) {
 		double next =
 			fmin(fmin(due.pass, due.backfill),
@@ -227,17 +223,17 @@ static void _sum_up(controller_t *controller)
 				*head = &controller->runs[first];
 
 		outcome->makespan = fmax(outcome->makespan,
-					 run->time - controller->jobs->submit);
+					 run->end - controller->jobs->submit);
 		if (first != i) {
-			head->time = fmax(head->time, run->time);
+			head->end = fmax(head->end, run->end);
 			head->leads = true;
 			continue;
 		}
 		totals->submissions++;
-		totals->turnaround += run->time - job->submit;
+		totals->turnaround += run->end - job->submit;
 		if (run->leads) {
 			totals->workflows++;
-			totals->workflow_turnaround += run->time - job->submit;
+			totals->workflow_turnaround += run->end - job->submit;
 		}
 	}
 	for (size_t i = 0; i < controller->replay->trace->user_count; i++)
@@ -274,15 +270,16 @@ static void _run_engine(controller_t *controller)
 				   _decided, NULL };
 	ht_site_t site = { &controller->settings, controller->cluster,
 			   controller->billing };
-	ht_history_t *fresh =
-		(!replay->history && (replay->policy == POLICY_HETERO))
-			? ht_history_create()
-			: NULL;
+	ht_history_t *fresh = (!replay->history && !replay->learns_nothing &&
+			       (replay->policy == POLICY_HETERO))
+				      ? ht_history_create()
+				      : NULL;
 
 	controller->now = controller->jobs->submit;
 	controller->engine =
 		ht_engine_create(&site, fresh ? fresh : replay->history,
 				 &listener, controller->now);
+	_tell_node_states(controller);
 	_play(controller);
 	ht_engine_destroy(controller->engine);
 	if (fresh)
@@ -304,15 +301,16 @@ outcome_t replay_run(const replay_t *replay)
 		return controller.outcome;
 	controller.jobs = trace->jobs + replay->first;
 	controller.runs =
-		ht_alloc(controller.job_count + 1, sizeof(*controller.runs));
+		ht_alloc(controller.job_count, sizeof(*controller.runs));
 	_configure(&controller);
 	nodes_create(&controller);
-	jobs_link(&controller);
+	jobs_prepare(&controller);
 	_run_engine(&controller);
 	_sum_up(&controller);
 	nodes_free(&controller);
 	ht_heap_free(&controller.ends);
-	free(controller.children);
+	for (size_t i = 0; i < controller.job_count; i++)
+		free(controller.runs[i].grants);
 	free(controller.runs);
 	free(controller.billing);
 	return controller.outcome;

@@ -13,6 +13,19 @@ typedef enum {
 	POLICY_COUNT
 } policy_t;
 
+/* What became of one job. The caller sets the first two, and zeroes the rest.
+ */
+typedef struct {
+	bool awaited; /* the replay stops once all such jobs have ended */
+	/*
+	 * NULL, or one for each class: when the job would end there, as seen
+	 * when its turn first came. It stays 0 for a class that cannot run it.
+	 */
+	double *class_ends;
+	double end; /* 0 if it never ran */
+	const ht_variant_t *variant; /* NULL if it has none */
+} job_result_t;
+
 typedef struct {
 	const trace_t *trace;
 	/* The jobs to replay; an "end" of 0 is the trace's. */
@@ -24,6 +37,15 @@ typedef struct {
 	double launch;
 	/* Without a hand-off, passes are this far apart; 0 for no delay. */
 	double tick;
+	/*
+	 * For a quick answer. Later jobs wait outside a queue of so many ready
+	 * ones, if that is not 0. A coarse run time is rounded by up to 1%, so
+	 * that many jobs end at one moment.
+	 */
+	size_t max_queued;
+	bool coarse;
+	bool learns_nothing; /* the estimates stay as they are given */
+	job_result_t *results; /* by job of this replay; may be NULL */
 	ht_history_t *history; /* NULL: start with nothing learned */
 	ht_tally_t *tally; /* may be NULL; a user's uid is the trace's index */
 	const char *progress; /* the label of a progress bar, or NULL */
@@ -52,6 +74,3 @@ typedef struct {
 outcome_t replay_run(const replay_t *replay);
 
 void totals_add(totals_t *sum, const totals_t *part);
-
-/* Gives a site without partitions one that has every node. */
-void replay_prepare_site(site_t *site);

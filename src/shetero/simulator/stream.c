@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "src/common/base/random.h"
+#include "src/shetero/simulator/workflow_trace.h"
 
 /* Deviations of a logarithm. */
 #define HINT_NOISE 0.5
@@ -23,13 +24,17 @@ typedef struct {
 	ht_random_t jobs;
 	ht_random_t errors;
 	double slowest;
+	workflow_trace_t *workflows; /* by file */
 	uint32_t last_id;
 } drawer_t;
 
-static void _estimate(drawer_t *drawer, trace_job_t *job)
+static void _estimate(void *context, trace_job_t *job)
 {
+	drawer_t *drawer = context;
 	estimates_t estimates = drawer->stream->estimates;
 
+	if (job->timing == TIMING_GUESS)
+		return;
 	if (estimates == ESTIMATES_EXACT)
 		job->hint = (float) job->work;
 	if (estimates == ESTIMATES_NOISY)
@@ -45,57 +50,13 @@ static void _estimate(drawer_t *drawer, trace_job_t *job)
 	}
 }
 
-static trace_job_t _new_job(drawer_t *drawer, uint32_t user, double submit,
-			    double work, const char *kind)
+static void _add_workflow(drawer_t *drawer, size_t file, uint32_t user,
+			  double submit, double scale)
 {
-	trace_job_t job = { .id = ++drawer->last_id,
-			    .submit = submit,
-			    .work = work,
-			    .kind = trace_text(drawer->trace, kind),
-			    .user = user,
-			    .nodes = 1,
-			    .cpus = 1,
-			    .state = HT_COMPLETED };
-
-	_estimate(drawer, &job);
-	return job;
-}
-
-static void _add_workflow(drawer_t *drawer, const workflow_t *file,
-			  uint32_t user, double submit, double scale)
-{
-	trace_t *trace = drawer->trace;
-	uint32_t *ids = ht_alloc(file->task_count, sizeof(*ids)),
-		 *parents = ht_alloc(file->task_count, sizeof(*parents)),
-		 first_id = drawer->last_id + 1;
-
-	for (size_t i = 0; i < file->task_count; i++) {
-		const workflow_task_t *task = &file->tasks[file->order[i]];
-		const job_spec_t *request = &task->request;
-		trace_job_t job = _new_job(drawer, user, submit,
-					   task->estimate * scale, task->name);
-
-		ids[file->order[i]] = job.id;
-		for (size_t p = 0; p < task->parent_count; p++)
-			parents[p] = ids[task->parents[p].task];
-		job.line = task->line;
-		job.workflow = first_id;
-		job.gpu = trace_text(trace, request->gpu_type);
-		job.partition =
-			trace_partition(trace, task->line, request->partition);
-		if (request->minutes &&
-		    (drawer->stream->estimates != ESTIMATES_INFLATED))
-			job.limit = 60.0F * (float) request->minutes;
-		trace_set_size(&job, 1, request->cpus, request->gpus,
-			       (double) request->memory_mb);
-		if (task->estimate > 0)
-			trace_add(trace, job, parents, task->parent_count);
-		else
-			trace_skip(trace, task->line,
-				   "the task has no estimate");
-	}
-	free(ids);
-	free(parents);
+	workflow_trace_add(drawer->trace, &drawer->workflows[file],
+			   &(workflow_submission_t){ user, submit, scale,
+						     _estimate, drawer },
+			   &drawer->last_id, NULL);
 }
 
 static uint32_t _user(trace_t *trace, size_t number)
@@ -118,10 +79,17 @@ static void _add_singles(drawer_t *drawer, double span, double work,
 		double submit = ht_random_between(&drawer->jobs, 0, span);
 		double size = exp(SINGLE_JOB_SPREAD *
 				  ht_random_normal(&drawer->jobs));
-		trace_job_t job = _new_job(drawer, _user(drawer->trace, user),
-					   submit, median * size, "single");
+		trace_job_t job = { .id = ++drawer->last_id,
+				    .submit = submit,
+				    .work = median * size,
+				    .kind = "single",
+				    .needs = trace_needs(
+					    drawer->trace,
+					    &(job_spec_t){ .minutes = 0 }),
+				    .user = _user(drawer->trace, user),
+				    .state = HT_COMPLETED };
 
-		job.partition = trace_partition(drawer->trace, 0, NULL);
+		_estimate(drawer, &job);
 		trace_add(drawer->trace, job, NULL, 0);
 	}
 }
@@ -146,13 +114,9 @@ static int _draw(drawer_t *drawer, ht_error_t *error)
 	       tasks = 0, work = 0, span;
 
 	for (size_t f = 0; f < stream->file_count; f++) {
-		const workflow_t *file = &stream->files[f];
-
-		tasks += draws * (double) file->task_count;
-		for (size_t i = 0; i < file->task_count; i++)
-			work += draws * mean_size * stream->scale *
-				file->tasks[i].estimate *
-				file->tasks[i].request.cpus;
+		tasks += draws * drawer->workflows[f].job_count;
+		work += draws * mean_size * stream->scale *
+			drawer->workflows[f].cpu_seconds;
 	}
 	if (tasks * stream->users / owners > TRACE_MAX_JOBS)
 		return HT_FAIL(error, "the stream would have over %d jobs",
@@ -165,7 +129,7 @@ static int _draw(drawer_t *drawer, ht_error_t *error)
 		double size = pow(SIZE_RANGE,
 				  ht_random_between(&drawer->jobs, -1, 1));
 
-		_add_workflow(drawer, &stream->files[i % stream->file_count],
+		_add_workflow(drawer, i % stream->file_count,
 			      _user(drawer->trace, user), submit,
 			      stream->scale * size);
 	}
@@ -175,23 +139,52 @@ static int _draw(drawer_t *drawer, ht_error_t *error)
 	return 0;
 }
 
-int stream_generate(trace_t *trace, const stream_t *stream, ht_error_t *error)
+static int _prepare(drawer_t *drawer, const ht_problems_t *problems,
+		    ht_error_t *error)
+{
+	const stream_t *stream = drawer->stream;
+	task_jobs_t source = { .site = drawer->trace->site };
+	double jobs = 0;
+	int status = 0;
+
+	for (size_t i = 0; !status && (i < stream->file_count); i++) {
+		if ((status = task_jobs_check(&source, &stream->files[i],
+					      problems, error)))
+			break;
+		drawer->workflows[i] = workflow_trace_prepare(
+			drawer->trace, &source, &stream->files[i]);
+		if ((jobs += drawer->workflows[i].job_count) > TRACE_MAX_JOBS)
+			status = HT_FAIL(error,
+					 "%s: the files have over %d jobs",
+					 stream->files[i].path, TRACE_MAX_JOBS);
+	}
+	task_jobs_free(&source);
+	return status;
+}
+
+int stream_generate(trace_t *trace, const stream_t *stream,
+		    const ht_problems_t *problems, ht_error_t *error)
 {
 	const ht_cluster_t *cluster = &trace->site->cluster;
 	drawer_t drawer = { .trace = trace,
 			    .stream = stream,
 			    .jobs = { stream->seed },
 			    .errors = { ~stream->seed },
-			    .slowest = INFINITY };
+			    .slowest = INFINITY,
+			    .workflows =
+				    pool_alloc(&trace->pool, stream->file_count,
+					       sizeof(workflow_trace_t)) };
 
 	trace->format = "workflows";
 	for (size_t i = 0; i < cluster->node_count; i++)
 		drawer.slowest =
 			fmin(drawer.slowest, cluster->nodes[i].traits.perf);
+	if (_prepare(&drawer, problems, error))
+		return -1;
 	if (!stream->workflows) {
 		for (size_t i = 0; i < stream->file_count; i++)
-			_add_workflow(&drawer, &stream->files[i],
-				      _user(trace, i), 0, stream->scale);
+			_add_workflow(&drawer, i, _user(trace, i), 0,
+				      stream->scale);
 		return 0;
 	}
 	for (uint32_t i = 0; i < stream->users; i++)

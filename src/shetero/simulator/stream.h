@@ -31,4 +31,5 @@ typedef struct {
 } stream_t;
 
 /* The same seed gives the same jobs and arrivals, whatever the estimates. */
-int stream_generate(trace_t *trace, const stream_t *stream, ht_error_t *error);
+int stream_generate(trace_t *trace, const stream_t *stream,
+		    const ht_problems_t *problems, ht_error_t *error);

@@ -78,6 +78,13 @@ bool job_ref_matches(const job_ref_t *ref, const queued_job_t *job)
 	       (job->het_id == ref->id);
 }
 
+double job_not_before(const queued_job_t *job)
+{
+	return ((job->state == HT_PENDING) && !strcmp(job->reason, "BeginTime"))
+		       ? job->start
+		       : 0;
+}
+
 bool job_is_held(const queued_job_t *job)
 {
 	return (job->state == HT_PENDING) &&

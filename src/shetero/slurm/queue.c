@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Reads squeue's output. A job's name may hold any byte, so no character can
- * separate the fields: the separator is a random word, and the name, the only
- * free text that is asked for, has a fixed width besides.
+ * separate the fields: the separator is a random word, and the name has a fixed
+ * width besides.
  */
 #include "src/shetero/slurm/queue.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
 
 #include "src/common/base/text.h"
+#include "src/shetero/formats/duration.h"
 #include "src/shetero/slurm/command.h"
-#include "src/shetero/slurm/site.h"
 
 enum {
 	ID,
@@ -32,7 +33,18 @@ enum {
 	NODES,
 	CPUS,
 	NODE_COUNT,
+	MAX_NODES,
+	TASKS,
+	TASKS_PER_NODE,
+	MIN_MEMORY,
+	OVERSUBSCRIBE,
+	CONSTRAINT,
+	REQUIRED_NODES,
+	EXCLUDED_NODES,
+	PRIORITY,
+	COMMENT,
 	TRES,
+	TRES_PER_TASK,
 	TRES_PER_JOB,
 	TRES_PER_NODE,
 	START,
@@ -58,6 +70,17 @@ static const char *const field_names[FIELDS] = {
 	[NODES] = "NodeList",
 	[CPUS] = "NumCPUs",
 	[NODE_COUNT] = "NumNodes",
+	[MAX_NODES] = "MaxNodes",
+	[TASKS] = "NumTasks",
+	[TASKS_PER_NODE] = "NTPerNode",
+	[MIN_MEMORY] = "MinMemory",
+	[OVERSUBSCRIBE] = "OverSubscribe",
+	[CONSTRAINT] = "Feature",
+	[REQUIRED_NODES] = "ReqNodes",
+	[EXCLUDED_NODES] = "ExcNodes",
+	[PRIORITY] = "PriorityLong",
+	[COMMENT] = "Comment",
+	[TRES_PER_TASK] = "tres-per-task",
 	[TRES] = "tres-alloc",
 	[TRES_PER_JOB] = "tres-per-job",
 	[TRES_PER_NODE] = "tres-per-node",
@@ -126,27 +149,89 @@ static ht_state_t _state(const char *name)
 	return HT_RUNNING;
 }
 
-/* Reads "gres/gpu:a100=2" or "gres:gpu:a100:2" out of a list. */
-static void _read_gpus(queued_job_t *job, char *list, uint32_t times)
+static char *_text_or_null(const char *text)
 {
-	for (char *entry; (entry = strsep(&list, ","));) {
-		uint64_t count = 1;
-
-		if (ht_after_prefix(entry, "gres") && entry[strlen("gres")])
-			entry += strlen("gres/");
-		if (strcmp(strsep(&entry, ":="), "gpu") != 0)
-			continue;
-		if (!*job->gpu)
-			snprintf(job->gpu, sizeof(job->gpu), "gpu");
-		for (const char *word; (word = strsep(&entry, ":="));)
-			if (entry || !ht_parse_unsigned(word, &count))
-				snprintf(job->gpu, sizeof(job->gpu), "gpu:%s",
-					 word);
-		job->gpus = HT_MAX(job->gpus, (uint32_t) count * times);
-	}
+	return (*text && (strcmp(text, "(null)") != 0)) ? ht_strdup(text)
+							: NULL;
 }
 
-static queued_job_t _read_job(char *const *field)
+/* 0 for "UNLIMITED" and the like. */
+static double _seconds(const char *text)
+{
+	double seconds;
+
+	return parse_duration(text, 60, &seconds) ? seconds : 0;
+}
+
+/* The first accelerator of the list, with its type if the list repeats it so.
+ */
+static void _read_gpus(ht_request_t *request, const char *list, ht_per_t per,
+		       const ht_settings_t *settings)
+{
+	ht_request_t found = *request;
+	bool had_gpus = request->gpus;
+	ht_tres_t tres;
+
+	while (!had_gpus && ht_tres_next(&list, &tres))
+		if (ht_request_set_gres(&found, &tres, per, settings) &&
+		    (strlen(found.gpu) > strlen(request->gpu)))
+			*request = found;
+}
+
+static double _megabytes(const char *list)
+{
+	ht_tres_t tres;
+
+	while (ht_tres_next(&list, &tres))
+		if (!strcmp(tres.name, "mem"))
+			return fmax(0, fmin(ht_tres_count(&tres) / (1 << 20),
+					    1e12));
+	return 0;
+}
+
+/* squeue gives totals, which are shared out evenly. */
+static ht_request_t _read_request(char *const *field, bool started,
+				  const ht_settings_t *settings)
+{
+	uint32_t nodes = HT_MAX(_number(field[NODE_COUNT]), 1),
+		 cpus = HT_MAX(_number(field[CPUS]), 1),
+		 tasks = started ? nodes : HT_MAX(_number(field[TASKS]), nodes);
+	double megabytes = _megabytes(field[TRES]);
+	ht_request_t request = {
+		.cpus_per_task = (uint16_t) fmin(ceil((double) cpus / tasks),
+						 HT_MAX_TASK_CPUS),
+		.exclusive = !strcmp(field[OVERSUBSCRIBE], "NO"),
+	};
+
+	if (!started) {
+		request.nodes = nodes;
+		request.max_nodes = _number(field[MAX_NODES]);
+		request.tasks = (tasks > nodes) ? tasks : 0;
+		request.tasks_per_node =
+			HT_MIN(_number(field[TASKS_PER_NODE]), tasks);
+		_read_gpus(&request, field[TRES_PER_TASK], HT_PER_TASK,
+			   settings);
+	}
+	_read_gpus(&request, field[TRES_PER_NODE], HT_PER_NODE, settings);
+	_read_gpus(&request, field[TRES_PER_JOB], HT_PER_JOB, settings);
+	_read_gpus(&request, field[TRES], HT_PER_JOB, settings);
+	if (started && (request.gpus_per == HT_PER_JOB)) {
+		request.gpus = (request.gpus + nodes - 1) / nodes;
+		request.gpus_per = HT_PER_NODE;
+	}
+	/* A pending job's total is only Slurm's guess, unless it stated some.
+	 */
+	if (started || request.gpus || _number(field[MIN_MEMORY])) {
+		request.memory_mb =
+			(uint64_t) (megabytes / (request.tasks ? cpus : nodes));
+		request.memory_per = (request.tasks || !request.memory_mb)
+					     ? HT_PER_CPU
+					     : HT_PER_NODE;
+	}
+	return request;
+}
+
+static queued_job_t _read_job(char *const *field, const ht_settings_t *settings)
 {
 	char *name_end = field[NAME] + strlen(field[NAME]);
 	queued_job_t job = {
@@ -161,33 +246,37 @@ static queued_job_t _read_job(char *const *field)
 		.reason = _text(field[REASON]),
 		.dependency = _text(field[DEPENDENCY]),
 		.nodes = _text(field[NODES]),
-		.cpus = HT_MAX(_number(field[CPUS]), 1),
+		.node_count = HT_MAX(_number(field[NODE_COUNT]), 1),
+		.constraint = _text_or_null(field[CONSTRAINT]),
+		.nodelist = _text_or_null(field[REQUIRED_NODES]),
+		.exclude = _text_or_null(field[EXCLUDED_NODES]),
+		.priority = _number(field[PRIORITY]),
+		.hint = ht_hint_parse(field[COMMENT]),
 		.start = _moment(field[START]),
-		.elapsed = site_seconds(field[ELAPSED]),
-		.limit = site_seconds(field[LIMIT]),
+		.elapsed = _seconds(field[ELAPSED]),
+		.limit = _seconds(field[LIMIT]),
 		.tasks = 1,
 	};
 
 	while ((name_end > field[NAME]) && (name_end[-1] == ' '))
 		name_end--;
 	job.name = ht_strndup(field[NAME], name_end - field[NAME]);
-	_read_gpus(&job, field[TRES], 1);
-	_read_gpus(&job, field[TRES_PER_JOB], 1);
-	_read_gpus(&job, field[TRES_PER_NODE], _number(field[NODE_COUNT]));
+	job.request = _read_request(field, job.state != HT_PENDING, settings);
 	job.has_note = ht_note_parse(field[NOTE], &job.note);
 	job.newer_note = !job.has_note && ht_note_is_ours(field[NOTE]);
 	return job;
 }
 
 /* squeue --array prints a record once for each of its tasks. */
-static void _add_row(job_list_t *list, char *const *field)
+static void _add_row(job_list_t *list, char *const *field,
+		     const ht_settings_t *settings)
 {
 	bool in_array = (strcmp(field[TASK], "N/A") != 0);
 	queued_job_t *job = list->count ? &list->jobs[list->count - 1] : NULL;
 
 	if (!in_array || !job || !job->array_id ||
 	    (job->id != _number(field[ID]))) {
-		HT_PUSH(list->jobs, list->count, _read_job(field));
+		HT_PUSH(list->jobs, list->count, _read_job(field, settings));
 		job = &list->jobs[list->count - 1];
 		job->array_id = in_array ? _number(field[ARRAY_ID]) : 0;
 		job->tasks = !in_array;
@@ -202,6 +291,22 @@ static int _by_id(const void *left, const void *right)
 			  ((const queued_job_t *) right)->id);
 }
 
+static int _by_id_then_task(const void *left, const void *right)
+{
+	const queued_job_t *a = left, *b = right;
+
+	return ((a->id == b->id) && a->indices && b->indices)
+		       ? HT_COMPARE(a->indices[0], b->indices[0])
+		       : _by_id(a, b);
+}
+
+void jobs_sort(job_list_t *list)
+{
+	if (list->count)
+		qsort(list->jobs, list->count, sizeof(*list->jobs),
+		      _by_id_then_task);
+}
+
 /* Under ASan, strstr() measures all the rest of the text at each call. */
 static char *_find(char *text, const char *separator)
 {
@@ -212,7 +317,7 @@ static char *_find(char *text, const char *separator)
 }
 
 int jobs_parse(job_list_t *list, char *text, const char *separator,
-	       ht_error_t *error)
+	       const ht_settings_t *settings, ht_error_t *error)
 {
 	for (size_t row = 1; *text; row++) {
 		char *field[FIELDS];
@@ -233,26 +338,22 @@ int jobs_parse(job_list_t *list, char *text, const char *separator,
 		if ((*text++ != '\n') || !_number(field[ID]))
 			return HT_FAIL(error, "squeue's row %zu is no job",
 				       row);
-		_add_row(list, field);
+		_add_row(list, field, settings);
 	}
-	if (list->count)
-		qsort(list->jobs, list->count, sizeof(*list->jobs), _by_id);
+	jobs_sort(list);
 	return 0;
 }
 
-static char *_squeue(const char *users, const char *option, const char *format,
-		     ht_error_t *error)
+static char *_squeue(const char *option, const char *format, ht_error_t *error)
 {
-	/* Without users, the list ends early. */
 	return command_output(COMMAND("squeue", "--noheader", "--all",
 				      "--local", "--states=all", option,
-				      "--Format", format,
-				      users ? "--user" : NULL, users),
+				      "--Format", format),
 			      NULL, error);
 }
 
 /* --array hides the "%4" of an array's tasks, so that takes a second look. */
-static void _load_throttles(job_list_t *list, const char *users)
+static void _load_throttles(job_list_t *list)
 {
 	ht_error_t error;
 	size_t first = 0;
@@ -263,8 +364,8 @@ static void _load_throttles(job_list_t *list, const char *users)
 	if (first == list->count)
 		return;
 	setenv("SLURM_BITSTR_LEN", "0", 1);
-	rest = text = _squeue(users, "--states=pending",
-			      "JobID:0|,ArrayTaskID:0", &error);
+	rest = text =
+		_squeue("--states=pending", "JobID:0|,ArrayTaskID:0", &error);
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		queued_job_t key = { .id = _number(line) }, *job;
 		const char *percent = strchr(line, '%');
@@ -276,7 +377,8 @@ static void _load_throttles(job_list_t *list, const char *users)
 	free(text);
 }
 
-int jobs_load(job_list_t *list, const char *users, ht_error_t *error)
+int jobs_load(job_list_t *list, const ht_settings_t *settings,
+	      ht_error_t *error)
 {
 	char separator[sizeof("|0123456789abcdef|")], *format, *text;
 	uint64_t secret;
@@ -286,13 +388,13 @@ int jobs_load(job_list_t *list, const char *users, ht_error_t *error)
 		return HT_FAIL(error, "cannot get random bytes");
 	snprintf(separator, sizeof(separator), "|%016" PRIx64 "|", secret);
 	format = _format(separator);
-	text = _squeue(users, "--array", format, error);
-	failed = !text || jobs_parse(list, text, separator, error);
+	text = _squeue("--array", format, error);
+	failed = !text || jobs_parse(list, text, separator, settings, error);
 	free(text);
 	free(format);
 	if (failed)
 		return -1;
-	_load_throttles(list, users);
+	_load_throttles(list);
 	return 0;
 }
 
@@ -309,7 +411,47 @@ void jobs_free(job_list_t *list)
 		free(job->reason);
 		free(job->dependency);
 		free(job->nodes);
+		free(job->constraint);
+		free(job->nodelist);
+		free(job->exclude);
 	}
 	free(list->jobs);
 	memset(list, 0, sizeof(*list));
+}
+
+/* Moves the record's tasks from that place on into a new record. */
+static void _cut_record(job_list_t *list, size_t record, uint32_t place)
+{
+	queued_job_t *array = &list->jobs[record], rest = *array;
+	char **texts[] = { &rest.user,	     &rest.name,       &rest.partitions,
+			   &rest.state_name, &rest.reason,     &rest.dependency,
+			   &rest.nodes,	     &rest.constraint, &rest.nodelist,
+			   &rest.exclude };
+
+	if (!place || (place == array->tasks))
+		return;
+	for (size_t i = 0; i < HT_COUNT(texts); i++)
+		*texts[i] = ht_strdup(*texts[i]);
+	rest.tasks -= place;
+	rest.indices =
+		memcpy(ht_alloc(rest.tasks, sizeof(uint32_t)),
+		       array->indices + place, rest.tasks * sizeof(uint32_t));
+	array->tasks = place;
+	HT_PUSH(list->jobs, list->count, rest);
+}
+
+void jobs_split_task(job_list_t *list, const job_ref_t *task)
+{
+	for (size_t i = list->count; (task->kind == '_') && i--;) {
+		uint32_t place = 0;
+
+		if ((list->jobs[i].tasks == 1) ||
+		    !job_ref_matches(task, &list->jobs[i]))
+			continue;
+		while (list->jobs[i].indices[place] != task->index)
+			place++;
+		_cut_record(list, i, place + 1);
+		_cut_record(list, i, place);
+		return;
+	}
 }

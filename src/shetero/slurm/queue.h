@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/common/model/note.h"
+#include "src/shetero/model/job_spec.h"
 
 /* squeue cuts and pads a name to this many bytes. */
 #define JOB_NAME_WIDTH 128
@@ -27,10 +28,15 @@ typedef struct {
 	char *reason;
 	char *dependency; /* what is still unmet; "" if nothing is */
 	char *nodes;
-	uint32_t cpus;
-	uint32_t gpus;
-	char gpu[HT_GPU_TYPE_SIZE]; /* "gpu" or "gpu:a100"; "" if none */
-
+	/* For a job that has started, the request is for its share of one node.
+	 */
+	ht_request_t request;
+	uint32_t node_count;
+	char *constraint; /* NULL if it has none, as are the next two */
+	char *nodelist;
+	char *exclude;
+	uint32_t priority;
+	ht_hint_t hint;
 	double start; /* past or expected, from the epoch; 0 if unknown */
 	double elapsed;
 	double limit; /* 0 if unlimited */
@@ -47,11 +53,13 @@ typedef struct {
 } job_list_t;
 
 /* Jobs that ended are included for as long as Slurm keeps them. */
-int jobs_load(job_list_t *list, const char *users, ht_error_t *error);
+int jobs_load(job_list_t *list, const ht_settings_t *settings,
+	      ht_error_t *error);
 
 /* Overwrites the text. After a failure, the list still has to be freed. */
 int jobs_parse(job_list_t *list, char *text, const char *separator,
-	       ht_error_t *error);
+	       const ht_settings_t *settings, ht_error_t *error);
+void jobs_sort(job_list_t *list);
 void jobs_free(job_list_t *list);
 
 /* As squeue shows it: "12", "12_3", "12_[3-9]" or "12+1". */
@@ -71,4 +79,9 @@ typedef struct {
 bool job_ref_parse(const char *text, job_ref_t *ref);
 bool job_ref_matches(const job_ref_t *ref, const queued_job_t *job);
 
+/* Gives the task a record of its own, and so those before and after it. Sort
+ * afterwards. */
+void jobs_split_task(job_list_t *list, const job_ref_t *task);
+/* From the epoch, if its begin time is what it waits for; else 0. */
+double job_not_before(const queued_job_t *job);
 bool job_is_held(const queued_job_t *job);

@@ -11,18 +11,8 @@ typedef struct {
 	ht_map_t values; /* lower-case key to text */
 } site_t;
 
-/* The running controller's view. Mistaken settings go to "problems". */
-int site_load_live(site_t *site, const ht_problems_t *problems,
-		   ht_error_t *error);
-/* The same from what scontrol and sinfo printed, which it overwrites. */
-void site_parse_live(site_t *site, char *config, char *nodes,
-		     const ht_problems_t *problems);
-
 /* A top-level value such as "StateSaveLocation", in any case; NULL if unset. */
 const char *site_value(const site_t *site, const char *key);
 void site_set_value(site_t *site, const char *key, const char *value);
-
-/* Reads Slurm's [DAYS-][HOURS:]MINUTES:SECONDS, in place; 0 for "infinite". */
-double site_seconds(char *text);
 
 void site_free(site_t *site);

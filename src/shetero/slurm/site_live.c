@@ -1,29 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Fills a site from what scontrol and sinfo print. */
+/*
+ * Fills a site from what scontrol prints. The nodes and partitions are first
+ * put as lines of a slurm.conf, so that one reader serves both.
+ */
+#include "src/shetero/slurm/site_live.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/common/base/text.h"
+#include "src/shetero/formats/config/conf_nodes.h"
+#include "src/shetero/formats/config/select_rules.h"
+#include "src/shetero/formats/shell.h"
 #include "src/shetero/slurm/command.h"
-#include "src/shetero/slurm/site.h"
 
-/* sinfo prints a line for each node in each of its partitions. */
-#define NODE_FORMAT "%N|%c|%m|%w|%G|%P|%p|%l|%f"
-enum {
-	NAME,
-	CPUS,
-	MEMORY,
-	WEIGHT,
-	GRES,
-	PARTITION,
-	TIER,
-	MAX_TIME,
-	FEATURES,
-	FIELDS
-};
-
-typedef struct {
-	char *field[FIELDS];
-} row_t;
+#define NODE_KEYS \
+	"NodeName,CPUTot,Sockets,CoresPerSocket,ThreadsPerCore,CoreSpecCount," \
+	"CPUSpecList,RealMemory,MemSpecLimit,Weight,AvailableFeatures,Gres"
+#define PARTITION_KEYS \
+	"PartitionName,Default,MaxTime,PriorityTier,TRESBillingWeights," \
+	"OverSubscribe,Exclusive,SelectTypeParameters,DefMemPerCPU," \
+	"DefMemPerNode,MaxMemPerCPU,JobDefaults"
+#define CLUSTER_KEYS \
+	"SelectType,SelectTypeParameters,DefMemPerCPU,DefMemPerNode," \
+	"MaxMemPerCPU,JobDefaults"
 
 static void _read_values(site_t *site, char *text)
 {
@@ -36,76 +36,147 @@ static void _read_values(site_t *site, char *text)
 	}
 }
 
-double site_seconds(char *text)
+/* The first KEY=VALUE, so that a node's Reason cannot pose as one. Free it. */
+static char *_field(const char *line, const char *key)
 {
-	double days = strchr(text, '-') ? strtod(strsep(&text, "-"), NULL) : 0;
-	double seconds = 0;
+	size_t length = strlen(key);
 
-	for (const char *part; (part = strsep(&text, ":"));)
-		seconds = (seconds * 60) + (double) strtoul(part, NULL, 10);
-	return (days * 86400) + seconds;
+	for (const char *at = line; (at = strstr(at, key)); at++)
+		if (((at == line) || (at[-1] == ' ')) && (at[length] == '='))
+			return ht_strndup(at + length + 1,
+					  strcspn(at + length + 1, " "));
+	return NULL;
 }
 
-static void _add_node(site_t *site, const row_t *row)
+static void _write_pair(FILE *out, const char *key, const char *value)
 {
-	const char *features = row->field[FEATURES];
-	ht_node_t *node;
-
-	if (ht_cluster_find_node(&site->cluster, row->field[NAME]) >= 0)
+	if (!value || !*value || !strcmp(value, "(null)"))
 		return;
-	node = ht_cluster_add_node(&site->cluster, row->field[NAME],
-				   strcmp(features, "(null)") ? features
-							      : NULL);
-	node->cpus = strtoul(row->field[CPUS], NULL, 10);
-	node->memory_mb = strtoull(row->field[MEMORY], NULL, 10);
-	node->weight = strtoul(row->field[WEIGHT], NULL, 10);
-	ht_node_add_gres(node, row->field[GRES], &site->settings);
-}
-
-static void _add_to_partition(ht_cluster_t *cluster, row_t *row)
-{
-	char *star = row->field[PARTITION];
-	const char *name = strsep(&star, "*");
-	int index = ht_cluster_find_partition(cluster, name);
-	ht_partition_t *partition =
-		(index < 0) ? ht_cluster_add_partition(cluster, name)
-			    : &cluster->partitions[index];
-
-	partition->is_default = (star != NULL);
-	partition->tier = strtoul(row->field[TIER], NULL, 10);
-	partition->max_time = site_seconds(row->field[MAX_TIME]);
-	partition->has_node[ht_cluster_find_node(cluster, row->field[NAME])] =
-		true;
-}
-
-static void _read_nodes(site_t *site, char *text)
-{
-	row_t *rows = NULL;
-	size_t count = 0;
-
-	for (char *line; (line = strsep(&text, "\n"));) {
-		row_t row;
-
-		for (int i = 0; i < FIELDS; i++)
-			row.field[i] = strsep(&line, "|");
-		if (row.field[FEATURES])
-			HT_PUSH(rows, count, row);
+	/* JobDefaults is a list of slurm.conf's own pairs. */
+	if (!strcmp(key, "CPUTot"))
+		fputs(" CPUs=", out);
+	else if (!strcmp(key, "AvailableFeatures"))
+		fputs(" Features=", out);
+	else if (!strcmp(key, "JobDefaults"))
+		fputc(' ', out);
+	else
+		fprintf(out, " %s=", key);
+	for (; *value; value++) {
+		if (strchr("#\\", *value))
+			fputc('\\', out);
+		fputc(((*value == ',') && !strcmp(key, "JobDefaults")) ? ' '
+								       : *value,
+		      out);
 	}
-	for (size_t i = 0; i < count; i++)
-		_add_node(site, &rows[i]);
-	for (size_t i = 0; i < count; i++)
-		_add_to_partition(&site->cluster, &rows[i]);
-	free(rows);
 }
 
-void site_parse_live(site_t *site, char *config, char *nodes,
-		     const ht_problems_t *problems)
+/* With no line, the values are the site's. */
+static void _write_line(FILE *out, const site_t *site, const char *line,
+			const char *keys)
 {
+	char *copy = ht_strdup(keys), *rest = copy;
+
+	for (const char *key; (key = strsep(&rest, ","));) {
+		char *value = line ? _field(line, key)
+				   : ht_strdup(site_value(site, key));
+
+		_write_pair(out, key, value);
+		free(value);
+	}
+	fputc('\n', out);
+	free(copy);
+}
+
+typedef struct {
+	char **lines;
+	size_t count;
+} record_lines_t;
+
+static record_lines_t _split_records(char *text, const char *start)
+{
+	record_lines_t records = { 0 };
+
+	for (char *line; (line = strsep(&text, "\n"));)
+		if (ht_after_prefix(line, start))
+			HT_PUSH(records.lines, records.count, line);
+	return records;
+}
+
+/* A partition's own list can name nodes that are hidden, so a node's is used.
+ */
+static void _read_node_state(ht_cluster_t *cluster, const char *line)
+{
+	char *name = _field(line, "NodeName"), *state = _field(line, "State"),
+	     *partitions = _field(line, "Partitions"), *rest = partitions;
+	int node = name ? ht_cluster_find_node(cluster, name) : -1;
+
+	for (const char *item; (node >= 0) && (item = strsep(&rest, ","));) {
+		int partition = ht_cluster_find_partition(cluster, item);
+
+		if (partition >= 0)
+			cluster->partitions[partition].has_node[node] = true;
+	}
+	if ((node >= 0) && state)
+		cluster->nodes[node].unavailable =
+			ht_after_prefix(state, "DOWN") ||
+			strstr(state, "DRAIN") || strstr(state, "FAIL") ||
+			strstr(state, "MAINT");
+	free(name);
+	free(state);
+	free(partitions);
+}
+
+static int _read_cluster(site_t *site, char *node_text, char *partition_text,
+			 ht_error_t *error)
+{
+	record_lines_t nodes = _split_records(node_text, "NodeName="),
+		       partitions =
+			       _split_records(partition_text, "PartitionName=");
+	conf_t conf = { 0 };
+	draft_t draft;
+	FILE *out = draft_open(&draft);
+	int status;
+
+	fputs("ClusterName=live", out);
+	_write_line(out, site, NULL, CLUSTER_KEYS);
+	for (size_t i = 0; i < nodes.count; i++)
+		_write_line(out, site, nodes.lines[i], NODE_KEYS);
+	for (size_t i = 0; i < partitions.count; i++)
+		_write_line(out, site, partitions.lines[i], PARTITION_KEYS);
+	draft_close(&draft);
+	site->cluster.rules = SELECT_RULES_UNSTATED;
+	status = conf_parse(&conf, "scontrol's output", draft.text,
+			    strlen(draft.text), error) ||
+		 select_rules_read(&site->cluster.rules, conf.lines, error) ||
+		 conf_add_nodes(&site->cluster, &conf, &site->settings, NULL,
+				error);
+	for (size_t i = 0; !status && (i < nodes.count); i++)
+		_read_node_state(&site->cluster, nodes.lines[i]);
+	conf_free(&conf);
+	free(draft.text);
+	free(nodes.lines);
+	free(partitions.lines);
+	return -status;
+}
+
+int site_parse_live(site_t *site, char *config, char *nodes, char *partitions,
+		    const ht_problems_t *problems, ht_error_t *error)
+{
+	int status;
+
 	_read_values(site, config);
 	ht_settings_parse(&site->settings,
 			  site_value(site, "SchedulerParameters"), problems);
-	_read_nodes(site, nodes);
+	status = _read_cluster(site, nodes, partitions, error);
 	ht_cluster_classify(&site->cluster, &site->settings, problems);
+	return status;
+}
+
+static char *_show(const char *what, ht_error_t *error)
+{
+	return command_output(
+		COMMAND("scontrol", "--all", "--oneliner", "show", what), NULL,
+		error);
 }
 
 int site_load_live(site_t *site, const ht_problems_t *problems,
@@ -113,18 +184,16 @@ int site_load_live(site_t *site, const ht_problems_t *problems,
 {
 	char *config = command_output(COMMAND("scontrol", "show", "config"),
 				      NULL, error);
-	char *nodes;
-	int status;
+	char *nodes = config ? _show("nodes", error) : NULL,
+	     *partitions = nodes ? _show("partitions", error) : NULL;
+	int status = partitions ? 0 : -1;
 
-	if (!config)
-		return -1;
-	nodes = command_output(COMMAND("sinfo", "--all", "--Node", "--noheader",
-				       "--format", NODE_FORMAT),
-			       NULL, error);
-	status = nodes ? 0 : -1;
 	/* "shetero check" uses the settings even without the nodes. */
-	site_parse_live(site, config, nodes, problems);
+	if (config &&
+	    site_parse_live(site, config, nodes, partitions, problems, error))
+		status = -1;
 	free(config);
 	free(nodes);
+	free(partitions);
 	return status;
 }

@@ -11,6 +11,7 @@
 #include "src/common/stats/tally.h"
 #include "src/shetero/formats/config/slurm_conf.h"
 #include "src/shetero/formats/source.h"
+#include "src/shetero/slurm/site_live.h"
 
 #define DEFAULT_CONF "/etc/slurm/slurm.conf"
 #define DEFAULT_STATE "/var/spool"

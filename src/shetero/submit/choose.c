@@ -2,23 +2,19 @@
 #include "src/shetero/submit/choose.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/common/base/heap.h"
+#include "src/common/base/clock.h"
 #include "src/common/model/hint.h"
 #include "src/shetero/formats/workflow/options.h"
-#include "src/shetero/submit/forecast.h"
+#include "src/shetero/simulator/forecast.h"
+#include "src/shetero/simulator/workflow_trace.h"
 
-/* For a task without an estimate or a time limit. */
-#define UNKNOWN_SECONDS 60
-
-typedef struct {
-	double ready;
-	size_t parents_left;
-	uint32_t *children;
-	size_t child_count;
-} progress_t;
+/* An array has one variant, its first task's; later ones only load the nodes.
+ */
+#define MAX_ARRAY_TASKS 10000
 
 int choose_by_name(submission_t *submission, const char *name,
 		   ht_error_t *error)
@@ -68,107 +64,118 @@ static bool _plugin_is_installed(const site_t *site)
 	return holders > 1;
 }
 
-static bool _plugin_covers(const site_t *site, const char *partition)
+static bool _plugin_covers(const site_t *site, const job_spec_t *spec)
 {
 	const ht_cluster_t *cluster = &site->cluster;
+	bool covered = true;
 
-	for (size_t i = 0; !partition && (i < cluster->partition_count); i++)
-		if (cluster->partitions[i].is_default)
-			partition = cluster->partitions[i].name;
-	return ht_settings_cover_partition(&site->settings,
-					   partition ? partition : "");
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		covered &=
+			!job_spec_names(spec, cluster, i) ||
+			ht_settings_cover_partition(
+				&site->settings, cluster->partitions[i].name);
+	return covered;
 }
 
-static bool _leave_to_plugin(const submission_t *submission, const site_t *site,
+static bool _leave_to_plugin(const submission_t *submission, task_jobs_t *jobs,
 			     const workflow_task_t *task)
 {
 	workflow_words_t options = submission_options(submission, task);
-	bool leave = submission->hints && !options_value(&options, "array") &&
+	bool leave = submission->hints &&
 		     !ht_hint_parse(options_value(&options, "comment")).off;
 
-	for (size_t i = 0; leave && (i < task->variant_count); i++)
-		leave = _plugin_covers(site,
-				       task->variants[i].request.partition);
+	for (size_t way = 0; leave && (way < task->variant_count); way++) {
+		task_job_t job = task_job(jobs, task, way, NULL);
+
+		leave = _plugin_covers(jobs->site, &job.spec) &&
+			ht_variants_can_switch(
+				&job.spec.request,
+				options_value(&options, "array"));
+	}
 	free(options.items);
 	return leave;
 }
 
-/* Books the variant that would end first, and gives its end. */
-static double _place(submission_t *submission, forecast_t *forecast,
-		     size_t index, double ready)
+static void _join_at_the_end(void *context, trace_job_t *job)
 {
-	const workflow_task_t *task = &submission->workflow.tasks[index];
-	const job_spec_t *request = &task->request;
-	forecast_job_t job = { request, task->devices, ready, task->estimate,
-			       true };
-	forecast_place_t best;
+	static const trace_live_t last_in_queue = { .priority = 1 };
 
-	if (!task->estimate)
-		job.seconds = request->minutes ? (request->minutes * 60.0)
-					       : UNKNOWN_SECONDS;
-	best = forecast_best(forecast, &job);
-	for (size_t k = 1; k < task->variant_count; k++) {
-		forecast_place_t place;
-
-		job.request = &task->variants[k].request;
-		job.seconds = task->variants[k].estimate;
-		place = forecast_best(forecast, &job);
-		if (!(place.end < best.end))
-			continue;
-		best = place;
-		request = job.request;
-		if (submission->decisions[index].variant != CHOOSE_WHEN_READY)
-			submission->decisions[index].variant = k;
-	}
-	forecast_book(forecast, request, best);
-	return isinf(best.end) ? ready : best.end;
+	(void) context;
+	job->live = &last_in_queue;
+	job->hint = (job->timing == TIMING_WORK) ? (float) job->work : 0;
+	job->timing = TIMING_GUESS;
 }
 
-/* Takes the tasks in the order in which they would become ready. */
-static void _place_all(submission_t *submission, forecast_t *forecast)
+/* Takes the variants that the plugin's own policy picks in the forecast. */
+static void _choose_in(submission_t *submission, task_jobs_t *jobs,
+		       forecast_t *forecast)
 {
-	const workflow_t *workflow = &submission->workflow;
-	progress_t *tasks = ht_alloc(workflow->task_count, sizeof(*tasks));
-	ht_heap_t ready = { 0 };
+	const workflow_t *file = &submission->workflow;
+	workflow_trace_t workflow =
+		workflow_trace_prepare(&forecast->trace, jobs, file);
+	uint32_t *ids = ht_alloc(file->task_count, sizeof(*ids));
+	char user[16];
 
-	for (uint32_t i = 0; i < workflow->task_count; i++) {
-		const workflow_task_t *task = &workflow->tasks[i];
+	snprintf(user, sizeof(user), "%u", getuid());
+	for (size_t i = 0; i < file->task_count; i++)
+		workflow.array_tasks[i] =
+			HT_MIN(workflow.array_tasks[i], MAX_ARRAY_TASKS);
+	workflow_trace_add(
+		&forecast->trace, &workflow,
+		&(workflow_submission_t){ trace_user(&forecast->trace, user),
+					  forecast->queue->now, 1,
+					  _join_at_the_end, NULL },
+		&forecast->last_id, ids);
+	forecast_close(forecast);
+	for (size_t i = 0; i < file->task_count; i++)
+		if (ids[i] &&
+		    (submission->decisions[i].variant != CHOOSE_WHEN_READY))
+			forecast->results[ids[i] - 1].awaited =
+				workflow.jobs[i].variants;
+	forecast_run(forecast);
+	for (size_t i = 0; i < file->task_count; i++) {
+		const job_result_t *result =
+			ids[i] ? &forecast->results[ids[i] - 1] : NULL;
 
-		for (size_t k = 0; k < task->parent_count; k++) {
-			progress_t *parent = &tasks[task->parents[k].task];
-
-			HT_PUSH(parent->children, parent->child_count, i);
-		}
-		if (!(tasks[i].parents_left = task->parent_count))
-			ht_heap_push(&ready, 0, i);
+		for (size_t way = 0; result && result->awaited &&
+				     (way < file->tasks[i].variant_count);
+		     way++)
+			if (!strcmp(result->variant->name,
+				    file->tasks[i].variants[way].name))
+				submission->decisions[i].variant = way;
 	}
-	while (ready.count) {
-		ht_heap_item_t next = ht_heap_pop(&ready);
-		double end = _place(submission, forecast, next.id, next.key);
+	free(ids);
+}
 
-		for (size_t k = 0; k < tasks[next.id].child_count; k++) {
-			uint32_t child = tasks[next.id].children[k];
+static int _choose_now(submission_t *submission, task_jobs_t *jobs,
+		       bool plugin_acts, ht_error_t *error)
+{
+	workflows_t queue = { .site = *jobs->site, .now = ht_wall_time() };
+	int status = jobs_load(&queue.list, &queue.site.settings, error);
+	forecast_t forecast;
 
-			tasks[child].ready = fmax(tasks[child].ready, end);
-			if (!--tasks[child].parents_left)
-				ht_heap_push(&ready, tasks[child].ready, child);
-		}
+	if (!status && queue.site.cluster.partition_count) {
+		workflows_build(&queue, NULL, 0);
+		forecast_begin(&forecast, &queue);
+		if (plugin_acts)
+			forecast.policy = POLICY_HETERO;
+		_choose_in(submission, jobs, &forecast);
+		forecast_free(&forecast);
 	}
-	for (size_t i = 0; i < workflow->task_count; i++)
-		free(tasks[i].children);
-	ht_heap_free(&ready);
-	free(tasks);
+	/* The site is the caller's. */
+	queue.site = (site_t){ 0 };
+	workflows_free(&queue);
+	return status;
 }
 
 int choose_variants(submission_t *submission, const site_t *site,
 		    choose_when_t when, ht_error_t *error)
 {
 	const workflow_t *workflow = &submission->workflow;
-	bool switches = site->settings.variants &&
-			(site->settings.mode == HT_MODE_ON) &&
-			_plugin_is_installed(site);
-	bool any_now = false;
-	forecast_t forecast;
+	task_jobs_t jobs = { .site = site, .options = &submission->options };
+	bool acts = (site->settings.mode == HT_MODE_ON) &&
+		    _plugin_is_installed(site),
+	     any_now = false;
 	int status;
 
 	for (size_t i = 0; i < workflow->task_count; i++) {
@@ -177,17 +184,13 @@ int choose_variants(submission_t *submission, const site_t *site,
 		if (task->variant_count < 2)
 			continue;
 		if ((when == CHOOSE_READY) ||
-		    ((when == CHOOSE_AUTO) && switches &&
-		     _leave_to_plugin(submission, site, task)))
+		    ((when == CHOOSE_AUTO) && acts && site->settings.variants &&
+		     _leave_to_plugin(submission, &jobs, task)))
 			submission->decisions[i].variant = CHOOSE_WHEN_READY;
 		else
 			any_now = true;
 	}
-	if (!any_now)
-		return 0;
-	forecast_init(&forecast, &site->cluster);
-	if (!(status = forecast_load_queue(&forecast, error)))
-		_place_all(submission, &forecast);
-	forecast_free(&forecast);
+	status = any_now ? _choose_now(submission, &jobs, acts, error) : 0;
+	task_jobs_free(&jobs);
 	return status;
 }

@@ -6,7 +6,6 @@
 #include "src/common/base/text.h"
 #include "src/common/model/hint.h"
 #include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/workflow/job_spec.h"
 
 /* No exponent: its '+' would end a variant. */
 static void _write_seconds(FILE *out, double seconds)
@@ -42,25 +41,25 @@ static void _write_variants(FILE *out, const workflow_task_t *task)
 	bool partitions_differ = false;
 
 	for (size_t i = 1; i < task->variant_count; i++)
-		partitions_differ |= !request_same_partition(
-			&task->variants[0].request, &task->variants[i].request);
+		partitions_differ |= !job_spec_same_partition(
+			&task->variants[0].spec, &task->variants[i].spec);
 	fputs("hetero-variants/1:", out);
 	for (size_t i = 0; i < task->variant_count; i++) {
-		const job_spec_t *request = &task->variants[i].request;
+		const job_spec_t *spec = &task->variants[i].spec;
 
 		fprintf(out, "%s%s,", i ? "+" : "", task->variants[i].name);
 		_write_seconds(out, task->variants[i].estimate);
-		fprintf(out, ",cpus=%u", request->cpus);
-		if (request->gpus)
-			fprintf(out, ",gres=%s:%u", request->gpu_type,
-				request->gpus);
-		if (request->memory_mb)
+		fprintf(out, ",cpus=%u", spec->request.cpus_per_task);
+		if (spec->request.gpus)
+			fprintf(out, ",gres=%s:%u", spec->request.gpu,
+				spec->request.gpus);
+		if (spec->request.memory_mb)
 			fprintf(out, ",mem=%ju",
-				(uintmax_t) request->memory_mb);
-		if (request->minutes)
-			fprintf(out, ",time=%u", request->minutes);
+				(uintmax_t) spec->request.memory_mb);
+		if (spec->minutes)
+			fprintf(out, ",time=%u", spec->minutes);
 		if (partitions_differ)
-			fprintf(out, ",part=%s", request->partition);
+			fprintf(out, ",part=%s", spec->partition);
 	}
 }
 

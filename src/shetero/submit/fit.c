@@ -1,114 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/submit/fit.h"
 
-#include <stdlib.h>
-
-#include "src/common/base/text.h"
-#include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/workflow/options.h"
-
-static bool _has_device(const ht_node_t *node, const workflow_words_t *devices)
-{
-	for (size_t i = 0; node->features && (i < devices->count); i++)
-		if (ht_list_has(node->features, ',', devices->items[i]))
-			return true;
-	return !devices->count;
-}
-
-static bool _is_large_enough(const ht_node_t *node, const job_spec_t *request)
-{
-	return (node->cpus >= request->cpus) &&
-	       (node->memory_mb >= request->memory_mb) &&
-	       (!request->gpus ||
-		(ht_node_gpu_count(node, request->gpu_type) >= request->gpus));
-}
-
-bool fit_nodes(const ht_cluster_t *cluster, const job_spec_t *request,
-	       const workflow_words_t *devices, bool anywhere, bool *fits)
-{
-	bool any = false;
-
-	memset(fits, 0, cluster->node_count * sizeof(*fits));
-	for (size_t i = 0; i < cluster->partition_count; i++) {
-		const ht_partition_t *partition = &cluster->partitions[i];
-
-		if (request->partition ? !ht_list_has(request->partition, ',',
-						      partition->name)
-				       : (!anywhere && !partition->is_default))
-			continue;
-		for (size_t k = 0; k < cluster->node_count; k++) {
-			fits[k] |=
-				partition->has_node[k] &&
-				_is_large_enough(&cluster->nodes[k], request) &&
-				_has_device(&cluster->nodes[k], devices);
-			any |= fits[k];
-		}
-	}
-	return any;
-}
-
-static int _refuse(const workflow_task_t *task, ht_error_t *error)
-{
-	const job_spec_t *request = &task->request;
-	draft_t draft;
-	FILE *out = draft_open(&draft);
-
-	if (request->partition)
-		fprintf(out, " in partition %s", request->partition);
-	fprintf(out, " has %u CPU%s", request->cpus,
-		(request->cpus == 1) ? "" : "s");
-	if (request->gpus)
-		fprintf(out, ", %s:%u", request->gpu_type, request->gpus);
-	if (request->memory_mb)
-		fprintf(out, ", %ju MB", (uintmax_t) request->memory_mb);
-	for (size_t i = 0; i < task->devices.count; i++)
-		fprintf(out, "%s%s", i ? " or " : ", feature ",
-			task->devices.items[i]);
-	ht_error_set(error, "no node%s%s", draft_close(&draft),
-		     (task->variant_count > 1) ? ", or fits another variant"
-					       : "");
-	free(draft.text);
-	return -1;
-}
+#include "src/shetero/formats/workflow/task_jobs.h"
 
 /* A site's filter may route a job, so a missing partition rules nothing out. */
-static bool _keep_what_fits(const submission_t *submission,
-			    workflow_task_t *task, const ht_cluster_t *cluster,
-			    bool *fits)
+static bool _can_run(task_jobs_t *jobs, const workflow_task_t *task, size_t way,
+		     ht_error_t *reason)
 {
-	job_spec_t request = task->request;
-	unsigned kept = 0;
+	const ht_cluster_t *cluster = &jobs->site->cluster;
+	task_job_t job = task_job(jobs, task, way, reason);
+	bool any = !job.spec.partition;
 
-	/* --gpus may be spread over several nodes. */
-	if (options_ask_gpus(&task->options) ||
-	    options_ask_gpus(&submission->options))
-		request.gpus = HT_MIN(request.gpus, 1);
-	if (!task->variant_count)
-		return fit_nodes(cluster, &request, &task->devices, true, fits);
-	for (size_t i = 0; i < task->variant_count; i++)
-		if (fit_nodes(cluster, &task->variants[i].request,
-			      &task->devices, true, fits))
-			kept |= 1U << i;
-	if (kept)
-		submission_keep_variants(task, kept);
-	return kept;
+	/* Slurm keeps a job that is over MaxTime, unless the site says
+	 * otherwise. */
+	job.spec.minutes = 0;
+	if (job.nodes || job_spec_check(&job.spec, cluster, job.reach, reason))
+		return true;
+	for (size_t i = 0; any && (i < cluster->partition_count); i++) {
+		job.spec.partition = cluster->partitions[i].name;
+		if (job_spec_check(&job.spec, cluster, job.reach, NULL))
+			return true;
+	}
+	return false;
 }
 
-int fit_submission(submission_t *submission, const ht_cluster_t *cluster,
+int fit_submission(submission_t *submission, const site_t *site,
 		   ht_error_t *error)
 {
 	workflow_t *workflow = &submission->workflow;
-	bool *fits = ht_alloc(cluster->node_count, sizeof(*fits));
+	task_jobs_t jobs = { .site = site, .options = &submission->options };
 	int status = 0;
 
 	for (size_t i = 0; !status && (i < workflow->task_count); i++) {
 		workflow_task_t *task = &workflow->tasks[i];
+		unsigned kept = 0;
+		ht_error_t reason;
 
-		if (!_keep_what_fits(submission, task, cluster, fits)) {
-			_refuse(task, error);
-			status = submission_blame(submission, task, error);
-		}
+		for (size_t way = task_ways(task); way--;)
+			kept |= (unsigned) _can_run(&jobs, task, way, &reason)
+				<< way;
+		if (kept && task->variant_count)
+			submission_keep_variants(task, kept);
+		if (kept)
+			continue;
+		ht_error_set(error, "no node can run it%s: %s",
+			     (task->variant_count > 1) ? ", in any variant"
+						       : "",
+			     reason.text);
+		status = submission_blame(submission, task, error);
 	}
-	free(fits);
+	task_jobs_free(&jobs);
 	return status;
 }

@@ -46,44 +46,22 @@ static bool _suits_helper(const char *option)
 	return _is_any_of(option, names);
 }
 
-static void _add_gres(sbatch_call_t *job, const job_spec_t *request,
+static void _add_gres(sbatch_call_t *job, const job_spec_t *spec,
 		      const workflow_words_t *options)
 {
 	const char *others = options_value(options, "gres");
 
-	if (request->gpus && !options_ask_gpus(options))
-		ADD(job, "--gres=%s:%u%s%s", request->gpu_type, request->gpus,
-		    others ? "," : "", others ? others : "");
+	if (spec->request.gpus && !options_ask_gpus(options))
+		ADD(job, "--gres=%s:%u%s%s", spec->request.gpu,
+		    spec->request.gpus, others ? "," : "",
+		    others ? others : "");
 	else if (others)
 		ADD(job, "--gres=%s", others);
 }
 
-static void _add_constraint(sbatch_call_t *job, const workflow_words_t *devices,
-			    const char *own)
-{
-	bool bracket = own && (devices->count > 1);
-	draft_t draft;
-	FILE *out;
-
-	if (!own && !devices->count)
-		return;
-	out = draft_open(&draft);
-	fputs(bracket ? "(" : "", out);
-	for (size_t i = 0; i < devices->count; i++)
-		fprintf(out, "%s%s", i ? "|" : "", devices->items[i]);
-	fputs(bracket ? ")" : "", out);
-	bracket = own && devices->count && strchr(own, '|') &&
-		  !strpbrk(own, "([");
-	if (own)
-		fprintf(out, "%s%s%s%s", devices->count ? "&" : "",
-			bracket ? "(" : "", own, bracket ? ")" : "");
-	ADD(job, "--constraint=%s", draft_close(&draft));
-	free(draft.text);
-}
-
 /* Adds all but the comment. */
 static void _add_options(sbatch_call_t *job, const char *name,
-			 const job_spec_t *request,
+			 const job_spec_t *spec,
 			 const workflow_words_t *options,
 			 const workflow_words_t *devices)
 {
@@ -92,20 +70,25 @@ static void _add_options(sbatch_call_t *job, const char *name,
 					      "hold",	    "parsable",
 					      NULL };
 
+	char *constraint;
+
 	ADD(job, "--job-name=%.200s", name);
 	for (size_t i = 0; i < options->count; i++)
 		if (!_is_any_of(options->items[i], merged))
 			ADD(job, "%s", options->items[i]);
-	if ((request->cpus > 1) || job->task->variant_count)
-		ADD(job, "--cpus-per-task=%u", HT_MAX(request->cpus, 1));
-	if (request->memory_mb)
-		ADD(job, "--mem=%juM", (uintmax_t) request->memory_mb);
-	if (request->minutes)
-		ADD(job, "--time=%u", request->minutes);
-	if (request->partition)
-		ADD(job, "--partition=%s", request->partition);
-	_add_gres(job, request, options);
-	_add_constraint(job, devices, options_value(options, "constraint"));
+	if ((spec->request.cpus_per_task > 1) || job->task->variant_count)
+		ADD(job, "--cpus-per-task=%u",
+		    HT_MAX(spec->request.cpus_per_task, 1));
+	if (spec->request.memory_mb)
+		ADD(job, "--mem=%juM", (uintmax_t) spec->request.memory_mb);
+	if (spec->minutes)
+		ADD(job, "--time=%u", spec->minutes);
+	if (spec->partition)
+		ADD(job, "--partition=%s", spec->partition);
+	_add_gres(job, spec, options);
+	if ((constraint = options_constraint(options, devices)))
+		ADD(job, "--constraint=%s", constraint);
+	free(constraint);
 	job->dependency = ht_strdup(options_value(options, "dependency"));
 	job->stays_held = options_value(options, "hold");
 }
@@ -134,14 +117,14 @@ static int _emit_helper(walk_t *walk, sbatch_call_t *job, const char *name)
 {
 	const submission_t *submission = walk->submission;
 	const workflow_task_t *task = job->task;
-	job_spec_t request = { .minutes = task->request.minutes };
+	job_spec_t spec = { .minutes = task->spec.minutes };
 	workflow_words_t options = { 0 }, devices = { 0 };
 	const char *comment;
 
 	/* A partition of GPU nodes may refuse a job that asks for none. */
-	if (!task->request.gpus)
-		request.partition = task->request.partition;
-	request_override(&request, &submission->request);
+	if (!task->spec.request.gpus)
+		spec.partition = task->spec.partition;
+	job_spec_override(&spec, &submission->spec);
 	for (size_t i = 0; i < task->options.count; i++)
 		if (_suits_helper(task->options.items[i]))
 			HT_PUSH(options.items, options.count,
@@ -149,7 +132,7 @@ static int _emit_helper(walk_t *walk, sbatch_call_t *job, const char *name)
 	for (size_t i = 0; i < submission->options.count; i++)
 		HT_PUSH(options.items, options.count,
 			submission->options.items[i]);
-	_add_options(job, name, &request, &options, &devices);
+	_add_options(job, name, &spec, &options, &devices);
 	if ((comment = options_value(&options, "comment")))
 		ADD(job, "--comment=%s", comment);
 	free(options.items);
@@ -157,7 +140,7 @@ static int _emit_helper(walk_t *walk, sbatch_call_t *job, const char *name)
 }
 
 static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
-			  const workflow_parent_t *parent)
+			  const graph_edge_t *parent)
 {
 	const submission_t *submission = walk->submission;
 	sbatch_call_t job = {
@@ -196,14 +179,14 @@ static int _add_parents(walk_t *walk, sbatch_call_t *job)
 	size_t joins = 0;
 
 	for (size_t i = 0; i < task->parent_count; i++) {
-		const workflow_parent_t *parent = &task->parents[i];
+		const graph_edge_t *parent = &task->parents[i];
 
 		if (((job->after_count - joins) >= MAX_AFTER) &&
 		    _emit_join(walk, job, joins++))
 			return -1;
 		HT_PUSH(job->after, job->after_count,
 			walk->job_of_task[parent->task]);
-		if (!parent->stage_in)
+		if (!parent->label)
 			continue;
 		HT_PUSH(job->after, job->after_count, walk->job_count);
 		if (_emit_stage_in(walk, task, parent))
@@ -227,8 +210,7 @@ static int _describe_task(const walk_t *walk, sbatch_call_t *job, size_t index)
 
 	job->label = ht_strdup(task->id);
 	job->script = script_for_task(submission, task);
-	_add_options(job, task->name, &variant.request, &options,
-		     &task->devices);
+	_add_options(job, task->name, &variant.spec, &options, &task->devices);
 	if (exclude)
 		ADD(job, "--exclude=%s%s%s", exclude, excluded ? "," : "",
 		    excluded ? excluded : "");
@@ -289,10 +271,11 @@ int submission_each_job(const submission_t *submission,
 	int status = 0;
 
 	for (size_t i = 0; !status && (i < workflow->task_count); i++)
-		if (_emit_task(&walk, workflow->order[i]))
+		if (_emit_task(&walk, workflow->graph.order[i]))
 			status = submission_blame(
 				submission,
-				&workflow->tasks[workflow->order[i]], error);
+				&workflow->tasks[workflow->graph.order[i]],
+				error);
 	free(walk.job_of_task);
 	free(walk.most_read);
 	return status;

@@ -96,7 +96,7 @@ static char *_step(const deadline_task_t *planned,
 static char *_slow_down(workflow_task_t *task, const site_t *site,
 			const deadline_task_t *planned, time_t began)
 {
-	job_spec_t *request = &task->request;
+	job_spec_t *spec = &task->spec;
 	double mhz = planned->gpu_mhz ? planned->gpu_mhz : planned->cpu_mhz;
 	const ht_frequency_levels_t *steps =
 		planned->gpu_mhz ? &site->settings.gpu_levels
@@ -104,15 +104,15 @@ static char *_slow_down(workflow_task_t *task, const site_t *site,
 	double stretch = steps->mhz[steps->count - 1] / mhz;
 
 	task->estimate *= stretch;
-	request->minutes = (uint32_t) fmax(
-		request->minutes,
-		fmin(ceil(request->minutes * stretch),
-		     _longest_limit(&site->cluster, request->partition)));
+	spec->minutes = (uint32_t) fmax(
+		spec->minutes,
+		fmin(ceil(spec->minutes * stretch),
+		     _longest_limit(&site->cluster, spec->partition)));
 	if (task->variant_count) {
 		task->variants->estimate = task->estimate;
-		task->variants->request = *request;
+		task->variants->spec = *spec;
 	}
-	return _step(planned, steps, request->cpus, began);
+	return _step(planned, steps, spec->request.cpus_per_task, began);
 }
 
 static int _follow(submission_t *submission, const site_t *site,

@@ -2,7 +2,6 @@
 #include "src/shetero/submit/script.h"
 
 #include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/workflow/job_spec.h"
 
 /*
  * The environment does not name the GPU's type, so the script asks. It sets
@@ -74,18 +73,20 @@ static void _write_pattern(FILE *out, const workflow_task_t *task,
 	bool by_cpus = false, by_partition = false;
 
 	for (size_t i = 0; i < task->variant_count; i++) {
-		const job_spec_t *other = &task->variants[i].request;
+		const job_spec_t *other = &task->variants[i].spec;
 
-		if ((other != own) && request_same_gpus(own, other)) {
-			by_cpus |= request_same_partition(own, other);
-			by_partition |= !request_same_partition(own, other);
+		if ((other != own) &&
+		    ht_request_same_gpus(&own->request, &other->request)) {
+			by_cpus |= job_spec_same_partition(own, other);
+			by_partition |= !job_spec_same_partition(own, other);
 		}
 	}
-	if (own->gpu_type)
-		fprintf(out, "%s%s:%u", own->gpu_type,
-			strchr(own->gpu_type, ':') ? "" : "*", own->gpus);
+	if (own->request.gpus)
+		fprintf(out, "%s%s:%u", own->request.gpu,
+			strchr(own->request.gpu, ':') ? "" : "*",
+			own->request.gpus);
 	if (by_cpus)
-		fprintf(out, "/%u/", own->cpus);
+		fprintf(out, "/%u/", own->request.cpus_per_task);
 	else
 		fputs("/*/", out);
 	fprintf(out, "%s)\n", by_partition ? own->partition : "*");
@@ -99,11 +100,11 @@ static void _switch(FILE *out, const workflow_task_t *task, const char *step)
 	for (int typed = 1; typed >= 0; typed--) {
 		for (size_t i = 0; i < task->variant_count; i++) {
 			const workflow_variant_t *variant = &task->variants[i];
-			const char *type = variant->request.gpu_type;
+			const char *type = variant->spec.request.gpu;
 
 			if ((type && strchr(type, ':')) != typed)
 				continue;
-			_write_pattern(out, task, &variant->request);
+			_write_pattern(out, task, &variant->spec);
 			_run_variant(out, task, step, variant);
 			fputs(" ;;\n", out);
 		}
@@ -133,11 +134,14 @@ char *script_for_task(const submission_t *submission,
 
 char *script_for_stage_in(const submission_t *submission,
 			  const workflow_task_t *task,
-			  const workflow_parent_t *parent)
+			  const graph_edge_t *parent)
 {
-	workflow_variant_t fetch = { .command = submission->command
-							? submission->command
-							: parent->stage_in };
+	workflow_variant_t fetch = {
+		.command =
+			submission->command
+				? submission->command
+				: submission->workflow.stage_ins[parent->label]
+	};
 	draft_t draft;
 	FILE *out = _begin(&draft, task);
 

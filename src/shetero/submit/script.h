@@ -8,4 +8,4 @@ char *script_for_task(const submission_t *submission,
 		      const workflow_task_t *task);
 char *script_for_stage_in(const submission_t *submission,
 			  const workflow_task_t *task,
-			  const workflow_parent_t *parent);
+			  const graph_edge_t *parent);

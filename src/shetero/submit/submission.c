@@ -34,22 +34,22 @@ workflow_variant_t submission_variant(const submission_t *submission,
 
 	if (!task->variant_count)
 		return (workflow_variant_t){ NULL, task->command,
-					     task->estimate, task->request };
+					     task->estimate, task->spec };
 	return task->variants[(choice == CHOOSE_WHEN_READY) ? 0 : choice];
 }
 
 static int _apply(const submission_t *submission, const char **command,
-		  double *estimate, job_spec_t *request, ht_error_t *error)
+		  double *estimate, job_spec_t *spec, ht_error_t *error)
 {
-	/* Such options as --mem=0 are no part of a request, yet replace the
+	/* Such options as --mem=0 are no part of a spec, yet replace the
 	 * file's. */
 	if (options_value(&submission->options, "mem") ||
 	    options_value(&submission->options, "mem-per-cpu") ||
 	    options_value(&submission->options, "mem-per-gpu"))
-		request->memory_mb = 0;
+		spec->request.memory_mb = spec->request.memory_per = 0;
 	if (options_value(&submission->options, "time"))
-		request->minutes = 0;
-	request_override(request, &submission->request);
+		spec->minutes = 0;
+	job_spec_override(spec, &submission->spec);
 	*estimate *= submission->scale;
 	if (submission->command)
 		*command = submission->command;
@@ -83,11 +83,11 @@ static int _prepare_task(const submission_t *submission, workflow_task_t *task,
 		workflow_variant_t *variant = &task->variants[i];
 
 		if (_apply(submission, &variant->command, &variant->estimate,
-			   &variant->request, error))
+			   &variant->spec, error))
 			return HT_FAIL(error, "variant %s: %s", variant->name,
 				       error->text);
 	}
-	if (_apply(submission, &task->command, &task->estimate, &task->request,
+	if (_apply(submission, &task->command, &task->estimate, &task->spec,
 		   error))
 		return -1;
 	options = submission_options(submission, task);
@@ -119,5 +119,5 @@ void submission_keep_variants(workflow_task_t *task, unsigned kept)
 	task->variant_count = count;
 	task->command = task->variants[0].command;
 	task->estimate = task->variants[0].estimate;
-	task->request = task->variants[0].request;
+	task->spec = task->variants[0].spec;
 }

@@ -19,7 +19,7 @@ typedef struct {
 	workflow_t workflow;
 	/* The command line's sbatch options, which win over the file's. */
 	workflow_words_t options;
-	job_spec_t request;
+	job_spec_t spec;
 	const char *command; /* in place of the file's, or NULL */
 	double scale;
 	bool hints;

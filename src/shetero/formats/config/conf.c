@@ -255,3 +255,24 @@ const char *conf_value(const conf_line_t *line, const char *key)
 			return line->pairs[i].value;
 	return NULL;
 }
+
+bool conf_is_unlimited(const char *text)
+{
+	return !strcasecmp(text, "INFINITE") || !strcasecmp(text, "UNLIMITED");
+}
+
+bool conf_parse_number(const char *text, uint64_t most, uint64_t *number)
+{
+	char *end;
+
+	if (conf_is_unlimited(text)) {
+		*number = most;
+		return true;
+	}
+	*number = strtoull(text, &end, 0);
+	if ((tolower((unsigned char) *end) == 'k') && (*number <= most)) {
+		*number *= 1024;
+		end++;
+	}
+	return isdigit((unsigned char) *text) && !*end && (*number <= most);
+}

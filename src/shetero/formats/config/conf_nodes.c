@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
+#include "src/shetero/formats/config/select_rules.h"
+#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/hostlist.h"
-#include "src/shetero/formats/workflow/job_spec.h"
 
 /* The keys that DEFAULT lines can set, and that matter here. */
 typedef enum {
@@ -22,6 +23,8 @@ typedef enum {
 	WEIGHT,
 	PRIORITY,
 	TIER,
+	SPECIAL_CORES,
+	SPECIAL_MEMORY,
 	NUMBERS,
 	FEATURES = NUMBERS,
 	GRES,
@@ -30,28 +33,42 @@ typedef enum {
 	IS_DEFAULT,
 	MAX_TIME,
 	BILLING,
+	SPECIAL_CPUS,
 	KEYS
 } conf_key_t;
 
-static const char *const names[KEYS] = {
-	"CPUs",		  "Procs",	     "Boards",
-	"Sockets",	  "SocketsPerBoard", "CoresPerSocket",
-	"ThreadsPerCore", "RealMemory",	     "Weight",
-	"Priority",	  "PriorityTier",    "Features",
-	"Gres",		  "State",	     "Nodes",
-	"Default",	  "MaxTime",	     "TRESBillingWeights"
-};
+static const char *const names[KEYS] = { "CPUs",
+					 "Procs",
+					 "Boards",
+					 "Sockets",
+					 "SocketsPerBoard",
+					 "CoresPerSocket",
+					 "ThreadsPerCore",
+					 "RealMemory",
+					 "Weight",
+					 "Priority",
+					 "PriorityTier",
+					 "CoreSpecCount",
+					 "MemSpecLimit",
+					 "Features",
+					 "Gres",
+					 "State",
+					 "Nodes",
+					 "Default",
+					 "MaxTime",
+					 "TRESBillingWeights",
+					 "CpuSpecList" };
 
 /* The node keys of Slurm 22.05 to 26.05 that do not matter here. */
 static const char other_node_keys[] =
-	",bcastaddr,corespeccount,cpuspeclist,cpubind,feature,gresconf,"
-	"memspeclimit"
+	",bcastaddr,cpubind,feature,gresconf"
 	",nodeaddr,nodehostname,nodename,parameters,port,reason"
 	",restrictedcorespergpu,tmpdisk,topology,tresweights,";
 
 typedef struct {
 	const char *text[KEYS]; /* NULL if unset */
 	uint64_t number[NUMBERS];
+	ht_select_rules_t rules; /* of a partition */
 } values_t;
 
 typedef struct {
@@ -71,34 +88,13 @@ typedef struct {
 	ht_map_t sets; /* to an array of bool, by node */
 } reader_t;
 
-static bool _is_unlimited(const char *text)
-{
-	return !strcasecmp(text, "INFINITE") || !strcasecmp(text, "UNLIMITED");
-}
-
-/* As in Slurm, 010 is octal and a "k" multiplies by 1024. */
-static bool _parse_number(const char *text, uint64_t most, uint64_t *number)
-{
-	char *end;
-
-	if (_is_unlimited(text)) {
-		*number = most;
-		return true;
-	}
-	*number = strtoull(text, &end, 0);
-	if ((tolower((unsigned char) *end) == 'k') && (*number <= most)) {
-		*number *= 1024;
-		end++;
-	}
-	return isdigit((unsigned char) *text) && !*end && (*number <= most);
-}
-
 static int _read_values(reader_t *reader, const conf_line_t *line,
 			values_t *values)
 {
 	for (conf_key_t key = 0; key < KEYS; key++) {
 		const char *text = conf_value(line, names[key]);
-		uint64_t most = (key == MEMORY)	  ? ((uint64_t) 1 << 50)
+		uint64_t most = ((key == MEMORY) || (key == SPECIAL_MEMORY))
+					? ((uint64_t) 1 << 50)
 				: (key == WEIGHT) ? UINT32_MAX
 						  : UINT16_MAX;
 
@@ -108,7 +104,7 @@ static int _read_values(reader_t *reader, const conf_line_t *line,
 			continue;
 		values->text[key] = text;
 		if ((key < NUMBERS) &&
-		    !_parse_number(text, most, &values->number[key]))
+		    !conf_parse_number(text, most, &values->number[key]))
 			return CONF_FAIL(
 				reader->error, line,
 				"%s=%s is not a whole number from 0 to %ju",
@@ -136,7 +132,7 @@ static void _warn_of_unknown_keys(reader_t *reader, const conf_line_t *line)
 }
 
 /* Slurm fills in what is missing, and overrules CPUs that fit no layout. */
-static uint32_t _count_cpus(const values_t *values)
+static void _set_layout(ht_node_t *node, const values_t *values)
 {
 	const uint64_t *given = values->number;
 	uint64_t cores = HT_MAX(given[CORES], 1);
@@ -152,7 +148,40 @@ static uint32_t _count_cpus(const values_t *values)
 		sockets = cpus / per_socket;
 	if ((cpus != sockets) && (cpus != (sockets * cores)))
 		cpus = sockets * per_socket;
-	return HT_MAX(HT_MIN(cpus, UINT16_MAX), 1);
+	node->cpus = HT_MAX(HT_MIN(cpus, UINT16_MAX), 1);
+	node->sockets = HT_MIN(sockets, node->cpus);
+	if (cpus == sockets * per_socket)
+		node->threads = HT_MIN(per_socket / cores, node->cpus);
+}
+
+/* The CPUs of a list such as "0-3,8". */
+static uint64_t _count_listed(const char *list)
+{
+	char *bracketed = ht_format("[%s]", list);
+	hostlist_t ids = { 0 };
+	ht_error_t ignored;
+	uint64_t count;
+
+	hostlist_expand(&ids, bracketed, &ignored);
+	count = ids.count;
+	hostlist_free(&ids);
+	free(bracketed);
+	return count;
+}
+
+/* Takes off what the node keeps for its own daemons. */
+static void _specialise(ht_node_t *node, const values_t *values)
+{
+	uint64_t cores = values->number[SPECIAL_CORES];
+
+	if (values->text[SPECIAL_CPUS])
+		cores = (_count_listed(values->text[SPECIAL_CPUS]) +
+			 node->threads - 1) /
+			node->threads;
+	if (cores * node->threads < node->cpus)
+		node->cpus -= cores * node->threads;
+	if (values->number[SPECIAL_MEMORY] < node->memory_mb)
+		node->memory_mb -= values->number[SPECIAL_MEMORY];
 }
 
 static int _expand(reader_t *reader, const conf_line_t *line, const char *text,
@@ -225,8 +254,9 @@ static int _add_nodes(reader_t *reader, const ht_settings_t *settings)
 		}
 		node = ht_cluster_add_node(reader->cluster, next->name,
 					   values->text[FEATURES]);
-		node->cpus = _count_cpus(values);
+		_set_layout(node, values);
 		node->memory_mb = HT_MAX(values->number[MEMORY], 1);
+		_specialise(node, values);
 		if (values->text[WEIGHT])
 			node->weight = values->number[WEIGHT];
 		ht_node_add_gres(node, values->text[GRES], settings);
@@ -303,13 +333,14 @@ static int _add_partition(reader_t *reader, const conf_line_t *line,
 		return CONF_FAIL(reader->error, line,
 				 "more than the limit of %d partitions",
 				 CONF_MAX_GROUPS);
-	if (limit && !_is_unlimited(limit) &&
+	if (limit && !conf_is_unlimited(limit) &&
 	    !parse_duration(limit, 60, &seconds))
 		return CONF_FAIL(reader->error, line,
 				 "MaxTime=%s is not a time such as 2-12:00:00",
 				 limit);
 	partition = ht_cluster_add_partition(cluster, name);
 	partition->max_time = 60 * ceil(fmax(seconds, 0) / 60);
+	partition->rules = values->rules;
 	partition->billing_weights = ht_strdup(values->text[BILLING]);
 	if (values->text[PRIORITY] || values->text[TIER])
 		partition->tier =
@@ -326,19 +357,20 @@ static int _add_partition(reader_t *reader, const conf_line_t *line,
 static int _read_partition_line(reader_t *reader, const conf_line_t *line,
 				values_t *defaults)
 {
-	values_t values = *defaults;
+	bool is_default = !strcasecmp(line->pairs[0].value, "DEFAULT");
+	values_t own = *defaults, *values = is_default ? defaults : &own;
 
-	if (!strcasecmp(line->pairs[0].value, "DEFAULT"))
-		return _read_values(reader, line, defaults);
-	if (_read_values(reader, line, &values))
+	if (_read_values(reader, line, values) ||
+	    select_rules_read(&values->rules, line, reader->error))
 		return -1;
-	return _add_partition(reader, line, &values);
+	return is_default ? 0 : _add_partition(reader, line, values);
 }
 
 static int _read(reader_t *reader, const conf_t *conf,
 		 const ht_settings_t *settings)
 {
-	values_t node_defaults = { 0 }, partition_defaults = { 0 };
+	values_t node_defaults = { 0 },
+		 partition_defaults = { .rules = reader->cluster->rules };
 	const conf_line_t *lines = conf->lines;
 
 	for (size_t i = 0; i < conf->count; i++)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "src/shetero/formats/config/conf_nodes.h"
+#include "src/shetero/formats/config/select_rules.h"
 #include "src/shetero/formats/hostlist.h"
 
 /* Whether the line's pairs describe one thing, and not the whole cluster. */
@@ -33,12 +34,27 @@ static void _keep_values(site_t *site, const conf_line_t *line)
 	}
 }
 
+/* Without partitions, a plan or a replay uses all the nodes. */
+static void _add_sole_partition(ht_cluster_t *cluster)
+{
+	ht_partition_t *partition = ht_cluster_add_partition(cluster, "all");
+
+	for (size_t i = 0; i < cluster->node_count; i++)
+		partition->has_node[i] = true;
+}
+
 static int _fill(site_t *site, const conf_t *conf, const char *path,
 		 const ht_problems_t *problems, ht_error_t *error)
 {
-	for (size_t i = 0; i < conf->count; i++)
-		if (!_is_record(&conf->lines[i]))
-			_keep_values(site, &conf->lines[i]);
+	site->cluster.rules = SELECT_RULES_UNSTATED;
+	for (size_t i = 0; i < conf->count; i++) {
+		if (_is_record(&conf->lines[i]))
+			continue;
+		_keep_values(site, &conf->lines[i]);
+		if (select_rules_read(&site->cluster.rules, &conf->lines[i],
+				      error))
+			return -1;
+	}
 	ht_settings_parse(&site->settings,
 			  site_value(site, "SchedulerParameters"), problems);
 	if (conf_add_nodes(&site->cluster, conf, &site->settings, problems,
@@ -47,6 +63,8 @@ static int _fill(site_t *site, const conf_t *conf, const char *path,
 	if (!site->cluster.node_count)
 		return HT_FAIL(error, "%s: no NodeName line defines a node",
 			       path);
+	if (!site->cluster.partition_count)
+		_add_sole_partition(&site->cluster);
 	ht_cluster_classify(&site->cluster, &site->settings, problems);
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/shetero/formats/history/trace.h"
+#include "src/shetero/formats/history/readers.h"
 
 static ht_state_t _state(const char *name)
 {
@@ -43,9 +43,11 @@ static void _add_job(void *context, const ht_job_record_t *record)
 		.submit = record->submit,
 		.limit = (float) record->limit,
 		.hint = (float) record->hint,
-		.exclusive = record->exclusive,
 		.state = _state(record->state),
 	};
+	job_spec_t spec = { .request.exclusive = record->exclusive };
+	graph_edge_t *links = NULL;
+	size_t link_count = 0;
 	char user[16];
 
 	if (isnan(record->start)) {
@@ -58,14 +60,27 @@ static void _add_job(void *context, const ht_job_record_t *record)
 	snprintf(user, sizeof(user), "%u", record->uid);
 	job.user = trace_user(trace, user);
 	job.kind = trace_text(trace, record->kind ? record->kind : "job");
-	job.partition = trace_partition(trace, 0, record->partition);
-	if (record->gpus)
-		job.gpu = trace_text(trace, record->gpu_type);
-	trace_set_size(&job, HT_MAX(record->node_count, 1), record->cpus,
-		       job.gpu ? record->gpus : 0, 0);
+	spec.partition = trace_partition(trace, 0, record->partition);
+	if (record->gpus && record->gpu_type)
+		snprintf(spec.request.gpu, sizeof(spec.request.gpu), "%s",
+			 record->gpu_type);
+	job.needs = trace_recorded_needs(
+		trace, 0, spec,
+		(trace_totals_t){
+			HT_MAX(HT_MIN(record->node_count, TRACE_MAX_COUNT), 1),
+			HT_MIN(record->cpus, TRACE_MAX_COUNT),
+			*spec.request.gpu
+				? HT_MIN(record->gpus, TRACE_MAX_COUNT)
+				: 0,
+			0 });
 	trace_set_run(trace, &job, record->run_time,
 		      _factor(&trace->site->cluster, record));
-	trace_add(trace, job, record->parents, record->parent_count);
+	for (size_t i = 0; i < record->parent_count; i++)
+		HT_PUSH(links, link_count,
+			(graph_edge_t){ .task = record->parents[i],
+					.type = HT_AFTER_ANY });
+	trace_add(trace, job, links, link_count);
+	free(links);
 }
 
 static int _by_second_then_id(const void *left, const void *right)

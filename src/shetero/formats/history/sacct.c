@@ -6,8 +6,8 @@
 
 #include "src/common/base/text.h"
 #include "src/common/learn/history.h"
+#include "src/shetero/formats/history/readers.h"
 #include "src/shetero/formats/history/sheet.h"
-#include "src/shetero/formats/history/trace.h"
 #include "src/shetero/formats/hostlist.h"
 
 /* sacct writes large counts as "1.50K". 0 if it is none. */
@@ -21,43 +21,34 @@ static uint32_t _count(const char *text)
 }
 
 typedef struct {
-	uint32_t nodes, cpus, gpus;
-	double memory_mb;
-	char gpu[HT_GPU_TYPE_SIZE]; /* typed, if the list has a type */
-} tres_t;
+	trace_totals_t totals;
+	ht_request_t gpus; /* typed, if the list has a type */
+} sacct_tres_t;
 
 /* "cpu=12,mem=33600M,node=1,gres/gpu=2,gres/gpu:a100=2" */
-static tres_t _tres(const ht_settings_t *settings, const char *text)
+static sacct_tres_t _tres(const ht_settings_t *settings, const char *list)
 {
-	char *copy = ht_strdup(text), *rest = copy;
-	tres_t tres = { 0 };
+	sacct_tres_t all = { 0 };
+	ht_request_t gpus = { 0 };
+	ht_tres_t tres;
 
-	for (char *value; (value = strsep(&rest, ","));) {
-		const char *key = strsep(&value, "="),
-			   *gres = ht_after_prefix(key, "gres/");
-		char name[HT_GPU_TYPE_SIZE];
-
-		if (!value)
-			continue;
-		if (!strcasecmp(key, "cpu"))
-			tres.cpus = _count(value);
-		else if (!strcasecmp(key, "node"))
-			tres.nodes = _count(value);
-		else if (!strcasecmp(key, "mem") &&
-			 ht_parse_bytes(value, &tres.memory_mb))
-			tres.memory_mb /= 1 << 20;
-		if (!gres || !_count(value))
-			continue;
-		snprintf(name, sizeof(name), "%.*s", (int) strcspn(gres, ":"),
-			 gres);
-		if (!ht_settings_is_accelerator(settings, name))
-			continue;
-		tres.gpus = HT_MAX(tres.gpus, _count(value));
-		if (strlen(gres) > strlen(tres.gpu))
-			snprintf(tres.gpu, sizeof(tres.gpu), "%s", gres);
+	while (ht_tres_next(&list, &tres)) {
+		if (!strcasecmp(tres.name, "cpu"))
+			all.totals.cpus = _count(tres.count);
+		else if (!strcasecmp(tres.name, "node"))
+			all.totals.nodes = _count(tres.count);
+		else if (!strcasecmp(tres.name, "mem"))
+			all.totals.memory_mb =
+				fmax(0, ht_tres_count(&tres)) / (1 << 20);
+		else if (ht_request_set_gres(&gpus, &tres, HT_PER_JOB,
+					     settings) &&
+			 gpus.gpus) {
+			all.totals.gpus = HT_MAX(all.totals.gpus, gpus.gpus);
+			if (strlen(gpus.gpu) > strlen(all.gpus.gpu))
+				all.gpus = gpus;
+		}
 	}
-	free(copy);
-	return tres;
+	return all;
 }
 
 /* Of the slowest of the nodes; "gpu" is the type that the job got. */
@@ -86,30 +77,60 @@ static double _factor(trace_t *trace, unsigned line, const hostlist_t *nodes,
 }
 
 static void _read_resources(trace_t *trace, const sheet_t *sheet,
-			    trace_job_t *job, double seconds)
+			    trace_job_t *job, job_spec_t spec, double seconds)
 {
 	const ht_settings_t *settings = &trace->site->settings;
-	tres_t asked = _tres(settings, sheet_cell(sheet, REQ_TRES)),
-	       got = _tres(settings,
-			   sheet_first_cell(sheet, ALLOC_TRES, REQ_TRES));
+	sacct_tres_t asked = _tres(settings, sheet_cell(sheet, REQ_TRES)),
+		     got = _tres(settings,
+				 sheet_first_cell(sheet, ALLOC_TRES, REQ_TRES));
 	uint32_t nodes = _count(sheet_first_cell(sheet, NODES, ALLOC_NODES)),
 		 cpus = _count(sheet_first_cell(sheet, CPUS, REQ_CPUS));
 	hostlist_t names = { 0 };
 	ht_error_t ignored;
 
 	hostlist_expand(&names, sheet_cell(sheet, NODE_LIST), &ignored);
-	if (!nodes)
-		nodes = got.nodes ? got.nodes : names.count;
-	trace_set_size(job, nodes, HT_MAX(cpus ? cpus : got.cpus, 1), got.gpus,
-		       got.memory_mb);
+	if (nodes || !got.totals.nodes)
+		got.totals.nodes = nodes ? nodes : names.count;
+	if (cpus)
+		got.totals.cpus = cpus;
 	trace_set_run(
 		trace, job, seconds,
-		_factor(trace, job->line, &names, got.gpus ? got.gpu : NULL));
+		_factor(trace, job->line, &names, ht_request_gpu(&got.gpus)));
 	/* The type that it was given is not one that it asked for. */
-	got.gpu[strcspn(got.gpu, ":")] = '\0';
-	if (got.gpus)
-		job->gpu = trace_text(trace, asked.gpus ? asked.gpu : got.gpu);
+	memset(got.gpus.gpu + strcspn(got.gpus.gpu, ":"), 0,
+	       strlen(got.gpus.gpu) - strcspn(got.gpus.gpu, ":"));
+	spec.request =
+		(asked.gpus.gpus && got.gpus.gpus) ? asked.gpus : got.gpus;
+	job->needs = trace_recorded_needs(trace, job->line, spec, got.totals);
 	hostlist_free(&names);
+}
+
+static double _max_time(const ht_cluster_t *cluster, const job_spec_t *spec)
+{
+	for (size_t i = 0; i < cluster->partition_count; i++)
+		if (job_spec_names(spec, cluster, i))
+			return cluster->partitions[i].max_time;
+	return 0;
+}
+
+/* With --duplicates, each leg of a job has a row. "legs" maps ids to lines. */
+static void _follow_legs(const sheet_t *sheet, trace_job_t *job, ht_map_t *legs)
+{
+	static const char *const interrupted[] = { "REQUEUED",	"RQ",
+						   "RESIZING",	"RS",
+						   "PREEMPTED", "PR",
+						   "NODE_FAIL", "NF" };
+	const char *id = sheet_first_cell(sheet, JOB_ID, JOB_ID_RAW);
+	uint32_t *first = ht_map_remove(legs, HT_TEXT_KEY(id));
+
+	job->continues = first;
+	job->id = first ? *first : job->line;
+	free(first);
+	for (size_t i = 0; *id && (i < HT_COUNT(interrupted)); i++)
+		if (!strcasecmp(sheet_cell(sheet, STATE), interrupted[i]))
+			ht_map_put(legs, HT_TEXT_KEY(id),
+				   memcpy(ht_alloc(1, sizeof(job->id)),
+					  &job->id, sizeof(job->id)));
 }
 
 static ht_state_t _state(const char *text)
@@ -122,7 +143,8 @@ static ht_state_t _state(const char *text)
 	return ht_after_prefix(text, "T") ? HT_TIMEOUT : HT_FAILED;
 }
 
-static void _read_wishes(trace_t *trace, const sheet_t *sheet, trace_job_t *job)
+static void _read_hints(trace_t *trace, const sheet_t *sheet, trace_job_t *job,
+			const job_spec_t *spec)
 {
 	const char *comment = sheet_cell(sheet, COMMENT),
 		   *user = sheet_first_cell(sheet, USER, UID);
@@ -136,17 +158,17 @@ static void _read_wishes(trace_t *trace, const sheet_t *sheet, trace_job_t *job)
 	job->hint = (float) fmin(hint.estimate, TRACE_MAX_SECONDS);
 	job->opted_out = hint.off;
 	job->user = trace_user(trace, *user ? user : "unknown");
-	job->partition =
-		trace_partition(trace, job->line, sheet_cell(sheet, PARTITION));
+
 	if (isnan(limit))
-		limit = trace->site->cluster.partitions[job->partition]
-				.max_time;
+		limit = _max_time(&trace->site->cluster, spec);
 	job->limit = (float) fmin(limit, TRACE_MAX_SECONDS);
 }
 
 /* Gives why the row cannot be used, or NULL. */
-static const char *_add_job(trace_t *trace, const sheet_t *sheet, unsigned line)
+static const char *_add_job(trace_t *trace, const sheet_t *sheet, unsigned line,
+			    ht_map_t *legs)
 {
+	job_spec_t spec = { 0 };
 	const char *state = sheet_cell(sheet, STATE);
 	double start = sheet_time(sheet_cell(sheet, START)),
 	       end = sheet_time(sheet_cell(sheet, END)),
@@ -172,11 +194,16 @@ static const char *_add_job(trace_t *trace, const sheet_t *sheet, unsigned line)
 	    ht_after_prefix(state, "RUNNING"))
 		return "the job had not ended";
 	if (isnan(seconds))
-		seconds = end - start;
+		seconds = end - start -
+			  fmax(0,
+			       sheet_duration(sheet_cell(sheet, SUSPENDED), 1));
 	if (isnan(job.submit) || !(seconds >= 0))
 		return "it has no submit time or no run time";
-	_read_wishes(trace, sheet, &job);
-	_read_resources(trace, sheet, &job, seconds);
+	spec.partition =
+		trace_partition(trace, line, sheet_cell(sheet, PARTITION));
+	_read_hints(trace, sheet, &job, &spec);
+	_read_resources(trace, sheet, &job, spec, seconds);
+	_follow_legs(sheet, &job, legs);
 	trace_add(trace, job, NULL, 0);
 	return NULL;
 }
@@ -185,6 +212,7 @@ int trace_parse_sacct(trace_t *trace, const char *path, char *text,
 		      ht_error_t *error)
 {
 	sheet_t sheet = { 0 };
+	ht_map_t legs = { 0 };
 	unsigned number = 0;
 	char *line;
 
@@ -206,8 +234,9 @@ int trace_parse_sacct(trace_t *trace, const char *path, char *text,
 	while ((line = trace_next_line(&text, &number))) {
 		const char *reason = sheet_read_row(&sheet, line);
 
-		if (reason || (reason = _add_job(trace, &sheet, number)))
+		if (reason || (reason = _add_job(trace, &sheet, number, &legs)))
 			trace_skip(trace, number, reason);
 	}
+	ht_map_clear(&legs, free);
 	return 0;
 }

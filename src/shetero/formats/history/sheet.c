@@ -4,20 +4,22 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
+#include "src/common/base/alloc.h"
 #include "src/common/base/text.h"
-#include "src/shetero/formats/workflow/job_spec.h"
+#include "src/shetero/formats/duration.h"
 
 #define MAX_SURPLUS 32
 
 static const char *const column_names[COLUMN_COUNT] = {
-	"JobID",      "JobIDRaw", "User",	  "UID",       "JobName",
-	"Partition",  "Submit",	  "Eligible",	  "Start",     "End",
-	"ElapsedRaw", "Elapsed",  "TimelimitRaw", "Timelimit", "NNodes",
-	"AllocNodes", "NCPUS",	  "AllocCPUS",	  "ReqCPUS",   "AllocTRES",
-	"ReqTRES",    "NodeList", "State",	  "Comment",   "Constraints",
-	"SubmitLine", "WorkDir",
+	"JobID",       "JobIDRaw",   "User",	     "UID",	  "JobName",
+	"Partition",   "Submit",     "Eligible",     "Start",	  "End",
+	"ElapsedRaw",  "Elapsed",    "TimelimitRaw", "Timelimit", "NNodes",
+	"AllocNodes",  "NCPUS",	     "AllocCPUS",    "ReqCPUS",	  "AllocTRES",
+	"ReqTRES",     "NodeList",   "State",	     "Comment",	  "Suspended",
+	"Constraints", "SubmitLine", "WorkDir",
 };
 
 static const column_t free_texts[] = { CONSTRAINTS, NAME, COMMENT, SUBMIT_LINE,

@@ -32,6 +32,7 @@ typedef enum {
 	NODE_LIST,
 	STATE,
 	COMMENT,
+	SUSPENDED,
 	/* These are not used, but may hold the separator, like the name. */
 	CONSTRAINTS,
 	SUBMIT_LINE,

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/formats/history/trace.h"
+#include "src/shetero/formats/history/readers.h"
 
 /* A field that is not known is -1. */
 enum {
@@ -72,13 +72,13 @@ static uint32_t _id(double field)
 
 static void _add_job(trace_t *trace, unsigned line, const double *fields)
 {
-	uint32_t parent = _id(fields[SWF_PARENT]);
+	graph_edge_t parent = { .task = _id(fields[SWF_PARENT]),
+				.type = HT_AFTER_ANY };
 	trace_job_t job = {
 		.line = line,
 		.id = _id(fields[SWF_JOB]),
 		.submit = fields[SWF_SUBMIT],
 		.limit = (float) fmin(fmax(fields[SWF_LIMIT], 0), 1e30),
-		.partition = trace_partition(trace, line, NULL),
 		.state = HT_COMPLETED,
 	};
 	char text[64];
@@ -91,9 +91,15 @@ static void _add_job(trace_t *trace, unsigned line, const double *fields)
 	job.user = trace_user(trace, (fields[SWF_USER] < 0) ? "unknown" : text);
 	snprintf(text, sizeof(text), "program%.0f", fields[SWF_PROGRAM]);
 	job.kind = trace_text(trace, (fields[SWF_PROGRAM] < 0) ? "job" : text);
-	trace_set_size(&job, 0, (uint32_t) fields[SWF_CPUS], 0, 0);
+	job.needs = trace_recorded_needs(
+		trace, line, (job_spec_t){ 0 },
+		(trace_totals_t){ .cpus = (uint32_t) fields[SWF_CPUS] });
+	/* The format has no status for a job that was killed at its limit. */
+	if ((job.limit > 0) && (fields[SWF_RUN] >= job.limit) &&
+	    (job.state != HT_COMPLETED))
+		job.state = HT_TIMEOUT;
 	trace_set_run(trace, &job, fields[SWF_RUN], 1);
-	trace_add(trace, job, &parent, parent > 0);
+	trace_add(trace, job, &parent, parent.task > 0);
 }
 
 int trace_parse_swf(trace_t *trace, const char *path, char *text,

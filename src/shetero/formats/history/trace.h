@@ -8,16 +8,52 @@
 
 #define TRACE_MAX_BYTES ((size_t) 1 << 31)
 #define TRACE_MAX_JOBS 20000000
+#define TRACE_MAX_LINKS 100000000
 /* Longer times are mistakes, and would cost the clock its precision. */
 #define TRACE_MAX_SECONDS 1e11
 #define TRACE_MAX_COUNT 100000000
 #define TRACE_MAX_ADJUSTMENTS 8
 
+/* What jobs ask for. Those that ask the same share one. */
+typedef struct {
+	ht_request_t request;
+	ht_facts_t facts; /* only the partitions, level and reach are set */
+	bool can_run;
+} trace_needs_t;
+
+typedef struct {
+	size_t count;
+	ht_variant_t variants[HT_MAX_VARIANTS];
+	const trace_needs_t *needs[HT_MAX_VARIANTS];
+} trace_variants_t;
+
+/* What a job of the live queue has beyond one of a history. */
+typedef struct {
+	uint32_t priority;
+	double not_before;
+	ht_reason_t
+		reason; /* why the plugin does not steer it, or let it wait */
+	/* If it is running. */
+	const ht_grant_t *grants;
+	uint32_t grant_count;
+	double elapsed;
+	double left;
+} trace_live_t;
+
+typedef enum {
+	TIMING_WORK, /* it takes its work over its factor, or is killed */
+	TIMING_GUESS, /* the same, but it completes by its limit at the latest
+		       */
+	TIMING_FIXED, /* it ran until it was killed, and does so on any node */
+} trace_timing_t;
+
 typedef struct {
 	double submit;
 	double work; /* seconds at factor 1 */
 	const char *kind;
-	const char *gpu; /* as in ht_demand_t */
+	const trace_needs_t *needs;
+	const trace_variants_t *variants; /* may be NULL, as may the next */
+	const trace_live_t *live;
 	float limit; /* seconds; 0 if unlimited */
 	float hint;
 	uint32_t line;
@@ -27,17 +63,15 @@ typedef struct {
 	 * trace_finish(), the index of the workflow's first job, or its own.
 	 */
 	uint32_t workflow;
+	uint32_t array_place; /* from 1, among tasks that are next to each other
+			       */
 	uint32_t user; /* an index */
-	uint32_t first_parent;
-	uint32_t parent_count;
-	uint32_t nodes; /* 0: its CPUs may be anywhere */
-	uint32_t cpus; /* on each node, or in all if "nodes" is 0 */
-	uint32_t gpus; /* on each node */
-	uint32_t memory_mb; /* on each node */
-	uint16_t partition;
+	uint32_t first_link; /* while reading */
+	uint32_t link_count;
 	uint8_t state; /* how it ends if its limit allows */
-	bool exclusive;
+	uint8_t timing;
 	bool opted_out;
+	bool continues; /* it is a later leg of the job of its id */
 } trace_job_t;
 
 /* What was done about some rows, and why. */
@@ -54,9 +88,9 @@ typedef struct {
 	const char *format;
 	trace_job_t *jobs;
 	size_t job_count;
-	/* Ids while reading, and indices after trace_finish(). */
-	uint32_t *parents;
-	size_t parent_count;
+	graph_edge_t *links; /* while reading: to the parents' ids */
+	size_t link_count;
+	graph_t graph; /* after trace_finish() */
 	char **users;
 	size_t user_count;
 	trace_remark_t *remarks;
@@ -66,6 +100,9 @@ typedef struct {
 	size_t adjustment_count;
 	ht_map_t user_numbers;
 	ht_map_t texts;
+	ht_map_t needs;
+	ht_map_t reaches;
+	pool_t pool;
 } trace_t;
 
 /* For the readers. Reasons must be string literals. */
@@ -74,40 +111,42 @@ void trace_adjust(trace_t *trace, unsigned line, const char *reason);
 uint32_t trace_user(trace_t *trace, const char *name);
 /* A copy that lasts as long as the trace. NULL gives NULL. */
 const char *trace_text(trace_t *trace, const char *text);
-/* NULL, "" and unknown names give the default partition. */
-uint16_t trace_partition(trace_t *trace, unsigned line, const char *name);
-/* Shares out a recorded job's totals among its nodes. */
-void trace_set_size(trace_job_t *job, uint32_t nodes, uint32_t cpus,
-		    uint32_t gpus, double memory_mb);
+/* Gives the names, or NULL for the default partition if slurm.conf has none. */
+const char *trace_partition(trace_t *trace, unsigned line, const char *names);
+/* It lasts as long as the trace. */
+const trace_needs_t *trace_needs(trace_t *trace, const job_spec_t *spec);
+/*
+ * The same for a job of a history, which records totals and not a request. The
+ * spec has the partition, the GPUs' type and whether the job was exclusive.
+ */
+typedef struct {
+	uint32_t nodes; /* 0 if unknown */
+	uint32_t cpus;
+	uint32_t gpus;
+	double memory_mb;
+} trace_totals_t;
+
+const trace_needs_t *trace_recorded_needs(trace_t *trace, unsigned line,
+					  job_spec_t spec,
+					  trace_totals_t totals);
 /* "factor" is that of the nodes on which it ran for so long. */
 void trace_set_run(trace_t *trace, trace_job_t *job, double seconds,
 		   double factor);
-/* Adds the job, or skips it if the site could never run it. */
-void trace_add(trace_t *trace, trace_job_t job, const uint32_t *parent_ids,
-	       size_t parent_count);
+/* Gives false, and counts the job as skipped, if the site could never run it.
+ */
+bool trace_add(trace_t *trace, trace_job_t job, const graph_edge_t *links,
+	       size_t link_count);
+/*
+ * Adds a job or an array. Its tasks get the ids from the job's on, and a child
+ * names it by a "whole_array" link to the first. A throttle of 0 is none.
+ */
+bool trace_add_array(trace_t *trace, trace_job_t job, const graph_edge_t *links,
+		     size_t link_count, uint32_t tasks, uint32_t throttle);
 
 /* Sorts the jobs by submission. Call it once, after the last is added. */
 void trace_finish(trace_t *trace);
 size_t trace_skipped(const trace_t *trace);
 void trace_free(trace_t *trace);
-
-/* Whether the text is a history, rather than a workflow file. */
-bool trace_is_history(const char *text);
-
-/*
- * Adds the jobs of an SWF trace, of sacct's output or of a jobs.jsonl, and
- * overwrites the text. "path" is for messages.
- */
-int trace_parse(trace_t *trace, const char *path, char *text,
-		ht_error_t *error);
-
-/* The same, for each format. */
-int trace_parse_swf(trace_t *trace, const char *path, char *text,
-		    ht_error_t *error);
-int trace_parse_sacct(trace_t *trace, const char *path, char *text,
-		      ht_error_t *error);
-int trace_parse_journal(trace_t *trace, const char *path, char *text,
-			ht_error_t *error);
 
 /* Cuts off the next line that is not blank, and counts lines. NULL ends. */
 char *trace_next_line(char **text, unsigned *number);

@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/formats/workflow/builder.h"
 
+#include <math.h>
+
+#include "src/common/model/job.h"
+
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/formats/workflow/order.h"
 
 #define MAX_ID_LENGTH 1000
 /* Larger values are mistakes, and sums of these stay finite. */
+#define MAX_CYCLE_SHOWN 20
 #define MAX_SECONDS 1e12
 #define MAX_BYTES 1e18
 
@@ -72,7 +76,7 @@ workflow_task_t *builder_add_task(builder_t *builder, const char *id,
 		(workflow_task_t){ .id = id,
 				   .name = id,
 				   .line = line,
-				   .request.cpus = 1 });
+				   .spec.request.cpus_per_task = 1 });
 	return &workflow->tasks[index];
 }
 
@@ -114,6 +118,11 @@ double builder_run_time(builder_t *builder, double seconds, unsigned line)
 		return HT_MIN(seconds, MAX_SECONDS);
 	_count(&builder->bad_times, line);
 	return WORKFLOW_LEAST_ESTIMATE;
+}
+
+uint16_t builder_cpus(double cores)
+{
+	return (uint16_t) fmin(fmax(ceil(cores), 1), HT_MAX_TASK_CPUS);
 }
 
 double builder_size(builder_t *builder, double bytes, unsigned line)
@@ -188,83 +197,113 @@ static double _shared_bytes(const files_t *outputs, const files_t *inputs)
 	return bytes;
 }
 
-/* Gives each task a list of its parents, which may still repeat. */
-static int _resolve_edges(builder_t *builder)
+/* A task's edges in the file's order, as a list through the builder's array. */
+typedef struct {
+	size_t *first; /* by task; these are indices plus one, and 0 ends a list
+			*/
+	size_t *next; /* by edge */
+	uint32_t *parent; /* by edge */
+} edge_lists_t;
+
+static int _resolve_edges(builder_t *builder, edge_lists_t *lists)
 {
-	workflow_t *workflow = builder->workflow;
-	workflow_task_t **children =
-		pool_alloc(&builder->scratch, builder->edge_count,
-			   sizeof(workflow_task_t *));
+	const workflow_t *workflow = builder->workflow;
+	size_t *last = pool_alloc(&builder->scratch, workflow->task_count,
+				  sizeof(*last));
 
 	for (size_t i = 0; i < builder->edge_count; i++) {
 		const builder_edge_t *edge = &builder->edges[i];
+		const workflow_task_t *child = builder_find_task(builder,
+								 edge->child),
+				      *parent = builder_find_task(builder,
+								  edge->parent);
+		size_t at;
 
-		if (!(children[i] = builder_find_task(builder, edge->child)))
+		if (!child)
 			return BUILDER_FAIL(builder, edge->line,
 					    "unknown child \"%s\" of \"%s\"",
 					    edge->child, edge->parent);
-		children[i]->parent_count++;
-	}
-	for (size_t i = 0; i < builder->edge_count; i++) {
-		const builder_edge_t *edge = &builder->edges[i];
-		workflow_task_t *child = children[i];
-		const workflow_task_t *parent =
-			builder_find_task(builder, edge->parent);
-
 		if (!parent)
 			return BUILDER_FAIL(builder, edge->line,
 					    "unknown parent \"%s\" of \"%s\"",
 					    edge->parent, edge->child);
-		if (!child->parents) {
-			child->parents =
-				pool_alloc(&workflow->pool, child->parent_count,
-					   sizeof(*child->parents));
-			child->parent_count = 0;
-		}
-		child->parents[child->parent_count++] =
-			(workflow_parent_t){ parent - workflow->tasks,
-					     edge->bytes, edge->stage_in };
+		at = child - workflow->tasks;
+		*(last[at] ? &lists->next[last[at] - 1] : &lists->first[at]) =
+			i + 1;
+		last[at] = i + 1;
+		lists->parent[i] = parent - workflow->tasks;
 	}
 	return 0;
 }
 
-/* "slots" is all zero before and after; between, a parent's place plus one. */
-static void _merge_repeats(workflow_task_t *task, size_t *slots)
+/*
+ * Adds the newest task's edges, with a repeated parent once. "places" holds,
+ * for each parent, its latest edge's index plus one.
+ */
+static void _add_parents(builder_t *builder, const edge_lists_t *lists,
+			 uint32_t *places)
 {
-	size_t kept = 0;
+	workflow_t *workflow = builder->workflow;
+	graph_t *graph = &workflow->graph;
+	uint32_t own_first = graph->edge_count;
 
-	for (size_t i = 0; i < task->parent_count; i++) {
-		workflow_parent_t edge = task->parents[i], *first;
+	for (size_t at = lists->first[graph->task_count - 1]; at;
+	     at = lists->next[at - 1]) {
+		const builder_edge_t *listed = &builder->edges[at - 1];
+		uint32_t parent = lists->parent[at - 1];
+		graph_edge_t *edge;
 
-		if (!slots[edge.task]) {
-			task->parents[kept++] = edge;
-			slots[edge.task] = kept;
-			continue;
+		if (places[parent] <= own_first) {
+			graph_add_parent(
+				graph,
+				(graph_edge_t){ .task = parent,
+						.type = HT_AFTER_OK,
+						.bytes = listed->bytes });
+			places[parent] = graph->edge_count;
 		}
-		first = &task->parents[slots[edge.task] - 1];
-		first->bytes = HT_MAX(first->bytes, edge.bytes);
-		if (edge.stage_in)
-			first->stage_in = edge.stage_in;
+		edge = &graph->parents.edges[places[parent] - 1];
+		edge->bytes = HT_MAX(edge->bytes, listed->bytes);
+		if (listed->stage_in) {
+			edge->label = workflow->stage_in_count;
+			HT_PUSH(workflow->stage_ins, workflow->stage_in_count,
+				listed->stage_in);
+		}
 	}
-	task->parent_count = kept;
-	for (size_t i = 0; i < kept; i++)
-		slots[task->parents[i].task] = 0;
+}
+
+static int _build_graph(builder_t *builder)
+{
+	workflow_t *workflow = builder->workflow;
+	pool_t *scratch = &builder->scratch;
+	size_t tasks = workflow->task_count, edges = builder->edge_count;
+	edge_lists_t lists = { pool_alloc(scratch, tasks, sizeof(size_t)),
+			       pool_alloc(scratch, edges, sizeof(size_t)),
+			       pool_alloc(scratch, edges, sizeof(uint32_t)) };
+	uint32_t *places = pool_alloc(scratch, tasks, sizeof(*places));
+
+	if (_resolve_edges(builder, &lists))
+		return -1;
+	HT_PUSH(workflow->stage_ins, workflow->stage_in_count, NULL);
+	for (size_t i = 0; i < tasks; i++) {
+		graph_add_task(&workflow->graph);
+		_add_parents(builder, &lists, places);
+	}
+	return 0;
 }
 
 static void _weigh_edges(builder_t *builder)
 {
 	workflow_t *workflow = builder->workflow;
+	const graph_side_t *parents = &workflow->graph.parents;
 	const files_t *files = builder->uses ? _index_files(builder) : NULL;
-	size_t *slots = ht_alloc(workflow->task_count, sizeof(*slots));
 
 	for (size_t i = 0; i < workflow->task_count; i++) {
-		workflow_task_t *task = &workflow->tasks[i];
+		graph_edge_t *edges = parents->edges + parents->first[i];
 
-		_merge_repeats(task, slots);
-		workflow->edge_count += task->parent_count;
-		for (size_t k = 0; k < task->parent_count; k++) {
-			workflow_parent_t *edge = &task->parents[k];
-
+		workflow->tasks[i].parents = edges;
+		workflow->tasks[i].parent_count = graph_degree(parents, i);
+		for (graph_edge_t *edge = edges;
+		     edge < edges + graph_degree(parents, i); edge++) {
 			if ((edge->bytes < 0) && files)
 				edge->bytes = _shared_bytes(
 					&files[(2 * edge->task) + 1],
@@ -274,7 +313,24 @@ static void _weigh_edges(builder_t *builder)
 					workflow->tasks[edge->task].output;
 		}
 	}
-	free(slots);
+}
+
+static int _refuse_cycle(builder_t *builder)
+{
+	const graph_t *graph = &builder->workflow->graph;
+	const workflow_task_t *tasks = builder->workflow->tasks,
+			      *first = &tasks[graph->cycle[0]];
+	size_t length = graph->cycle_length;
+	ht_error_t path = { "" };
+
+	for (size_t i = 1; i < HT_MIN(length, MAX_CYCLE_SHOWN + 1); i++)
+		ht_error_set(&path, "%s -> %s", path.text,
+			     (i < MAX_CYCLE_SHOWN) ? tasks[graph->cycle[i]].id
+						   : "...");
+	return BUILDER_FAIL(builder, first->line,
+			    "a cycle of %zu task%s: %s%s -> %s", length,
+			    (length == 1) ? "" : "s", first->id, path.text,
+			    first->id);
 }
 
 static void _warn(const builder_t *builder, const ht_problems_t *problems)
@@ -307,15 +363,15 @@ int builder_finish(builder_t *builder, const ht_problems_t *problems)
 	if (!workflow->task_count)
 		return HT_FAIL(builder->error, "%s: it has no tasks",
 			       builder->path);
-	if (_resolve_edges(builder))
+	if (_build_graph(builder))
 		return -1;
 	_weigh_edges(builder);
-	if (workflow->edge_count > WORKFLOW_MAX_EDGES)
+	if (workflow->graph.edge_count > WORKFLOW_MAX_EDGES)
 		return HT_FAIL(builder->error,
 			       "%s: more than the limit of %d edges",
 			       builder->path, WORKFLOW_MAX_EDGES);
-	if (order_tasks(workflow, builder->error))
-		return -1;
+	if (!graph_finish(&workflow->graph))
+		return _refuse_cycle(builder);
 	_warn(builder, problems);
 	return 0;
 }

@@ -67,6 +67,9 @@ void builder_add_use(builder_t *builder, const char *file, double bytes,
 double builder_run_time(builder_t *builder, double seconds, unsigned line);
 double builder_size(builder_t *builder, double bytes, unsigned line);
 
+/* Recorded core counts may be fractions, or nonsense. */
+uint16_t builder_cpus(double cores);
+
 /* Joins the tasks by their edges, and orders them. */
 int builder_finish(builder_t *builder, const ht_problems_t *problems);
 void builder_free(builder_t *builder);

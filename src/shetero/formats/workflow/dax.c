@@ -5,7 +5,6 @@
 
 #include "src/common/base/text.h"
 #include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/workflow/job_spec.h"
 #include "src/shetero/formats/workflow/readers.h"
 
 #define MAX_DEPTH 32
@@ -77,7 +76,7 @@ static int _set_cores(dax_t *dax, const char *text)
 
 	if (_number(dax, "cores", text, &cores))
 		return -1;
-	dax->task->request.cpus = request_recorded_cpus(cores);
+	dax->task->spec.request.cpus_per_task = builder_cpus(cores);
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
+#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/options.h"
 
@@ -163,8 +164,8 @@ static int _read_words(builder_t *builder, workflow_task_t *task,
 	if (!status &&
 	    ((key == KEY_DEVICES)
 		     ? _keep_devices(&words, task, pool, builder->error)
-		     : options_read(&words, &task->options, &task->request,
-				    pool, builder->error)))
+		     : options_read(&words, &task->options, &task->spec, pool,
+				    builder->error)))
 		status = BUILDER_FAIL(builder, node->line, "%s: %s", node->key,
 				      builder->error->text);
 	shell_free_words(&words);
@@ -201,6 +202,13 @@ static int _read_environment(builder_t *builder, workflow_words_t *words,
 	return 0;
 }
 
+static bool _set_request(workflow_task_t *task, const char *option,
+			 const char *text)
+{
+	return ht_request_set(&task->spec.request, option, text, NULL) ==
+	       HT_OPTION_SET;
+}
+
 static bool _set_value(builder_t *builder, fields_t *fields, field_key_t key,
 		       const tree_t *node)
 {
@@ -220,15 +228,16 @@ static bool _set_value(builder_t *builder, fields_t *fields, field_key_t key,
 			builder, (*text == '-') ? 0 : number, node->line);
 		return true;
 	case KEY_CPUS:
-		return request_set_cpus(&task->request, text);
+		return _set_request(task, "cpus-per-task", text);
 	case KEY_GPUS:
-		return request_set_gpus(&task->request, text, pool);
+		return _set_request(task, "gpus-per-node", text);
 	case KEY_MEMORY:
-		return request_set_memory(&task->request, text);
+		return _set_request(task, "mem", text) &&
+		       task->spec.request.memory_mb;
 	case KEY_TIME:
-		return request_set_time(&task->request, text);
+		return job_spec_set_time(&task->spec, text);
 	case KEY_PARTITION:
-		task->request.partition = text;
+		task->spec.partition = text;
 		return *text;
 	case KEY_SHELL:
 		task->shell = text;

@@ -100,7 +100,8 @@ static int _read(builder_t *builder, variants_library_t *library,
 					    "variants", "tasks", NULL };
 	const tree_t *tasks = tree_get(root, "tasks");
 	const tree_t *common = tree_get(root, "defaults");
-	fields_t defaults = { .task.request.cpus = 1, .scale = 1 };
+	fields_t defaults = { .task.spec.request.cpus_per_task = 1,
+			      .scale = 1 };
 
 	if (root->kind && (root->kind != TREE_MAP))
 		return BUILDER_FAIL(builder, root->line,

@@ -79,6 +79,41 @@ const char *options_value(const workflow_words_t *options, const char *name)
 	return value;
 }
 
+ht_option_result_t option_apply(const char *option, ht_request_t *request,
+				const ht_settings_t *settings)
+{
+	char *copy = ht_strdup(option + strlen("--")), *value = copy;
+	const char *name = strsep(&value, "=");
+	ht_option_result_t result =
+		ht_request_set(request, name, value ? value : "", settings);
+
+	free(copy);
+	return result;
+}
+
+char *options_constraint(const workflow_words_t *options,
+			 const workflow_words_t *devices)
+{
+	const char *own = options_value(options, "constraint");
+	bool bracket = own && (devices->count > 1);
+	draft_t draft;
+	FILE *out;
+
+	if (!own && !devices->count)
+		return NULL;
+	out = draft_open(&draft);
+	fputs(bracket ? "(" : "", out);
+	for (size_t i = 0; i < devices->count; i++)
+		fprintf(out, "%s%s", i ? "|" : "", devices->items[i]);
+	fputs(bracket ? ")" : "", out);
+	bracket = own && devices->count && strchr(own, '|') &&
+		  !strpbrk(own, "([");
+	if (own)
+		fprintf(out, "%s%s%s%s", devices->count ? "&" : "",
+			bracket ? "(" : "", own, bracket ? ")" : "");
+	return draft_close(&draft);
+}
+
 static const char *_gpus_value(const char *option)
 {
 	static const char *const names[] = { "gpus", "gpus-per-node",
@@ -150,55 +185,56 @@ static char *_spell_out(const workflow_words_t *arguments, size_t *at,
 }
 
 /* Takes the first GPU entry out of a --gres list; true if none is left. */
-static bool _absorb_gres(char *list, job_spec_t *request, pool_t *pool)
+static bool _absorb_gres(char *list, ht_request_t *request)
 {
-	for (char *entry = list; *entry;) {
-		size_t length = strcspn(entry, ",");
-		char *copy = ht_strndup(entry, length);
-		char *next = entry + length + (entry[length] == ',');
-		bool taken =
-			(!strcmp(copy, "gpu") || !strncmp(copy, "gpu:", 4)) &&
-			request_set_gpus(request, copy, pool);
+	ht_tres_t tres;
 
-		free(copy);
-		if (taken) {
-			if (!*next && (entry > list))
-				entry--;
-			memmove(entry, next, strlen(next) + 1);
-			return !*list;
-		}
-		entry = next;
+	for (const char *rest = list; ht_tres_next(&rest, &tres);) {
+		char *entry = list + (tres.text - list);
+
+		if ((strcmp(tres.name, "gpu") != 0) ||
+		    !ht_request_set_gres(request, &tres, HT_PER_NODE, NULL))
+			continue;
+		entry -= !*rest && (entry > list);
+		rest += (*rest == ',');
+		memmove(entry, rest, strlen(rest) + 1);
+		return !*list;
 	}
 	return false;
 }
 
-/* True if the request now says all that the option did. */
-static bool _absorb(char *option, job_spec_t *request, pool_t *pool)
+/* True if the spec now says all that the option did. */
+static bool _absorb(char *option, job_spec_t *spec, pool_t *pool)
 {
+	ht_request_t *request = &spec->request;
 	const char *value;
 
-	if ((value = option_value(option, "cpus-per-task")))
-		return request_set_cpus(request, value);
+	if (option_value(option, "cpus-per-task"))
+		return option_apply(option, request, NULL) == HT_OPTION_SET;
 	if ((value = option_value(option, "partition"))) {
-		request->partition = pool_text(pool, value);
+		spec->partition = pool_text(pool, value);
 		return true;
 	}
 	if ((value = option_value(option, "gres")))
-		return _absorb_gres(option + (value - option), request, pool);
-	if ((value = _gpus_value(option)))
-		request_set_gpus(request, value, pool);
+		return _absorb_gres(option + (value - option), request);
+	if (_gpus_value(option))
+		option_apply(option, request, NULL);
+
 	/* Such values as --mem=0 and --time=infinite are left for sbatch. */
-	if ((value = option_value(option, "mem")))
+	if (option_value(option, "mem")) {
 		request->memory_mb = 0;
-	if (value)
-		return request_set_memory(request, value);
+		option_apply(option, request, NULL);
+		request->memory_per =
+			request->memory_mb ? HT_PER_NODE : HT_UNSTATED;
+		return request->memory_mb;
+	}
 	if ((value = option_value(option, "time")))
-		request->minutes = 0;
-	return value && request_set_time(request, value);
+		spec->minutes = 0;
+	return value && job_spec_set_time(spec, value);
 }
 
 int options_read(const workflow_words_t *arguments, workflow_words_t *options,
-		 job_spec_t *request, pool_t *pool, ht_error_t *error)
+		 job_spec_t *spec, pool_t *pool, ht_error_t *error)
 {
 	char **items = pool_alloc(pool, options->count + arguments->count,
 				  sizeof(*items));
@@ -211,7 +247,7 @@ int options_read(const workflow_words_t *arguments, workflow_words_t *options,
 
 		if (!option)
 			return -1;
-		if (!_absorb(option, request, pool))
+		if (!_absorb(option, spec, pool))
 			items[options->count++] = pool_text(pool, option);
 		free(option);
 	}

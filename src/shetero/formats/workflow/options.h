@@ -2,15 +2,15 @@
 /* sbatch's options, brought to one spelling so that they can be combined. */
 #pragma once
 
-#include "src/shetero/formats/workflow/job_spec.h"
+#include "src/shetero/formats/workflow/workflow.h"
 
 /*
  * Reads sbatch arguments. CPUs, GPUs, memory, time and partition go into the
- * request, and the rest are added to "options" as --name or --name=value, in a
+ * spec, and the rest are added to "options" as --name or --name=value, in a
  * new list in the pool. Options that would defeat shetero submit are refused.
  */
 int options_read(const workflow_words_t *arguments, workflow_words_t *options,
-		 job_spec_t *request, pool_t *pool, ht_error_t *error);
+		 job_spec_t *spec, pool_t *pool, ht_error_t *error);
 
 /* The value if the option is --NAME=VALUE, "" if it is --NAME, else NULL. */
 const char *option_value(const char *option, const char *name);
@@ -19,3 +19,9 @@ const char *options_value(const workflow_words_t *options, const char *name);
 
 /* Whether GPUs are asked for by --gpus or one of its kin, not by --gres. */
 bool options_ask_gpus(const workflow_words_t *options);
+/* Passes --NAME or --NAME=VALUE to ht_request_set(). */
+ht_option_result_t option_apply(const char *option, ht_request_t *request,
+				const ht_settings_t *settings);
+/* The options' own --constraint and one of the devices; or NULL. Free it. */
+char *options_constraint(const workflow_words_t *options,
+			 const workflow_words_t *devices);

@@ -141,7 +141,7 @@ static int _read_variant(builder_t *builder, const fields_t *task,
 				    "variant %s needs an estimate", name);
 	*variant = (workflow_variant_t){ name, own.task.command,
 					 own.task.estimate * task->scale,
-					 own.task.request };
+					 own.task.spec };
 	return 0;
 }
 
@@ -166,7 +166,7 @@ static int _read_set(builder_t *builder, fields_t *fields, const tree_t *set)
 				    task->id, builder->error->text);
 	task->command = task->variants[0].command;
 	task->estimate = task->variants[0].estimate;
-	task->request = task->variants[0].request;
+	task->spec = task->variants[0].spec;
 	return 0;
 }
 
@@ -193,9 +193,10 @@ int variants_read(builder_t *builder, variants_library_t *library,
 static int _check_pair(const workflow_variant_t *first,
 		       const workflow_variant_t *second, ht_error_t *error)
 {
-	const job_spec_t *a = &first->request, *b = &second->request;
-	bool same_partition = request_same_partition(a, b);
-	const char *uneven = (!a->memory_mb != !b->memory_mb)	? "memory"
+	const job_spec_t *a = &first->spec, *b = &second->spec;
+	bool same_partition = job_spec_same_partition(a, b);
+	const char *uneven = (!a->request.memory_mb != !b->request.memory_mb)
+				     ? "memory"
 			     : (!a->minutes != !b->minutes)	? "time"
 			     : (!a->partition != !b->partition) ? "partition"
 								: NULL;
@@ -213,7 +214,9 @@ static int _check_pair(const workflow_variant_t *first,
 			       "variants %s and %s differ in partition, so "
 			       "each must name just one",
 			       first->name, second->name);
-	if (request_same_gpus(a, b) && (a->cpus == b->cpus) && same_partition)
+	if (ht_request_same_gpus(&a->request, &b->request) &&
+	    (a->request.cpus_per_task == b->request.cpus_per_task) &&
+	    same_partition)
 		return HT_FAIL(error,
 			       "variants %s and %s cannot be told apart; they "
 			       "must differ in GPUs, CPUs or partition",

@@ -4,7 +4,6 @@
 
 #include "src/common/base/text.h"
 #include "src/shetero/formats/shell.h"
-#include "src/shetero/formats/workflow/job_spec.h"
 #include "src/shetero/formats/workflow/readers.h"
 
 typedef struct {
@@ -92,7 +91,7 @@ static int _read_run(builder_t *builder, workflow_task_t *task,
 	if (cores && _number(builder, cores, &value))
 		return -1;
 	if (cores)
-		task->request.cpus = request_recorded_cpus(value);
+		task->spec.request.cpus_per_task = builder_cpus(value);
 	_read_command(builder, task, tree_get(run, "command"));
 	return 0;
 }

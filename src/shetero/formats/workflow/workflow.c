@@ -82,6 +82,8 @@ int workflow_parse(workflow_t *workflow, const char *path, const void *data,
 void workflow_free(workflow_t *workflow)
 {
 	free(workflow->tasks);
+	free(workflow->stage_ins);
+	graph_free(&workflow->graph);
 	pool_free(&workflow->pool);
 	*workflow = (workflow_t){ 0 };
 }

@@ -6,8 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "src/common/base/error.h"
-#include "src/common/base/map.h"
+#include "src/shetero/formats/pool.h"
+#include "src/shetero/model/graph.h"
+#include "src/shetero/model/job_spec.h"
 
 #define WORKFLOW_MAX_BYTES ((size_t) 1 << 30)
 #define WORKFLOW_MAX_TASKS 2000000
@@ -21,29 +22,13 @@ typedef struct {
 	size_t count;
 } workflow_words_t;
 
-/* What a job asks Slurm for. 0 and NULL leave the choice to Slurm. */
-typedef struct {
-	uint32_t cpus; /* at least 1 once read */
-	uint32_t gpus;
-	const char *gpu_type; /* "gpu" or "gpu:a100"; NULL exactly if no GPUs */
-	uint64_t memory_mb;
-	uint32_t minutes; /* the time limit */
-	const char *partition; /* one name, or several with commas */
-} job_spec_t;
-
 /* One way to do a task. */
 typedef struct {
 	const char *name;
 	const char *command;
 	double estimate; /* seconds at factor 1; always positive */
-	job_spec_t request;
+	job_spec_t spec;
 } workflow_variant_t;
-
-typedef struct {
-	uint32_t task; /* the parent's index */
-	double bytes; /* what the child reads from it */
-	const char *stage_in; /* the command that fetches that, or NULL */
-} workflow_parent_t;
 
 typedef struct {
 	const char *id; /* unique */
@@ -54,17 +39,18 @@ typedef struct {
 	workflow_words_t environment; /* NAME=VALUE */
 	/* Further sbatch arguments, each --name or --name=value. */
 	workflow_words_t options;
-	job_spec_t request;
+	job_spec_t spec;
 	double estimate; /* seconds at factor 1; 0 if the file gives none */
 	double output; /* bytes */
 	/* A node must have one of these as a feature. None: any node will do.
 	 */
 	workflow_words_t devices;
-	/* If there are any, the first is also in command, request and estimate.
+	/* If there are any, the first is also in command, spec and estimate.
 	 */
 	workflow_variant_t *variants;
 	size_t variant_count;
-	workflow_parent_t *parents; /* each parent once */
+	/* Its edges in the workflow's graph: each parent once. */
+	const graph_edge_t *parents;
 	size_t parent_count;
 } workflow_task_t;
 
@@ -75,10 +61,11 @@ typedef struct {
 	const char *format; /* "hetero", "DAX" or "WfFormat" */
 	workflow_task_t *tasks; /* in the file's order */
 	size_t task_count;
-	size_t edge_count;
-	/* Task indices, parents first, and otherwise in the file's order. */
-	uint32_t *order;
-	struct pool_block *pool;
+	graph_t graph;
+	/* By an edge's label: the command that fetches its bytes, or NULL. */
+	const char **stage_ins;
+	size_t stage_in_count;
+	pool_t pool;
 } workflow_t;
 
 /*

@@ -9,7 +9,7 @@
 /* For each CPU at factor 1, where no node states its power. */
 #define ASSUMED_WATTS 10
 
-static double _throughput(const ht_group_t *group)
+static double _throughput(const ht_node_group_t *group)
 {
 	return group->speed * group->capacity.of[HT_CPUS];
 }
@@ -17,11 +17,12 @@ static double _throughput(const ht_group_t *group)
 /* Otherwise, a node without "watts:" would seem to work for nothing. */
 static void _assume_power(ht_machine_t *machine, const ht_problems_t *problems)
 {
-	ht_group_t *end = machine->groups + machine->group_count;
+	ht_node_group_t *end = machine->groups + machine->group_count;
 	double watts = 0, throughput = 0, rate;
 	uint32_t unknown = 0;
 
-	for (const ht_group_t *group = machine->groups; group < end; group++) {
+	for (const ht_node_group_t *group = machine->groups; group < end;
+	     group++) {
 		if (group->watts > 0) {
 			watts += group->watts * group->host_count;
 			throughput += _throughput(group) * group->host_count;
@@ -30,7 +31,7 @@ static void _assume_power(ht_machine_t *machine, const ht_problems_t *problems)
 		}
 	}
 	rate = throughput ? (watts / throughput) : ASSUMED_WATTS;
-	for (ht_group_t *group = machine->groups; group < end; group++)
+	for (ht_node_group_t *group = machine->groups; group < end; group++)
 		if (group->watts <= 0)
 			group->watts = rate * _throughput(group);
 	if (unknown)
@@ -79,14 +80,18 @@ static void _export(deadline_plan_t *result, const model_t *model,
 	ht_ladder_t *ladders = ht_plan_ladders(plan, goal);
 
 	result->makespan = ht_plan_makespan(plan);
-	result->tasks = ht_alloc(model->dag.task_count, sizeof(*result->tasks));
-	for (uint32_t task = 0; task < model->dag.task_count; task++) {
+	result->tasks =
+		ht_alloc(model->workflows->task_count, sizeof(*result->tasks));
+	/* All of an array's tasks share one sbatch call, and so the first's
+	 * plan. */
+	for (size_t i = 0; i < model->workflows->task_count; i++) {
+		uint32_t task = model->first_task[i];
 		const ht_slot_t *slot = &plan->slots[task];
 		bool on_gpu =
 			ht_slot_steps(plan, slot, goal) == &goal->gpu_levels;
 		double mhz = model_mhz(plan, goal, task);
 
-		result->tasks[task] = (deadline_task_t){
+		result->tasks[i] = (deadline_task_t){
 			.node = model_node(model, slot->host),
 			.variant = slot->way - model->dag.first_way[task],
 			.start = slot->start,

@@ -126,7 +126,7 @@ static double _task_watts(const ht_plan_t *plan)
 {
 	double joules = 0, seconds = 0;
 
-	for (uint32_t task = 0; task < plan->dag->task_count; task++) {
+	for (uint32_t task = 0; task < plan->dag->graph.task_count; task++) {
 		const ht_slot_t *slot = &plan->slots[task];
 
 		seconds += slot->end - slot->start;

@@ -9,14 +9,14 @@ const ht_frequency_levels_t *ht_slot_steps(const ht_plan_t *plan,
 					   const ht_slot_t *slot,
 					   const ht_goal_t *goal)
 {
-	return ht_amounts_gpus(&ht_slot_fit(plan, slot)->needs)
+	return ht_resources_gpu_units(&ht_slot_fit(plan, slot)->needs)
 		       ? &goal->gpu_levels
 		       : &goal->cpu_levels;
 }
 
 ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
 {
-	uint32_t count = plan->dag->task_count;
+	uint32_t count = plan->dag->graph.task_count;
 	bool *used = ht_alloc(plan->machine->host_count, sizeof(*used));
 	ht_pacing_t pacing = {
 		.plan = plan,
@@ -35,7 +35,7 @@ ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
 
 	for (uint32_t at = 0; at < count; at++) {
 		const ht_slot_t *slot = &plan->slots[pacing.replay.tasks[at]];
-		const ht_group_t *group =
+		const ht_node_group_t *group =
 			ht_host_group(plan->machine, slot->host);
 		const ht_fit_t *fit = ht_slot_fit(plan, slot);
 

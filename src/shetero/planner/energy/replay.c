@@ -28,7 +28,7 @@ static void _wait_for_inputs(builder_t *builder, uint32_t task)
 	uint32_t host = plan->slots[task].host, first = replay->wait_count;
 	double longest_read = 0;
 
-	for (HT_EACH_LINK(&plan->dag->parents, task, parent)) {
+	for (GRAPH_EACH_EDGE(&plan->dag->graph.parents, task, parent)) {
 		ht_transfer_t move =
 			ht_transfer(plan->machine, parent->bytes,
 				    plan->slots[parent->task].host, host,
@@ -51,8 +51,8 @@ static void _take_over(builder_t *builder, uint32_t at, int resource)
 	ht_heap_t *holders =
 		&builder->holders[((size_t) slot->host * HT_RESOURCES) +
 				  resource];
-	uint32_t need = ht_slot_fit(builder->plan, slot)->needs.of[resource];
-	uint32_t *source = &builder->unused[slot->host].of[resource];
+	int32_t need = ht_slot_fit(builder->plan, slot)->needs.of[resource];
+	int32_t *source = &builder->unused[slot->host].of[resource];
 
 	if (!need || (slot->end <= slot->start))
 		return;
@@ -80,10 +80,10 @@ static void _sort(builder_t *builder)
 	ht_heap_t starts = { 0 };
 
 	for (uint32_t at = 0; at < builder->replay.count; at++)
-		ht_heap_push(&starts, plan->slots[plan->dag->order[at]].start,
-			     at);
+		ht_heap_push(&starts,
+			     plan->slots[plan->dag->graph.order[at]].start, at);
 	for (uint32_t at = 0; at < builder->replay.count; at++) {
-		uint32_t task = plan->dag->order[ht_heap_pop(&starts).id];
+		uint32_t task = plan->dag->graph.order[ht_heap_pop(&starts).id];
 
 		builder->replay.tasks[at] = task;
 		builder->positions[task] = at;
@@ -93,7 +93,7 @@ static void _sort(builder_t *builder)
 
 ht_replay_t ht_replay_create(const ht_plan_t *plan)
 {
-	uint32_t count = plan->dag->task_count;
+	uint32_t count = plan->dag->graph.task_count;
 	size_t hosts = plan->machine->host_count;
 	builder_t builder = {
 		.plan = plan,

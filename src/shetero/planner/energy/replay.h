@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
 	uint32_t count;
 	uint32_t *tasks; /* by position */
-	uint32_t *first_wait; /* like ht_links_t's "first" */
+	uint32_t *first_wait; /* like graph_side_t's "first" */
 	ht_wait_t *waits;
 	uint32_t wait_count;
 } ht_replay_t;

@@ -14,8 +14,8 @@
 
 ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed)
 {
-	double runs =
-		NOISE_EFFORT / ((double) dag->task_count + dag->edge_count);
+	double runs = NOISE_EFFORT /
+		      ((double) dag->graph.task_count + dag->graph.edge_count);
 	ht_noise_t noise = { 0 };
 	ht_random_t random = { seed };
 	size_t count;
@@ -23,7 +23,7 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed)
 	if (spread > 0)
 		noise.batches = (uint32_t) ceil(
 			fmin(MOST_RUNS, fmax(LEAST_RUNS, runs)) / HT_LANES);
-	count = (size_t) noise.batches * dag->task_count;
+	count = (size_t) noise.batches * dag->graph.task_count;
 	noise.factors = ht_alloc(count, sizeof(*noise.factors));
 	/* Mirrored pairs of runs give steadier means. */
 	for (size_t i = 0; i < count; i++) {

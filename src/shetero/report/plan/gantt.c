@@ -92,7 +92,7 @@ static void _draw(canvas_t *canvas, const report_t *report, const rows_t *rows)
 	bool *critical = report_critical(report);
 	uint32_t *colours = rows_colours(model);
 
-	for (uint32_t task = 0; task < model->dag.task_count; task++)
+	for (uint32_t task = 0; task < model->dag.graph.task_count; task++)
 		if (rows->of_task[task] < MAX_ROWS)
 			_draw_bar(canvas, rows->of_task[task],
 				  &report->plan->slots[task],

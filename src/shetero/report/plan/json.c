@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A plan as JSON. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "src/common/base/json.h"
@@ -49,7 +50,7 @@ static void _add_workflows(json_object *array, const report_t *report)
 		ht_json_set_integer(json, "tasks",
 				    (int64_t) workflow->task_count);
 		ht_json_set_integer(json, "edges",
-				    (int64_t) workflow->edge_count);
+				    (int64_t) workflow->graph.edge_count);
 		ht_json_set_number(json, "wait", own.start);
 		ht_json_set_number(json, "makespan", own.end - own.start);
 		ht_json_set_number(json, "end", own.end);
@@ -114,13 +115,17 @@ static json_object *_task_json(const report_t *report, uint32_t task,
 	ht_json_set_integer(json, "workflow",
 			    (int64_t) model_graph(model, task));
 	ht_json_set_integer(json, "cpus", needs->of[HT_CPUS]);
-	ht_json_set_integer(json, "gpus", ht_amounts_gpus(needs));
+	ht_json_set_integer(
+		json, "gpus",
+		(int64_t) ceil(ht_node_gpus_in(
+			model_node(report->model, slot->host), needs)));
 	if (variant)
 		ht_json_set_text(json, "variant", variant->name);
 	if (mhz > 0)
-		ht_json_set_number(
-			json, ht_amounts_gpus(needs) ? "gpu_mhz" : "cpu_mhz",
-			mhz);
+		ht_json_set_number(json,
+				   ht_resources_gpu_units(needs) ? "gpu_mhz"
+								 : "cpu_mhz",
+				   mhz);
 	if (ladders && ladders[task].count)
 		_add_ladder(ht_json_add_array(json, "catch_up"), &ladders[task],
 			    ht_slot_steps(report->plan, slot, &report->goal));
@@ -130,7 +135,7 @@ static json_object *_task_json(const report_t *report, uint32_t task,
 /* The tasks are printed one by one: as objects they would take a KB each. */
 void report_json(const report_t *report)
 {
-	uint32_t count = report->model->dag.task_count;
+	uint32_t count = report->model->dag.graph.task_count;
 	json_object *json = json_object_new_object();
 	ht_ladder_t *ladders = NULL;
 	const char *head;

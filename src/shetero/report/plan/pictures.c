@@ -98,7 +98,8 @@ static void _draw_bars(FILE *out, const report_t *report, const rows_t *rows,
 	bool *critical = report_critical(report);
 	uint32_t *colours = rows_colours(report->model);
 
-	for (uint32_t task = 0; task < report->model->dag.task_count; task++) {
+	for (uint32_t task = 0; task < report->model->dag.graph.task_count;
+	     task++) {
 		const ht_slot_t *slot = &report->plan->slots[task];
 		const char *id = model_task(report->model, task)->id;
 		double x = LEFT + (slot->start * scale);
@@ -148,13 +149,13 @@ void report_dot(const report_t *report, FILE *out)
 	uint32_t *colours = rows_colours(report->model);
 
 	fputs("digraph plan {\n\tnode [shape=box, style=filled];\n", out);
-	for (uint32_t task = 0; task < dag->task_count; task++) {
+	for (uint32_t task = 0; task < dag->graph.task_count; task++) {
 		fprintf(out, "\tt%u [label=\"", task);
 		_put_place(out, report, task, true);
 		fprintf(out, "\", fillcolor=\"%s\"%s];\n",
 			palette[colours[task] % HT_COUNT(palette)],
 			critical[task] ? ", penwidth=3" : "");
-		for (HT_EACH_LINK(&dag->parents, task, parent))
+		for (GRAPH_EACH_EDGE(&dag->graph.parents, task, parent))
 			fprintf(out, "\tt%u -> t%u;\n", parent->task, task);
 	}
 	fputs("}\n", out);

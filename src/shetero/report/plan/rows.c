@@ -25,7 +25,7 @@ static int _by_node_and_start(const void *left, const void *right)
 rows_t rows_create(const report_t *report)
 {
 	const ht_slot_t *slots = report->plan->slots;
-	uint32_t count = report->model->dag.task_count;
+	uint32_t count = report->model->dag.graph.task_count;
 	bar_t *bars = ht_alloc(count, sizeof(*bars));
 	rows_t rows = { .of_task = ht_alloc(count, sizeof(uint32_t)) };
 	ht_heap_t ends = { 0 }, vacant = { 0 };
@@ -72,10 +72,11 @@ const char *rows_label(const rows_t *rows, const model_t *model, uint32_t row)
 
 uint32_t *rows_colours(const model_t *model)
 {
-	uint32_t *colours = ht_alloc(model->dag.task_count, sizeof(*colours));
+	uint32_t *colours =
+		ht_alloc(model->dag.graph.task_count, sizeof(*colours));
 	ht_map_t names = { 0 };
 
-	for (uint32_t task = 0; task < model->dag.task_count; task++) {
+	for (uint32_t task = 0; task < model->dag.graph.task_count; task++) {
 		const char *name = model_task(model, task)->name;
 		const uint32_t *known = ht_map_get(&names, HT_TEXT_KEY(name));
 

@@ -12,7 +12,8 @@
 
 bool *report_critical(const report_t *report)
 {
-	bool *critical = ht_alloc(report->model->dag.task_count, sizeof(bool));
+	bool *critical =
+		ht_alloc(report->model->dag.graph.task_count, sizeof(bool));
 
 	for (uint32_t i = 0; i < report->measures.critical_count; i++)
 		critical[report->measures.critical_path[i]] = true;
@@ -56,8 +57,8 @@ static void _print_shape(const report_t *report)
 	} else {
 		printf(LABEL "%zu workflows", "Queue", model->workflow_count);
 	}
-	printf(": %u tasks, %u edges\n", model->dag.task_count,
-	       model->dag.edge_count);
+	printf(": %u tasks, %u edges\n", model->dag.graph.task_count,
+	       model->dag.graph.edge_count);
 	printf(LABEL "%u, the widest with %u tasks; density %.3g\n", "Levels",
 	       measures->levels, measures->width, measures->density);
 	if (isfinite(measures->paths))
@@ -157,7 +158,7 @@ void report_tasks(const report_t *report, const table_style_t *style)
 	table_t *table = table_create(
 		">Workflow,Task,Node,Variant,>Start,>End,>Wait,>MHz", style);
 
-	for (uint32_t task = 0; task < model->dag.task_count; task++) {
+	for (uint32_t task = 0; task < model->dag.graph.task_count; task++) {
 		const ht_slot_t *slot = &plan->slots[task];
 		const workflow_variant_t *variant =
 			model_variant(model, plan, task);

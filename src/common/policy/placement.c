@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/common/policy/placement.h"
+
+#include <stdlib.h>
+
+/* Bills are sums of doubles. */
+#define SAME_BILL (1 + 1e-9)
+
+void ht_price_add_node(ht_price_t *price, uint32_t weight)
+{
+	HT_PUSH(price->weights, price->nodes, weight);
+}
+
+static int _heaviest_first(const void *a, const void *b)
+{
+	return HT_COMPARE(*(const uint32_t *) b, *(const uint32_t *) a);
+}
+
+void ht_price_sort(ht_price_t *price)
+{
+	if (price->nodes > 1)
+		qsort(price->weights, price->nodes, sizeof(*price->weights),
+		      _heaviest_first);
+}
+
+bool ht_price_is_within(const ht_price_t *price, const ht_price_t *stock,
+			bool dearer)
+{
+	if (price->nodes > stock->nodes)
+		return false;
+	for (uint32_t i = 0; i < price->nodes; i++)
+		if (price->weights[i] > stock->weights[i])
+			return false;
+	for (int level = 0; level < HT_MAX_SWITCH_LEVELS; level++)
+		if (price->switches[level] > stock->switches[level])
+			return false;
+	return dearer || (price->bill <= stock->bill * SAME_BILL);
+}
+
+ht_class_set_t ht_preferred_classes(const ht_preference_t *preference,
+				    ht_class_set_t among, int best, int worst)
+{
+	const uint8_t *order = preference->class_order;
+	ht_class_set_t classes = 0;
+
+	HT_EACH_CLASS(among, c)
+		if ((order[c] >= best) && (order[c] <= worst))
+			classes |= HT_CLASS_BIT(c);
+	return classes;
+}
+
+static ht_class_set_t _classes(const ht_placement_t *placement, int best,
+			       int worst)
+{
+	return ht_preferred_classes(placement->preference, placement->usable,
+				    best, worst);
+}
+
+int ht_worst_place(const ht_preference_t *preference, ht_class_set_t classes)
+{
+	int worst = -1;
+
+	HT_EACH_CLASS(classes, c)
+		worst = HT_MAX(worst, preference->class_order[c]);
+	return worst;
+}
+
+static bool _count_trial(ht_placement_t *placement, ht_trial_t trial)
+{
+	placement->over_price |= (trial == HT_TRIAL_OVER_PRICE);
+	return trial == HT_TRIAL_FITS;
+}
+
+static bool _try_node(ht_placement_t *placement, int node)
+{
+	return (node != HT_NO_NODE) &&
+	       _count_trial(placement, placement->selector->try_node(
+					       placement->context, node));
+}
+
+static bool _try(ht_placement_t *placement, ht_class_set_t classes)
+{
+	return classes &&
+	       _count_trial(placement, placement->selector->try_classes(
+					       placement->context, classes));
+}
+
+/* Classes that are liked equally can differ in price, and need a trial each. */
+static bool _try_equals(ht_placement_t *placement, ht_class_set_t classes)
+{
+	bool was_over_price = placement->over_price;
+
+	placement->over_price = false;
+	if (_try(placement, classes))
+		return true;
+	if (placement->over_price && (classes & (classes - 1)))
+		HT_EACH_CLASS(classes, c)
+			if (_try(placement, HT_CLASS_BIT(c)))
+				return true;
+	placement->over_price |= was_over_price;
+	return false;
+}
+
+bool ht_place_as_stock(ht_placement_t *placement)
+{
+	placement->stock_classes =
+		placement->selector->ask_stock(placement->context);
+	return placement->stock_classes;
+}
+
+bool ht_place_within(ht_placement_t *placement, int node, ht_class_set_t accept)
+{
+	int stock = ht_worst_place(placement->preference,
+				   placement->stock_classes),
+	    last = ht_worst_place(placement->preference,
+				  placement->usable & accept);
+
+	if (_try_node(placement, node) ||
+	    _try_node(placement, placement->preference->first_node))
+		return true;
+	for (int place = 0; place <= last; place++) {
+		ht_class_set_t classes =
+			_classes(placement, place, place) & accept;
+
+		if (classes && (place == stock))
+			return placement->selector->take_stock(
+				placement->context);
+		if (_try_equals(placement, classes))
+			return true;
+	}
+	return false;
+}
+
+static bool _try_range(ht_placement_t *placement, int best, int worst)
+{
+	return _classes(placement, best, best) &&
+	       _classes(placement, worst, worst) &&
+	       _try(placement, _classes(placement, best, worst));
+}
+
+/*
+ * The slowest node sets the pace. So find the best pace that enough nodes can
+ * keep, and then leave out as many of the faster ones as that allows.
+ */
+static bool _place_on_several(ht_placement_t *placement)
+{
+	int stock =
+		ht_worst_place(placement->preference, placement->stock_classes);
+
+	if (_try_node(placement, placement->preference->first_node))
+		return true;
+	for (int pace = 0; pace <= stock; pace++) {
+		if ((pace < stock) &&
+		    (!_classes(placement, pace, pace) ||
+		     !_try(placement, _classes(placement, 0, pace))))
+			continue;
+		for (int best = pace; best >= 0; best--)
+			if (_try_range(placement, best, pace))
+				return true;
+	}
+	return placement->selector->take_stock(placement->context);
+}
+
+static bool _has_a_choice(const ht_placement_t *placement)
+{
+	int worst = ht_worst_place(placement->preference, placement->usable);
+
+	return (placement->preference->first_node != HT_NO_NODE) ||
+	       _classes(placement, 0, worst - 1);
+}
+
+bool ht_place(ht_placement_t *placement)
+{
+	if (!_has_a_choice(placement) ||
+	    (!placement->stock_classes &&
+	     (placement->may_span || !placement->one_price) &&
+	     !ht_place_as_stock(placement)))
+		return false;
+	return placement->may_span
+		       ? _place_on_several(placement)
+		       : ht_place_within(placement, HT_NO_NODE, HT_ALL_CLASSES);
+}

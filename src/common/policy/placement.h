@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The placement rule: which of the nodes that fit a job it gets.
+ *
+ * The rule never picks nodes itself. It offers a selector some classes, best
+ * first, and the selector says whether the job fits there at no higher a price
+ * than on the nodes that stock Slurm would give it. In slurmctld the selector
+ * is Slurm's own select plugin. The engine's look-ahead and the simulator use
+ * stock_model.h in its place.
+ */
+#pragma once
+
+#include "src/common/model/cluster.h"
+
+/* Switches further up than this are not told apart. */
+#define HT_MAX_SWITCH_LEVELS 6
+
+typedef struct {
+	int32_t first_node; /* tried before any class; or HT_NO_NODE */
+	/* By class: how many classes the job likes better. */
+	uint8_t class_order[HT_MAX_CLASSES];
+} ht_preference_t;
+
+/* Those of the classes whose place in that order is from "best" to "worst". */
+ht_class_set_t ht_preferred_classes(const ht_preference_t *preference,
+				    ht_class_set_t among, int best, int worst);
+/* The place of the least liked of them; -1 if there are none. */
+int ht_worst_place(const ht_preference_t *preference, ht_class_set_t classes);
+
+/* How a set of nodes compares in all that stays the admin's. */
+typedef struct {
+	uint32_t nodes;
+	uint32_t *weights; /* heaviest first, after ht_price_sort() */
+	uint32_t switches[HT_MAX_SWITCH_LEVELS]; /* from the leaves up */
+	double bill;
+} ht_price_t;
+
+void ht_price_add_node(ht_price_t *price, uint32_t weight);
+void ht_price_sort(ht_price_t *price);
+/* No more nodes or switches, none heavier, and unless "dearer" no higher bill.
+ */
+bool ht_price_is_within(const ht_price_t *price, const ht_price_t *stock,
+			bool dearer);
+
+typedef enum {
+	HT_TRIAL_FITS,
+	HT_TRIAL_NO_ROOM,
+	HT_TRIAL_OVER_PRICE,
+} ht_trial_t;
+
+/* The selector keeps the nodes of its last successful call. */
+typedef struct {
+	/* Gives the classes of stock's own choice, which sets the price; or 0.
+	 */
+	ht_class_set_t (*ask_stock)(void *context);
+	/* Goes back to that choice. */
+	bool (*take_stock)(void *context);
+	ht_trial_t (*try_classes)(void *context, ht_class_set_t classes);
+	ht_trial_t (*try_node)(void *context, int node);
+} ht_selector_t;
+
+typedef struct {
+	const ht_selector_t *selector;
+	void *context;
+	const ht_preference_t *preference;
+	ht_class_set_t usable; /* those that can run the job, and are offered */
+	bool may_span;
+	bool one_price; /* stock need not be asked, as no node costs more */
+
+	/* Zero at first. */
+	ht_class_set_t stock_classes;
+	bool over_price; /* some nodes had room, but cost more than stock's */
+} ht_placement_t;
+
+/* Gives whether stock would start the job now. */
+bool ht_place_as_stock(ht_placement_t *placement);
+/* Chooses freely. False leaves the job to stock. */
+bool ht_place(ht_placement_t *placement);
+/* For a waiter: only "node", which may be HT_NO_NODE, or a class in "accept".
+ */
+bool ht_place_within(ht_placement_t *placement, int node,
+		     ht_class_set_t accept);

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "src/shetero/formats/history/history.h"
+
+#include <stdlib.h>
+
+#include "src/common/base/text.h"
+#include "src/shetero/formats/history/readers.h"
+#include "src/shetero/formats/history/sheet.h"
+
+/* A title may come before sacct's header, but no more than this. */
+#define HEAD_BYTES 16384
+
+typedef int parser_t(trace_t *trace, const char *path, char *text,
+		     ht_error_t *error);
+
+static parser_t *_parser_of(const char *text)
+{
+	char *head = ht_strndup(text, HEAD_BYTES), *rest = head, *line;
+	parser_t *parser = NULL;
+	unsigned number = 0;
+
+	while (!parser && (line = trace_next_line(&rest, &number))) {
+		line = ht_trim(line);
+		if (*line == '{') {
+			if (strstr(line, "\"type\"") && strstr(line, "\"uid\""))
+				parser = trace_parse_journal;
+			break;
+		}
+		if ((*line == '<') || ht_after_prefix(line, "tasks:"))
+			break;
+		if (sheet_separator(line))
+			parser = trace_parse_sacct;
+		else if ((*line == ';') || (strspn(line, "0123456789 \t.-") >
+					    strlen("1 0 0 1 1 -1 -1 1")))
+			parser = trace_parse_swf;
+	}
+	free(head);
+	return parser;
+}
+
+bool trace_is_history(const char *text)
+{
+	return _parser_of(text) != NULL;
+}
+
+int trace_parse(trace_t *trace, const char *path, char *text, ht_error_t *error)
+{
+	parser_t *parser = _parser_of(text);
+
+	if (!parser)
+		return HT_FAIL(error,
+			       "%s is not an SWF trace, a jobs.jsonl, or the "
+			       "output of sacct -P with its header",
+			       path);
+	return parser(trace, path, text, error);
+}
