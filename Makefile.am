@@ -25,6 +25,7 @@ EXTRA_PROGRAMS = $(benchmarks)
 CLEANFILES = $(benchmarks)
 if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests)
+noinst_PROGRAMS = tests/live/grant
 TESTS = $(unit_tests)
 endif
 

@@ -12,6 +12,7 @@ libcommon_a_SOURCES += \
 	%D%/learn/kind.c %D%/learn/profile.c %D%/learn/profile.h \
 	%D%/learn/series.c %D%/learn/series.h %D%/learn/speedup.c \
 	%D%/learn/stored.c %D%/learn/tables.c %D%/learn/tables.h \
+	%D%/learn/timeouts.c %D%/learn/timeouts.h \
 	%D%/model/billing.c %D%/model/billing.h %D%/model/classes.c \
 	%D%/model/cluster.c %D%/model/cluster.h %D%/model/grant.c \
 	%D%/model/grant.h %D%/model/hint.c %D%/model/hint.h %D%/model/job.h \

@@ -161,6 +161,7 @@ static inline bitstr_t *compat_powered_down_nodes(void)
 }
 
 #if !SINCE(25, 11)
+#define SELECT_CPU CR_CPU
 #define SELECT_MEMORY CR_MEMORY
 #define SELECT_SOCKET CR_SOCKET
 #define SELECT_ONE_TASK_PER_CORE CR_ONE_TASK_PER_CORE

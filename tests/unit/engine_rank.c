@@ -87,7 +87,7 @@ static void _naive_hcmms(void)
 	double rew[MAX_TASKS + 1][NODES] = { 0 };
 
 	for (uint32_t j = graph.tasks; j; j--) {
-		double top = 0;
+		double top = 0, own = 0;
 
 		for (size_t m = 0; m < NODES; m++) {
 			double tail = 0;
@@ -104,13 +104,10 @@ static void _naive_hcmms(void)
 				top = fmax(top, graph.rank[k]);
 			}
 			rew[j][m] = _time(j, m) + tail;
+			own += _time(j, m) / NODES;
 			graph.rank[j] += rew[j][m] / NODES;
 		}
-		if (top < graph.rank[j])
-			continue;
-		for (size_t m = 0; m < NODES; m++)
-			rew[j][m] *= ALPHA * top / graph.rank[j];
-		graph.rank[j] = ALPHA * top;
+		graph.rank[j] = fmax(graph.rank[j], top + ((ALPHA - 1) * own));
 	}
 }
 
@@ -148,7 +145,7 @@ static void _compare(const char *parameters, void (*rank_naively)(void))
 	}
 }
 
-TEST(hcmms_is_as_published_and_parents_outrank_children)
+TEST(hcmms_is_as_defined_and_parents_outrank_children)
 {
 	_compare("hetero_alpha=1.05", _naive_hcmms);
 }
@@ -243,10 +240,44 @@ TEST(a_workflow_past_the_limit_keeps_stock_order_and_is_named_once)
 	assert_one_complaint(&world.complaints, "hetero_max_workflow=3");
 }
 
+/* Three short jobs in a row, or one long one, and then a long shared chain. */
+TEST(a_long_shared_tail_hides_no_difference)
+{
+	begin(NULL, "perf:1 perf:4");
+	tell(draft(1, 10));
+	tell(after_ok(draft(2, 10), 1));
+	tell(after_ok(draft(3, 10), 2));
+	tell(draft(4, 1000));
+	tell(after_ok(after_ok(draft(5, 36000), 3), 4));
+	for (uint32_t id = 6; id < MAX_JOBS; id++)
+		tell(after_ok(draft(id, 36000), id - 1));
+	assert_true(note(4).rank > note(1).rank);
+	assert_int_equal(ht_engine_queue_at(world.engine, 0), 4);
+}
+
+TEST(a_child_of_one_task_lifts_its_array_only_while_that_task_is_next)
+{
+	for (int next = 0; next < 2; next++) {
+		begin(NULL, "perf:1");
+		tell(draft(1, 100));
+		draft(2, 10)->view.facts.array_id = 2;
+		world.jobs[2].view.facts.tasks = 2;
+		tell(&world.jobs[2]);
+		tell(linked(draft(3, 900), (ht_link_t){ .id = 2,
+							.type = HT_AFTER_OK,
+							.one_task = true,
+							.next_task = next }));
+		tell(after_ok(after_ok(draft(4, 1), 1), 3));
+		assert_true(note(2).rank < note(1).rank);
+		assert_int_equal(ht_engine_queue_at(world.engine, 0),
+				 next ? 2 : 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		ENGINE_TEST(hcmms_is_as_published_and_parents_outrank_children),
+		ENGINE_TEST(hcmms_is_as_defined_and_parents_outrank_children),
 		ENGINE_TEST(heft_is_as_published_and_parents_outrank_children),
 		ENGINE_TEST(a_short_array_outranks_its_long_child),
 		ENGINE_TEST(an_array_is_ranked_in_waves),
@@ -256,6 +287,9 @@ int main(void)
 		ENGINE_TEST(the_path_is_the_longest_chain_on_the_fastest_nodes),
 		ENGINE_TEST(
 			a_workflow_past_the_limit_keeps_stock_order_and_is_named_once),
+		ENGINE_TEST(a_long_shared_tail_hides_no_difference),
+		ENGINE_TEST(
+			a_child_of_one_task_lifts_its_array_only_while_that_task_is_next),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

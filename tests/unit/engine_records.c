@@ -63,7 +63,7 @@ TEST(a_workflow_stays_whole_across_a_restart)
 {
 	begin(NULL, "perf:1");
 	draft(9, 10)->view.progress =
-		(ht_workflow_progress_t){ 3, 5, EPOCH - 50 };
+		(ht_workflow_progress_t){ 3, 5, EPOCH - 50, 0 };
 	start(9, 0);
 	world.now += 10;
 	become(9, HT_COMPLETED);

@@ -175,8 +175,9 @@ static void _tell_anything(uint32_t id)
 		view->comment = PICK(comments);
 	view->start = _rarely() ? (world.now - _below(100)) : 0;
 	if (_rarely())
-		view->progress = (ht_workflow_progress_t){ _below(IDS),
-							   _below(9), EPOCH };
+		view->progress =
+			(ht_workflow_progress_t){ _below(IDS), _below(9), EPOCH,
+						  _rarely() };
 	view->link_count = _below(2) ? 0 : _below(4);
 	for (size_t i = 0; i < view->link_count; i++) {
 		bool whole = _rarely();

@@ -70,7 +70,8 @@ TEST(every_field_of_version_1_is_read_and_written)
 		"\"factor\":2.5,\"node_count\":15,\"cpus\":16,\"gpus\":17,"
 		"\"gpu_type\":\"gpu:a\",\"exclusive\":true,\"predicted\":18,"
 		"\"source\":\"s\",\"decision\":\"d\",\"balance\":0.5,"
-		"\"joules\":19,"
+		"\"joules\":19,\"earlier_cpu_seconds\":22,\"earlier_work\":23,"
+		"\"repeated\":true,"
 		"\"parents\":[20,21]}\n";
 	static const char workflow[] =
 		"{\"version\":1,\"type\":\"workflow\",\"id\":1,\"uid\":2,"

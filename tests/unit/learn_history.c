@@ -211,6 +211,60 @@ TEST(the_longest_idle_user_makes_room)
 	assert_int_equal(_known_kinds(2, 1), 1);
 }
 
+TEST(run_times_on_other_numbers_of_cpus_are_kept_apart)
+{
+	ran(JOB(.kind = "k", .size = 1), SLOW, 1600, 3);
+	ran(JOB(.kind = "k", .size = 16), SLOW, 100, 3);
+	assert_near(estimate(JOB(.kind = "k", .size = 1)).work, 1600, 2);
+	assert_near(estimate(JOB(.kind = "k", .size = 16)).work, 100, 1);
+	assert_int_not_equal(estimate(JOB(.kind = "k", .size = 4)).source,
+			     HT_SOURCE_LEARNED);
+}
+
+TEST(a_kind_that_was_stored_without_a_size_takes_the_next_jobs)
+{
+	ran(JOB(.kind = "k"), SLOW, 100, 3);
+	assert_int_equal(estimate(JOB(.kind = "k", .size = 8)).samples, 3);
+	ran(JOB(.kind = "k", .size = 8), SLOW, 100, 1);
+	assert_int_equal(estimate(JOB(.kind = "k", .size = 8)).samples, 4);
+	assert_int_equal(estimate(JOB(.kind = "k", .size = 2)).samples, 0);
+}
+
+TEST(a_timeout_rules_out_its_class_until_the_fastest_has_one_too)
+{
+	const ht_subject_t *job = JOB(.kind = "k", .limit = 60);
+	json_object *stored;
+	ht_error_t error;
+
+	ht_history_observe_timeout(history, &cluster, job, MEDIUM);
+	stored = ht_history_to_json(history);
+	ht_history_destroy(history);
+	history = ht_history_from_json(stored, &error);
+	json_object_put(stored);
+	assert_int_equal(estimate(job).overruns,
+			 class_of(SLOW) | class_of(MEDIUM));
+	assert_int_equal(estimate(JOB(.kind = "k", .limit = 120)).overruns, 0);
+	assert_int_equal(estimate(JOB(.kind = "other", .limit = 60)).overruns,
+			 0);
+	ht_history_observe_timeout(history, &cluster, job, FAST);
+	assert_int_equal(estimate(job).overruns, 0);
+	assert_int_equal(estimate(job).source, HT_SOURCE_LIMIT);
+}
+
+TEST(a_timeout_is_forgotten_once_a_run_shows_that_the_limit_is_enough)
+{
+	const ht_subject_t *job = JOB(.kind = "k", .limit = 60),
+			   *wrapped = JOB(.kind = "wrap", .limit = 60);
+
+	ht_history_observe_timeout(history, &cluster, job, SLOW);
+	ht_history_observe_timeout(history, &cluster, wrapped, SLOW);
+	assert_int_equal(estimate(wrapped).overruns, 0);
+	ran(job, FAST, 20, 1);
+	assert_int_equal(estimate(job).overruns, class_of(SLOW));
+	ran(job, FAST, 10, 1);
+	assert_int_equal(estimate(job).overruns, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -231,6 +285,13 @@ int main(void)
 		LEARNER_TEST(a_flood_of_kinds_costs_only_its_owner),
 		LEARNER_TEST(a_full_history_is_shared_equally),
 		LEARNER_TEST(the_longest_idle_user_makes_room),
+		LEARNER_TEST(run_times_on_other_numbers_of_cpus_are_kept_apart),
+		LEARNER_TEST(
+			a_kind_that_was_stored_without_a_size_takes_the_next_jobs),
+		LEARNER_TEST(
+			a_timeout_rules_out_its_class_until_the_fastest_has_one_too),
+		LEARNER_TEST(
+			a_timeout_is_forgotten_once_a_run_shows_that_the_limit_is_enough),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -220,7 +220,7 @@ TEST(unusable_files_are_set_aside_under_new_names)
 		{ HEAD "\n\"users\":[", "damaged: line 2" },
 		{ HEAD "\"users\":[],\"nodes\":[]} x", "damaged" },
 		{ "[]", "no hetero-history file" },
-		{ "{\"format\":\"hetero-history\",\"version\":2}", "newer" },
+		{ "{\"format\":\"hetero-history\",\"version\":3}", "newer" },
 		{ HEAD "\"users\":[7],\"nodes\":[]}", "users[0]" },
 		{ WITH_KIND("\"kind\":\"a\",\"samples\":\"\""), "no samples" },
 		{ WITH_KIND("\"kind\":\"a\",\"samples\":\"1,2,3\""), "row 1" },

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Learning from a completed job, and estimating a new one. */
-#include "src/common/learn/tables.h"
+#include "src/common/learn/timeouts.h"
 
 #define DEFAULT_WORK 3600.0
 #define HINT_SPREAD 0.15
@@ -97,7 +97,8 @@ static void _score_hint(ht_user_t *user, const ht_profile_t *profile,
 void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 			const ht_subject_t *subject, int node, double seconds)
 {
-	ht_kind_key_t key = ht_kind_key(subject->kind, subject->gpu);
+	ht_kind_key_t key =
+		ht_kind_key(subject->kind, subject->gpu, subject->size);
 	const ht_class_t *class;
 	ht_profile_t *profile;
 	ht_sample_t sample;
@@ -120,6 +121,8 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 		sample.hint = ht_log_pack(log(subject->hint));
 
 	user = ht_history_touch_user(history, subject->uid);
+	ht_user_size_kind(user, subject);
+	ht_timeouts_review(user, subject, seconds * factor);
 	profile = ht_history_touch_kind(history, user, &key);
 	ht_drift_vote(history, cluster, node, user, profile, &sample);
 	ht_profile_add(profile, &sample);
@@ -132,6 +135,22 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 			      log(seconds * speed / subject->limit));
 	ht_window_add(&user->work, log(seconds * speed));
 	ht_user_summarise(user);
+}
+
+/* Unrelated jobs share a name that Slurm chose, so one says nothing of the
+ * next. */
+void ht_history_observe_timeout(ht_history_t *history,
+				const ht_cluster_t *cluster,
+				const ht_subject_t *subject, int node)
+{
+	double factor = ht_class_factor(
+		&cluster->classes[cluster->nodes[node].class_index],
+		subject->gpu);
+
+	if ((factor > 0) && (subject->limit > 0) &&
+	    !ht_kind_is_default(subject->kind))
+		ht_timeouts_add(ht_history_touch_user(history, subject->uid),
+				subject, factor);
 }
 
 static bool _has_runs(const ht_profile_t *profile, const ht_subject_t *subject,
@@ -220,14 +239,10 @@ void ht_history_estimate(const ht_history_t *history,
 	const ht_user_t *user =
 		history ? ht_map_get(&history->users, HT_KEY(subject->uid))
 			: NULL;
-	const ht_profile_t *profile = NULL;
+	const ht_profile_t *profile =
+		user ? ht_user_find_kind(user, subject) : NULL;
 	double fastest = 0;
 
-	if (user) {
-		ht_kind_key_t key = ht_kind_key(subject->kind, subject->gpu);
-
-		profile = ht_map_get(&user->kinds, HT_TEXT_KEY(key.text));
-	}
 	*estimate = (ht_estimate_t){ .work = DEFAULT_WORK, .spread = 1 };
 	for (int c = 0; c < cluster->class_count; c++) {
 		estimate->speed[c] = (float) _speed(
@@ -243,6 +258,9 @@ void ht_history_estimate(const ht_history_t *history,
 		_slower_than(estimate, cluster->class_count,
 			     _needed_speed(user, profile, estimate,
 					   subject->limit, fastest));
+	if (user)
+		estimate->overruns |=
+			ht_timeouts_classes(user, cluster, subject);
 	if (estimate->source != HT_SOURCE_LIMIT)
 		estimate->work = fmin(estimate->work, subject->limit * fastest);
 }

@@ -11,7 +11,7 @@
 
 /* The name and version of the stored form. */
 #define HT_HISTORY_FORMAT "hetero-history"
-#define HT_HISTORY_VERSION 1
+#define HT_HISTORY_VERSION 2
 
 /* Past these limits, what was used longest ago is forgotten. */
 #define HT_HISTORY_MAX_USERS 2048
@@ -37,6 +37,7 @@ typedef struct {
 	const char *gpu; /* as for ht_class_factor(); NULL for a CPU job */
 	double hint; /* seconds at factor 1; 0 if none */
 	double limit; /* seconds; 0 if unlimited */
+	uint32_t size; /* the CPUs that it asks for, or the GPUs of a GPU job */
 } ht_subject_t;
 
 typedef struct {
@@ -77,6 +78,11 @@ void ht_history_estimate(const ht_history_t *history,
 /* A job completed; "node" is its slowest node. */
 void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 			const ht_subject_t *subject, int node, double seconds);
+
+/* A job was killed at its time limit there. */
+void ht_history_observe_timeout(ht_history_t *history,
+				const ht_cluster_t *cluster,
+				const ht_subject_t *subject, int node);
 
 /* Fills in the drifted nodes, worst first, and gives how many it wrote. */
 size_t ht_history_drift(const ht_history_t *history,

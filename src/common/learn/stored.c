@@ -16,12 +16,13 @@ typedef struct {
 	int count;
 } rows_t;
 
-/* A letter a column: digest or count, logarithm, hint, uid. */
+/* A letter a column: digest or count, logarithm, hint, uid or seconds. */
 #define WINDOW_COLUMNS "l"
 #define SAMPLE_COLUMNS "dldlh"
 #define SPEEDUP_COLUMNS "dll"
-#define LANE_COLUMNS "dl"
+#define CLASS_COLUMNS "dl"
 #define VOTE_COLUMNS "uld"
+#define TIMEOUT_COLUMNS "dul"
 
 #define ADD_ROW(rows, ...) \
 	memcpy((rows).cells[(rows).count++], \
@@ -77,7 +78,8 @@ static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 	json_object *json = json_object_new_object();
 	rows_t rows = { 0 };
 
-	ht_json_set_text(json, "kind", key + 1);
+	ht_json_set_text(json, "kind", strchr(key, ':') + 1);
+	ht_json_set_integer(json, "size", (int64_t) strtoul(key + 1, NULL, 10));
 	if (*key == 'g')
 		ht_json_set_bool(json, "gpu", true);
 	for (int i = 0; i < profile->sample_count; i++) {
@@ -100,12 +102,17 @@ static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 static json_object *_user_to_json(const ht_user_t *user)
 {
 	json_object *json = json_object_new_object(), *kinds;
+	rows_t rows = { 0 };
 
 	ht_json_set_integer(json, "uid", user->uid);
 	ht_json_set_bool(json, "has_voted", user->has_voted);
 	_put_window(json, "hint_errors", &user->hint_errors);
 	_put_window(json, "habit", &user->habit);
 	_put_window(json, "work", &user->work);
+	for (int i = 0; i < user->timeout_count; i++)
+		ADD_ROW(rows, user->timeouts[i].jobs, user->timeouts[i].limit,
+			user->timeouts[i].factor);
+	_put_rows(json, "timeouts", &rows, TIMEOUT_COLUMNS);
 	kinds = ht_json_add_array(json, "kinds");
 	HT_MAP_EACH(&user->kinds, entry)
 		json_object_array_add(
@@ -121,7 +128,7 @@ static json_object *_ballot_to_json(const char *node, const ht_ballot_t *ballot)
 
 	ht_json_set_text(json, "node", node);
 	ADD_ROW(rows, ballot->class_key.name, ballot->class_key.factor);
-	_put_rows(json, "class", &rows, LANE_COLUMNS);
+	_put_rows(json, "class", &rows, CLASS_COLUMNS);
 	for (int i = 0; i < ballot->vote_count; i++)
 		ADD_ROW(rows, ballot->votes[i].uid, ballot->votes[i].ratio,
 			ballot->votes[i].age);
@@ -211,7 +218,10 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 		      const json_object *json, ht_error_t *error)
 {
 	const char *kind = ht_json_get_text(json, "kind");
-	ht_kind_key_t key = ht_kind_key(kind, _get_flag(json, "gpu"));
+	ht_kind_key_t key = ht_kind_key(
+		kind, _get_flag(json, "gpu"),
+		(uint32_t) fmax(0, fmin(ht_json_get_number(json, "size", 0),
+					UINT32_MAX)));
 	ht_profile_t *profile;
 	rows_t rows = { 0 };
 
@@ -242,6 +252,25 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 	return 0;
 }
 
+/* Version 1 has none. */
+static int _load_timeouts(ht_user_t *user, const json_object *json,
+			  ht_error_t *error)
+{
+	rows_t rows = { 0 };
+
+	if (ht_json_get_text(json, "timeouts") &&
+	    _get_rows(json, "timeouts", &rows, TIMEOUT_COLUMNS, HT_MAX_TIMEOUTS,
+		      error))
+		return -1;
+	user->timeout_count = rows.count;
+	for (int i = 0; i < rows.count; i++)
+		user->timeouts[i] =
+			(ht_timeout_t){ (uint16_t) rows.cells[i][0],
+					(uint32_t) rows.cells[i][1],
+					(ht_log_t) rows.cells[i][2] };
+	return 0;
+}
+
 static int _load_user(ht_history_t *history, const json_object *json,
 		      ht_error_t *error)
 {
@@ -255,7 +284,8 @@ static int _load_user(ht_history_t *history, const json_object *json,
 	user->has_voted = _get_flag(json, "has_voted");
 	if (_get_window(json, "hint_errors", &user->hint_errors, error) ||
 	    _get_window(json, "habit", &user->habit, error) ||
-	    _get_window(json, "work", &user->work, error))
+	    _get_window(json, "work", &user->work, error) ||
+	    _load_timeouts(user, json, error))
 		return -1;
 	ht_user_summarise(user);
 	for (size_t i = 0; i < json_object_array_length(kinds); i++)
@@ -274,7 +304,7 @@ static int _load_ballot(ht_history_t *history, const json_object *json,
 
 	if (!node || (strlen(node) > MAX_NODE_NAME))
 		return HT_FAIL(error, "\"node\" is missing or too long");
-	if (_get_rows(json, "class", &rows, LANE_COLUMNS, 1, error))
+	if (_get_rows(json, "class", &rows, CLASS_COLUMNS, 1, error))
 		return -1;
 	ballot = ht_history_touch_ballot(history, node);
 	ballot->class_key = _class_key_of(rows.cells[0]);

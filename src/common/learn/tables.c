@@ -2,6 +2,7 @@
 /* Keeps the history's tables within their limits. */
 #include "src/common/learn/tables.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
@@ -28,14 +29,40 @@ void ht_history_destroy(ht_history_t *history)
 	free(history);
 }
 
-ht_kind_key_t ht_kind_key(const char *kind, bool gpu)
+ht_kind_key_t ht_kind_key(const char *kind, bool gpu, uint32_t size)
 {
-	ht_kind_key_t key = { { gpu ? 'g' : 'c' } };
+	ht_kind_key_t key;
 
-	if (kind)
-		memcpy(key.text + 1, kind, strnlen(kind, HT_KIND_SIZE - 1));
+	snprintf(key.text, sizeof(key.text), "%c%u:%.*s", gpu ? 'g' : 'c', size,
+		 HT_KIND_SIZE - 1, kind ? kind : "");
 	ht_make_printable(key.text);
 	return key;
+}
+
+const ht_profile_t *ht_user_find_kind(const ht_user_t *user,
+				      const ht_subject_t *subject)
+{
+	ht_kind_key_t key =
+		ht_kind_key(subject->kind, subject->gpu, subject->size);
+	const ht_profile_t *profile =
+		ht_map_get(&user->kinds, HT_TEXT_KEY(key.text));
+
+	if (profile)
+		return profile;
+	key = ht_kind_key(subject->kind, subject->gpu, 0);
+	return ht_map_get(&user->kinds, HT_TEXT_KEY(key.text));
+}
+
+void ht_user_size_kind(ht_user_t *user, const ht_subject_t *subject)
+{
+	ht_kind_key_t unsized = ht_kind_key(subject->kind, subject->gpu, 0),
+		      key = ht_kind_key(subject->kind, subject->gpu,
+					subject->size);
+	ht_profile_t *profile;
+
+	if (!ht_map_get(&user->kinds, HT_TEXT_KEY(key.text)) &&
+	    (profile = ht_map_remove(&user->kinds, HT_TEXT_KEY(unsized.text))))
+		ht_map_put(&user->kinds, HT_TEXT_KEY(key.text), profile);
 }
 
 ht_user_t *ht_history_touch_user(ht_history_t *history, uint32_t uid)

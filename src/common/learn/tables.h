@@ -6,6 +6,14 @@
 #include "src/common/learn/profile.h"
 
 #define HT_MAX_VOTES 12
+#define HT_MAX_TIMEOUTS 16
+
+/* Jobs of one kind, size, hint and limit have been killed at that limit. */
+typedef struct {
+	uint16_t jobs; /* a digest of all but the limit */
+	uint32_t limit;
+	ht_log_t factor; /* the highest at which that happened */
+} ht_timeout_t;
 
 typedef struct {
 	uint32_t uid;
@@ -14,6 +22,8 @@ typedef struct {
 	ht_window_t hint_errors; /* work over hint */
 	ht_window_t habit; /* work over time limit */
 	ht_window_t work;
+	ht_timeout_t timeouts[HT_MAX_TIMEOUTS]; /* oldest first */
+	int timeout_count;
 	bool hints_wrong;
 	bool has_voted;
 } ht_user_t;
@@ -37,12 +47,20 @@ struct ht_history {
 	size_t kind_count;
 };
 
-/* 'c' or 'g', then the kind: its work with a GPU and without are unrelated. */
+/*
+ * "c16:align" or "g2:train": a kind's run times on other numbers of CPUs, or
+ * with GPUs, are unrelated. Version 1 stored no sizes, which read as 0.
+ */
 typedef struct {
-	char text[HT_KIND_SIZE + 1];
+	char text[HT_KIND_SIZE + sizeof("c4294967295:")];
 } ht_kind_key_t;
 
-ht_kind_key_t ht_kind_key(const char *kind, bool gpu);
+ht_kind_key_t ht_kind_key(const char *kind, bool gpu, uint32_t size);
+/* The profile of the subject's size, else one of no size, else NULL. */
+const ht_profile_t *ht_user_find_kind(const ht_user_t *user,
+				      const ht_subject_t *subject);
+/* Gives the kind's profile of no size, if it has one, the subject's size. */
+void ht_user_size_kind(ht_user_t *user, const ht_subject_t *subject);
 
 /* These find or add an entry, within the limits, and mark it as the newest. */
 ht_user_t *ht_history_touch_user(ht_history_t *history, uint32_t uid);

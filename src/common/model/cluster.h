@@ -68,6 +68,8 @@ typedef struct {
 typedef struct {
 	bool whole_nodes; /* OverSubscribe=EXCLUSIVE, or select/linear */
 	bool whole_sockets;
+	bool counts_threads; /* CR_CPU: memory for each CPU is not rounded to
+				cores */
 	bool one_task_per_core;
 	bool counts_memory;
 	/* As in a request. With neither, a job gets all of a node's memory. */

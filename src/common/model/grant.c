@@ -87,9 +87,9 @@ static memory_request_t _memory_or_default(const ht_select_rules_t *rules,
 }
 
 /* Slurm meets MaxMemPerCPU by adding CPUs, which may lower "memory". */
-static uint64_t _cores(const ht_select_rules_t *rules,
-		       const ht_request_t *request, ht_job_part_t part,
-		       uint32_t threads, memory_request_t *memory)
+static uint64_t _cpus(const ht_select_rules_t *rules,
+		      const ht_request_t *request, uint32_t tasks,
+		      uint64_t gpus, uint32_t threads, memory_request_t *memory)
 {
 	uint64_t per_task = HT_MAX(request->cpus_per_task, 1),
 		 most = rules->max_cpu_memory_mb, cpus = request->min_cpus,
@@ -108,12 +108,28 @@ static uint64_t _cores(const ht_select_rules_t *rules,
 	}
 	if (!per_gpu && !request->cpus_per_task && !request->shards)
 		per_gpu = rules->default_gpu_cpus;
-	cpus = HT_MAX(cpus, per_gpu * _gpus_wanted(request, part));
-	cpus = HT_MAX(cpus, per_task * part.tasks);
+	cpus = HT_MAX(cpus, per_gpu * gpus);
+	cpus = HT_MAX(cpus, per_task * tasks);
 	if (tasks_per_core == 1)
-		cpus = HT_MAX(cpus, _divide_up(per_task, threads) * threads *
-					    part.tasks);
-	return _divide_up(cpus, threads);
+		cpus = HT_MAX(cpus,
+			      _divide_up(per_task, threads) * threads * tasks);
+	return cpus;
+}
+
+/* The job gets whole sockets. Without threads, its tasks go round the free
+ * ones. */
+static uint64_t _socket_cores(const ht_node_t *node, uint64_t cores,
+			      uint32_t tasks, const ht_resources_t *free)
+{
+	uint64_t all_cores = node->cpus / node->threads,
+		 per_socket = _divide_up(all_cores, node->sockets),
+		 free_sockets = HT_MAX(free->of[HT_CPUS], 0) / node->threads /
+				per_socket,
+		 sockets = HT_MAX(_divide_up(cores, per_socket),
+				  HT_MIN((node->threads == 1) ? tasks : 1,
+					 free_sockets));
+
+	return HT_MIN(sockets * per_socket, all_cores);
 }
 
 static uint64_t _megabytes(memory_request_t memory, const ht_node_t *node,
@@ -134,32 +150,36 @@ ht_shortage_t ht_grant(const ht_select_rules_t *rules,
 		request->threads_per_core
 			? HT_MIN(request->threads_per_core, node->threads)
 			: node->threads;
-	uint64_t cores = _cores(rules, request, part, threads, &memory),
-		 all_cores = node->cpus / node->threads,
-		 gpus = _gpus_wanted(request, part), megabytes;
+	uint64_t all_cores = node->cpus / node->threads,
+		 gpus = _gpus_wanted(request, part), cpus, cores, megabytes;
+	bool whole_node = request->exclusive || rules->whole_nodes;
 
 	*holds = (ht_resources_t){ 0 };
 	if (_take_gpus(request, gpus, node, free, holds))
 		return HT_LACKS_GPUS;
+	if (whole_node && gpus)
+		gpus = ht_node_gpu_count(node, request->gpu);
+	if ((request->memory_per == HT_PER_NODE) && !memory.megabytes)
+		memory.megabytes = node->memory_mb;
+	cpus = _cpus(rules, request, part.tasks, gpus, threads, &memory);
+	cores = _divide_up(cpus, threads);
 	if (cores > all_cores)
 		return HT_LACKS_CPUS;
-	if (request->exclusive || rules->whole_nodes) {
+	if (whole_node) {
 		*holds = ht_node_capacity(node);
 		cores = all_cores;
-		gpus = gpus ? ht_node_gpu_count(node, request->gpu) : 0;
 	} else if (rules->whole_sockets) {
-		uint64_t per_socket = _divide_up(all_cores, node->sockets);
-
-		cores = HT_MIN(_divide_up(cores, per_socket) * per_socket,
-			       all_cores);
+		cores = _socket_cores(node, cores, part.tasks, free);
 	}
 	holds->of[HT_CPUS] = (int32_t) (cores * node->threads);
 	holds->of[HT_MEMORY] = 0;
 	if (!ht_resources_fit(holds, free))
 		return HT_LACKS_CPUS;
 
+	if (whole_node || !rules->counts_threads)
+		cpus = cores * threads;
+	megabytes = _megabytes(memory, node, cpus, gpus);
 	/* Even where memory is not counted, the node must have enough. */
-	megabytes = _megabytes(memory, node, cores * threads, gpus);
 	if ((megabytes > node->memory_mb) &&
 	    (rules->counts_memory || (request->memory_per == HT_PER_NODE)))
 		return HT_LACKS_MEMORY;

@@ -42,6 +42,9 @@ typedef enum {
 typedef struct {
 	uint32_t id;
 	bool whole_array;
+	/* It names one of the tasks that the parent's record stands for... */
+	bool one_task;
+	bool next_task; /* ...and Slurm will start that one first */
 	ht_link_type_t type;
 	ht_link_state_t state;
 	uint32_t delay; /* seconds, for HT_AFTER_START */
@@ -71,6 +74,7 @@ typedef struct {
 	/* Equal for jobs that ask the same beyond their request. */
 	uint32_t constraints;
 
+	bool restarted; /* it has been requeued */
 	bool held;
 	bool unrunnable; /* Slurm holds it because no node meets its request */
 	bool stalled; /* a limit or a licence keeps it from starting */
@@ -103,6 +107,8 @@ typedef struct {
 	uint32_t workflow; /* 0 if none */
 	uint32_t done;
 	double began;
+	/* 1 if this job has ended before, and was counted then; else 0. */
+	uint32_t counted;
 } ht_workflow_progress_t;
 
 /* "reach" must last as long as the cluster; everything else is copied. */
@@ -114,6 +120,7 @@ typedef struct {
 	/* Slurm's coarse times, for when the policy did not see the event. */
 	double eligible;
 	double start;
+	double suspended; /* seconds so far */
 	ht_workflow_progress_t progress;
 	const ht_link_t *links;
 	size_t link_count;

@@ -44,6 +44,7 @@ static const struct {
 	{ "wf", FIELD(progress.workflow), COUNT },
 	{ "done", FIELD(progress.done), COUNT },
 	{ "began", FIELD(progress.began), MOMENT },
+	{ "counted", FIELD(progress.counted), COUNT },
 	{ "at", FIELD(at), MOMENT },
 	{ "rank", FIELD(rank), DURATION },
 	{ "path", FIELD(path), DURATION },

@@ -18,9 +18,16 @@
 
 ht_subject_t cost_subject(const job_t *job)
 {
-	return (ht_subject_t){ job->facts.uid, job->kind,
-			       ht_request_gpu(job->request), job->hint,
-			       job->facts.limit };
+	return (ht_subject_t){ job->facts.uid,
+			       job->kind,
+			       ht_request_gpu(job->request),
+			       job->hint,
+			       job->facts.limit,
+			       (uint32_t) fmin(
+				       job->request->gpus
+					       ? ht_request_gpus(job->request)
+					       : ht_request_cpus(job->request),
+				       UINT32_MAX) };
 }
 
 double cost_run_time(const job_t *job, int class)

@@ -37,8 +37,7 @@ static open_link_t *_remove(open_links_t *edges, uint32_t *count, uint32_t slot)
 	return moved;
 }
 
-void edges_connect(job_t *parent, job_t *child, ht_link_type_t type,
-		   uint32_t delay)
+void edges_connect(job_t *parent, job_t *child, const ht_link_t *link)
 {
 	open_link_t *edge = ht_alloc(1, sizeof(*edge));
 
@@ -46,8 +45,10 @@ void edges_connect(job_t *parent, job_t *child, ht_link_type_t type,
 			       .child = child,
 			       .parent_slot = parent->child_count,
 			       .child_slot = child->parent_count,
-			       .delay = delay,
-			       .type = type };
+			       .delay = link->delay,
+			       .type = link->type,
+			       .one_task = link->one_task,
+			       .next_task = link->next_task };
 	_add(&parent->children, &parent->child_count, edge);
 	_add(&child->parents, &child->parent_count, edge);
 }

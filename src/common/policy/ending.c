@@ -5,6 +5,14 @@
 
 #include "src/common/policy/state.h"
 
+/*
+ * What has been learned is passed on to a workflow's ranks once one in so many
+ * of its jobs has ended, which keeps the cost of a long workflow linear.
+ */
+#define JOBS_PER_RANKING 200
+/* Slurm also calls it a timeout if the limit is cut, or a reservation ends. */
+#define LEAST_SHARE_OF_LIMIT 0.9
+
 static const char *_state_name(ht_state_t state)
 {
 	static const char *const names[] = {
@@ -15,15 +23,6 @@ static const char *_state_name(ht_state_t state)
 	};
 
 	return names[state];
-}
-
-static const char *_partition_name(const ht_engine_t *engine, const job_t *job)
-{
-	return job->facts.partition_count
-		       ? engine->site.cluster
-				 ->partitions[job->facts.partitions[0]]
-				 .name
-		       : "";
 }
 
 static void _describe_run(const ht_engine_t *engine, const job_t *job,
@@ -69,7 +68,7 @@ static ht_job_record_t _describe(const ht_engine_t *engine, const job_t *job,
 		.uid = facts->uid,
 		.name = job->name,
 		.kind = job->kind,
-		.partition = _partition_name(engine, job),
+		.partition = job_partition_name(engine, job),
 		.state = _state_name(facts->state),
 		.mode = ht_mode_name(engine->site.settings->mode),
 		.submit = facts->submit,
@@ -84,8 +83,14 @@ static ht_job_record_t _describe(const ht_engine_t *engine, const job_t *job,
 		.source = ht_source_name(job->source),
 		.decision = ht_decision_name(job->decision),
 		.balance = job->balance,
+		.repeated = job->counted,
 	};
 
+	if (job->earlier) {
+		record.earlier_cpu_seconds = job->earlier->cpu_seconds;
+		record.earlier_work = job->earlier->work;
+		record.joules = job->earlier->joules;
+	}
 	if (!isnan(job->start))
 		record.run_time = fmax(0, now - job->start - job->paused);
 	if (job->slowest_node != HT_NO_NODE)
@@ -97,10 +102,19 @@ static void _add_to_workflow(ht_engine_t *engine, job_t *job,
 			     const ht_job_record_t *record)
 {
 	live_workflow_t *workflow = job->workflow;
+	bool failed = (job->facts.state != HT_COMPLETED);
 
-	workflow->done++;
-	workflow->failed += (job->facts.state != HT_COMPLETED);
-	if (workflow->learns || isnan(job->start))
+	/* A job that comes back is taken to have failed before. */
+	if (job->counted) {
+		workflow->failed -= !failed && workflow->failed;
+	} else {
+		workflow->done++;
+		workflow->failed += failed;
+		workflow->has_news = true;
+	}
+	if (isnan(job->start) ||
+	    (workflow->learns && (workflow->done - workflow->done_when_ranked >
+				  workflow->job_count / JOBS_PER_RANKING)))
 		workflow_touch(engine, workflow);
 	if (!record->node || !isfinite(record->predicted))
 		return;
@@ -112,6 +126,31 @@ static void _add_to_workflow(ht_engine_t *engine, job_t *job,
 		workflow->cpu_work +=
 			record->run_time * record->factor *
 			fmin(record->cpus, ht_request_cpus(job->request));
+}
+
+/* A later leg may have resumed from a checkpoint, so it is not the job's work.
+ */
+static void _learn(ht_engine_t *engine, const job_t *job,
+		   const ht_job_record_t *record)
+{
+	ht_subject_t subject = cost_subject(job);
+	const ht_facts_t *facts = &job->facts;
+
+	if (!engine->history || !record->node || !job->timed ||
+	    job->opted_out || job->earlier || facts->restarted)
+		return;
+	if (facts->state == HT_COMPLETED)
+		ht_history_observe(engine->history, engine->site.cluster,
+				   &subject, job->slowest_node,
+				   record->run_time);
+	else if ((facts->state == HT_TIMEOUT) &&
+		 (record->run_time > LEAST_SHARE_OF_LIMIT * facts->limit))
+		ht_history_observe_timeout(engine->history,
+					   engine->site.cluster, &subject,
+					   job->slowest_node);
+	else
+		return;
+	engine->observations++;
 }
 
 void ending_report_job(ht_engine_t *engine, job_t *job, double now)
@@ -126,42 +165,24 @@ void ending_report_job(ht_engine_t *engine, job_t *job, double now)
 	record.parents = parents;
 	if (job->workflow)
 		_add_to_workflow(engine, job, &record);
-	if (engine->history && record.node && job->timed &&
-	    (job->facts.state == HT_COMPLETED) && !job->opted_out) {
-		ht_subject_t subject = cost_subject(job);
-
-		ht_history_observe(engine->history, engine->site.cluster,
-				   &subject, job->slowest_node,
-				   record.run_time);
-		engine->observations++;
-	}
+	_learn(engine, job, &record);
 	if (engine->listener.job_ended)
 		engine->listener.job_ended(engine->listener.context, &record);
 done:
 	free(parents);
 }
 
-void ending_report_workflow(const ht_engine_t *engine,
-			    const live_workflow_t *workflow, const job_t *last,
-			    double now)
+void ending_keep_leg(const ht_engine_t *engine, job_t *job, double now)
 {
-	ht_workflow_record_t record = {
-		.id = workflow->id,
-		.uid = workflow->uid,
-		.partition = _partition_name(engine, last),
-		.mode = ht_mode_name(engine->site.settings->mode),
-		.jobs = workflow->done,
-		.failed = workflow->failed,
-		.submit = workflow->submit,
-		.start = workflow->began,
-		.end = isnan(workflow->last_end) ? now : workflow->last_end,
-		.lower_bound =
-			fmax(workflow->longest_path,
-			     workflow->cpu_work / cost_cluster_speed(engine)),
-	};
+	ht_job_record_t leg = { .run_time = fmax(0, now - job->start -
+							    job->paused) };
 
-	if (workflow->linked && workflow->done &&
-	    engine->listener.workflow_ended)
-		engine->listener.workflow_ended(engine->listener.context,
-						&record);
+	if (job->slowest_node == HT_NO_NODE)
+		return;
+	_describe_run(engine, job, &leg);
+	if (!job->earlier)
+		job->earlier = ht_alloc(1, sizeof(*job->earlier));
+	job->earlier->cpu_seconds += leg.run_time * leg.cpus;
+	job->earlier->work += leg.run_time * leg.factor;
+	job->earlier->joules += leg.joules;
 }

@@ -92,8 +92,8 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 		.decision = job->decision,
 		.reason = explain_reason(engine, job),
 		.observed = (engine->site.settings->mode != HT_MODE_ON),
-		.rank = job->rank,
-		.path = job->path,
+		.rank = job->shared_rank ? job->shared_rank : job->rank,
+		.path = job->shared_rank ? job->shared_path : job->path,
 		.work = job->work,
 		.source = job->source,
 		.samples = job->samples,
@@ -104,8 +104,9 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 	if ((workflow = job->workflow) && workflow->linked)
 		note->progress = (ht_workflow_progress_t){
 			workflow->id, workflow->done,
-			isnan(workflow->began) ? 0 : workflow->began
+			isnan(workflow->began) ? 0 : workflow->began, 0
 		};
+	note->progress.counted = job->counted;
 	if (!job_is_pending(job))
 		_add_choice(engine, job, job->slowest_node, now, note);
 	else if (job->window_slot >= 0)

@@ -60,14 +60,8 @@ void graph_free_node(void *node)
 	namesakes_drop_name(job->name);
 	free(job->variants);
 	free(job->places);
+	free(job->earlier);
 	free(job);
-}
-
-bool graph_links_met(const job_t *job)
-{
-	if (job->facts.any_of && job->some_link_met)
-		return true;
-	return !job->parent_count && !job->some_link_failed;
 }
 
 static void _drop_parents(ht_engine_t *engine, job_t *job)
@@ -107,7 +101,7 @@ static void _link(ht_engine_t *engine, job_t *child, job_t *parent,
 	if (!parent || (parent == child))
 		return;
 	if (outcome == HT_LINK_OPEN)
-		edges_connect(parent, child, link->type, link->delay);
+		edges_connect(parent, child, link);
 	workflow_join(engine, parent, child, true);
 }
 
@@ -179,7 +173,7 @@ void graph_enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 	}
 	group->pending_members++;
 	group->facts.state = HT_PENDING;
-	edges_connect(job, group, HT_AFTER_OK, 0);
+	edges_connect(job, group, &(ht_link_t){ .type = HT_AFTER_OK });
 	workflow_join(engine, group, job, false);
 }
 

@@ -66,7 +66,8 @@ static int _by_rank(const void *left, const void *right)
 	if (!order)
 		order = HT_COMPARE(a->due, b->due);
 	if (!order)
-		order = HT_COMPARE(b->job->rank, a->job->rank);
+		order = HT_COMPARE(job_queue_rank(b->job),
+				   job_queue_rank(a->job));
 	return order ? order : HT_COMPARE(a->place, b->place);
 }
 

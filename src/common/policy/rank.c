@@ -12,8 +12,6 @@
 #define SMALL_WORKFLOW 200
 /* In a larger workflow, a smaller change of rank is not worth a new note. */
 #define NOTED_CHANGE 1.25
-/* Scaling by alpha compounds along a chain. */
-#define MAX_RANK 1e300
 
 typedef struct {
 	ht_engine_t *engine;
@@ -76,7 +74,7 @@ static void _inherit_fate(ranking_t *ranking, job_t *job, double now)
 	}
 	job->dead = dead && (dead >= needed);
 	ranking->unlikely[job->workflow_slot] =
-		unlikely && (unlikely >= needed) && !graph_links_met(job);
+		unlikely && (unlikely >= needed) && !job_links_are_met(job);
 	if (job->role == ROLE_JOB)
 		ready_refresh(ranking->engine, job, now);
 }
@@ -134,7 +132,7 @@ static double _mean(const ranking_t *ranking, const double *row)
 			nodes += weight;
 		}
 	}
-	return nodes ? fmin(sum / nodes, MAX_RANK) : 0;
+	return nodes ? (sum / nodes) : 0;
 }
 
 /* Raises each class's "tail" to what it takes to finish through one child. */
@@ -163,12 +161,14 @@ static void _add_child(const ranking_t *ranking, const open_link_t *edge,
 	}
 }
 
-static void _rank_job(const ranking_t *ranking, job_t *job)
+static void _rank_job(const ranking_t *ranking, job_t *job,
+		      bool whole_array_only)
 {
 	const ht_site_t *site = &ranking->engine->site;
 	double *row = ranking->rows +
 		      ((size_t) job->workflow_slot * ranking->classes);
-	double tail[HT_MAX_CLASSES] = { 0 }, top = 0, least = INFINITY, path;
+	double tail[HT_MAX_CLASSES] = { 0 }, top = 0, least = INFINITY, path,
+	       own;
 	bool is_group = (job->role == ROLE_GROUP);
 	ht_class_set_t usable =
 		is_group ? HT_ALL_CLASSES
@@ -181,6 +181,7 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 				    : (waves * _task_time(job, c));
 		least = fmin(least, row[c]);
 	}
+	own = _mean(ranking, row);
 	path = least = isfinite(least) ? least : job->work;
 	for (uint32_t i = 0; i < job->child_count; i++) {
 		const open_link_t *edge = child_edge(job, i);
@@ -188,6 +189,7 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 
 		/* A child on a cycle has no rank, and adds nothing. */
 		if (!_is_inside(ranking, child) || child->dead ||
+		    (whole_array_only && edge->one_task) ||
 		    (edge->type == HT_AFTER_NOT_OK) ||
 		    (ranking->unlikely[child->workflow_slot] &&
 		     !ranking->unlikely[job->workflow_slot]))
@@ -200,18 +202,32 @@ static void _rank_job(const ranking_t *ranking, job_t *job)
 	}
 	for (int c = 0; c < ranking->classes; c++)
 		row[c] += tail[c];
-	job->rank = _mean(ranking, row);
 	job->path = (float) path;
-	if (is_group) {
-		/* Its members have to outrank its children. */
-		job->rank = fmax(job->rank, top);
-	} else if ((top >= job->rank) && (job->rank > 0)) {
-		double scale = site->settings->alpha * top / job->rank;
+	/*
+	 * A job outranks its children. The margin goes by its own time, so that
+	 * jobs before one long tail still differ, and nothing compounds along a
+	 * chain.
+	 */
+	job->rank = fmax(_mean(ranking, row),
+			 top + ((site->settings->alpha - 1) * own));
+}
 
-		for (int c = 0; c < ranking->classes; c++)
-			row[c] *= scale;
-		job->rank = fmin(site->settings->alpha * top, MAX_RANK);
+static void _rank_with_tasks(const ranking_t *ranking, job_t *job)
+{
+	bool has_task_child = false;
+
+	job->next_task_has_child = false;
+	for (uint32_t i = 0; i < job->child_count; i++) {
+		has_task_child |= child_edge(job, i)->one_task;
+		job->next_task_has_child |= child_edge(job, i)->next_task;
 	}
+	job->shared_rank = 0;
+	if (has_task_child) {
+		_rank_job(ranking, job, true);
+		job->shared_rank = (float) fmin(job->rank, 1e30);
+		job->shared_path = job->path;
+	}
+	_rank_job(ranking, job, false);
 }
 
 static void _prepare(ranking_t *ranking)
@@ -227,7 +243,8 @@ static void _prepare(ranking_t *ranking)
 			continue;
 		if (job->observations != ranking->engine->observations)
 			cost_estimate(ranking->engine, job);
-		workflow->learns |= (job->source != HT_SOURCE_HINT);
+		workflow->learns |= ranking->engine->history &&
+				    (job->source != HT_SOURCE_HINT);
 	}
 }
 
@@ -246,7 +263,8 @@ static void _publish(ranking_t *ranking)
 			workflow->work_left += job->work * facts->tasks *
 					       ht_request_cpus(job->request);
 		if (job_is_pending(job) &&
-		    ((job->rank > job->noted_rank * change) ||
+		    (job->shared_rank ||
+		     (job->rank > job->noted_rank * change) ||
 		     (job->rank * change < job->noted_rank)))
 			changes_mark(ranking->engine, job, false);
 	}
@@ -272,7 +290,7 @@ static void _rank_workflow(ht_engine_t *engine, live_workflow_t *workflow,
 		_inherit_fate(&ranking, ranking.sorted[i], now);
 	for (uint32_t i = ranking.sorted_count; i--;)
 		if (!ranking.sorted[i]->dead)
-			_rank_job(&ranking, ranking.sorted[i]);
+			_rank_with_tasks(&ranking, ranking.sorted[i]);
 	_publish(&ranking);
 	free(ranking.sorted);
 	free(ranking.unlikely);
@@ -317,6 +335,7 @@ double rank_stale_workflows(ht_engine_t *engine, double now)
 			_rank_workflow(engine, workflow, now);
 		workflow->stale = false;
 		workflow->ranked_at = now;
+		workflow->done_when_ranked = workflow->done;
 	}
 	stale->count = postponed;
 	return next;

@@ -81,7 +81,7 @@ void ready_leave(ht_engine_t *engine, job_t *job, bool started)
 
 void ready_refresh(ht_engine_t *engine, job_t *job, double now)
 {
-	bool met = graph_links_met(job) && !job->facts.never;
+	bool met = job_links_are_met(job) && !job->facts.never;
 	ht_decision_t decision = HT_DECISION_QUEUED;
 
 	if (!job_is_pending(job))

@@ -15,7 +15,9 @@ typedef struct {
 	uint32_t parent_slot; /* in parent->children */
 	uint32_t child_slot; /* in child->parents */
 	uint32_t delay;
-	ht_link_type_t type;
+	uint8_t type;
+	bool one_task; /* as in ht_link_t */
+	bool next_task;
 } open_link_t;
 
 /* Most jobs have one edge a side at most, which then needs no array. */
@@ -41,7 +43,9 @@ typedef struct {
 	bool linked; /* by a real dependency, and not just an array */
 	bool stale; /* its ranks are */
 	bool too_large;
+	bool has_news; /* a job has ended that was not counted before */
 	bool learns; /* some estimate in it can improve */
+	uint32_t done_when_ranked;
 	double ranked_at;
 	double submit;
 	double began;
@@ -50,6 +54,13 @@ typedef struct {
 	double cpu_work; /* of its ended jobs, in CPU-seconds at factor 1 */
 	double work_left; /* likewise, as estimated at the last ranking */
 } live_workflow_t;
+
+/* What a requeued job has used in its legs before the present one. */
+typedef struct {
+	double cpu_seconds;
+	double work;
+	double joules;
+} earlier_legs_t;
 
 /* A place in Slurm's queue: the keys that Slurm sorts by. */
 typedef struct {
@@ -114,6 +125,10 @@ struct job {
 	double rank;
 	float path;
 	float noted_rank;
+	/* Of an array: without the children of single tasks; 0 if it has none.
+	 */
+	float shared_rank;
+	float shared_path;
 
 	/* Order: it brings "turn" to the queue, and sits in its lender's. */
 	queue_position_t position;
@@ -128,6 +143,8 @@ struct job {
 	uint8_t changed; /* a bit for each list of changes that holds it */
 	bool some_link_met : 1;
 	bool some_link_failed : 1;
+	bool next_task_has_child : 1;
+	bool counted : 1; /* see ht_workflow_progress_t */
 	bool dead : 1;
 	bool reordered : 1;
 	bool timed : 1; /* its start was seen, so its run time is exact */
@@ -141,6 +158,7 @@ struct job {
 	double start;
 	double paused; /* seconds spent suspended, before this time */
 	double suspended_at;
+	earlier_legs_t *earlier; /* may be NULL */
 	ht_grant_t *grants;
 	uint32_t grant_count;
 	int32_t slowest_node;
@@ -247,6 +265,32 @@ static inline bool job_is_steered(const ht_engine_t *engine, const job_t *job)
 	return !job_why_unsteered(engine, job);
 }
 
+/* A child of one array task lifts the array only while that task is its next.
+ */
+static inline double job_queue_rank(const job_t *job)
+{
+	return (job->shared_rank && !job->next_task_has_child)
+		       ? job->shared_rank
+		       : job->rank;
+}
+
+static inline const char *job_partition_name(const ht_engine_t *engine,
+					     const job_t *job)
+{
+	return job->facts.partition_count
+		       ? engine->site.cluster
+				 ->partitions[job->facts.partitions[0]]
+				 .name
+		       : "";
+}
+
+static inline bool job_links_are_met(const job_t *job)
+{
+	if (job->facts.any_of && job->some_link_met)
+		return true;
+	return !job->parent_count && !job->some_link_failed;
+}
+
 static inline void job_accept_all(job_t *job)
 {
 	job->advice.accept = HT_ALL_CLASSES;
@@ -259,8 +303,7 @@ void changes_mark(ht_engine_t *engine, job_t *job, bool urgent);
 void changes_count(const ht_engine_t *engine, const char *decision);
 
 /* edges.c */
-void edges_connect(job_t *parent, job_t *child, ht_link_type_t type,
-		   uint32_t delay);
+void edges_connect(job_t *parent, job_t *child, const ht_link_t *link);
 void edges_disconnect(open_link_t *edge);
 /* When the whole graph goes: it leaves the other ends as they are. */
 void edges_free(job_t *job);
@@ -276,7 +319,6 @@ void graph_state_changed(ht_engine_t *engine, job_t *job, ht_state_t old_state,
 			 double now);
 void graph_remove(ht_engine_t *engine, job_t *job, double now);
 void graph_free_node(void *node);
-bool graph_links_met(const job_t *job);
 
 /* namesakes.c: the first two give a name that the third releases. */
 char *namesakes_name(const ht_engine_t *engine, uint32_t uid, const char *text);
@@ -352,6 +394,5 @@ const ht_variant_t *variants_take(ht_engine_t *engine, job_t *job,
 
 /* ending.c */
 void ending_report_job(ht_engine_t *engine, job_t *job, double now);
-void ending_report_workflow(const ht_engine_t *engine,
-			    const live_workflow_t *workflow, const job_t *last,
-			    double now);
+/* A running job is requeued. Call it before its nodes are released. */
+void ending_keep_leg(const ht_engine_t *engine, job_t *job, double now);

@@ -84,6 +84,7 @@ static void _enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 		job->balance = NAN;
 	job->position = ready_own_position(job);
 	job->advice.priority = job->facts.priority;
+	job->counted = view->progress.counted;
 	_read_hints(engine, job, view);
 	graph_enter(engine, job, view);
 	if (!view->link_count && !job->facts.singleton)
@@ -222,8 +223,23 @@ static void _start(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	changes_mark(engine, job, false);
 }
 
+/*
+ * Slurm restarts a job's clock once its nodes have booted, and knows of every
+ * suspension. Its times are whole seconds, so they only correct large errors.
+ */
+static void _follow_clock(job_t *job, const ht_view_t *view, double now)
+{
+	if (view->start > job->start + JUST_NOW - 0.5) {
+		job->start = fmin(view->start + 0.5, now);
+		job->paused = 0;
+	}
+	if (view->suspended > job->paused + JUST_NOW)
+		job->paused = view->suspended;
+}
+
 static void _requeue(ht_engine_t *engine, job_t *job, double now)
 {
+	ending_keep_leg(engine, job, now);
 	load_release(engine, job, now);
 	job->slowest_node = HT_NO_NODE;
 	job->start = job->eligible = job->waiting_since = job->balance = NAN;
@@ -290,6 +306,8 @@ void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now)
 		job->paused += now - job->suspended_at;
 	job->suspended_at = now;
 
+	if ((state != HT_PENDING) && (old.state != HT_PENDING))
+		_follow_clock(job, view, now);
 	if (state == HT_PENDING) {
 		_update_pending(engine, job, view, &old, now);
 		if (is_new && (job->ready_slot >= 0))
@@ -299,6 +317,11 @@ void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now)
 		graph_set_links(engine, job, view, now);
 		_start(engine, job, view, now);
 	} else if (!ht_state_is_final(state)) {
+		/* The run time of a job that has been resized teaches nothing.
+		 */
+		job->timed &= !job->grant_count ||
+			      (job->grant_count == view->grant_count) ||
+			      (state == HT_SUSPENDED);
 		load_occupy(engine, job, view->grants, view->grant_count, now);
 	}
 	/* A suspended job's CPUs are others' to use. */

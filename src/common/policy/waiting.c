@@ -255,7 +255,7 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		overruns ? HT_DECISION_LIMIT : HT_DECISION_WAIT;
 	candidate_t busy = NO_CANDIDATE;
 
-	if (!waiting_is_allowed(pass, job) || job->is_guess)
+	if (!waiting_is_allowed(pass, job) || (job->is_guess && !overruns))
 		return false;
 	if (overruns || (tasks <= pass->engine->site.settings->queue_depth))
 		busy = _book_sooner(pass, job, tasks, free);

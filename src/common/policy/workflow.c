@@ -51,6 +51,7 @@ static void _merge(ht_engine_t *engine, live_workflow_t *a, live_workflow_t *b)
 	kept->done += gone->done;
 	kept->failed += gone->failed;
 	kept->linked |= gone->linked;
+	kept->has_news |= gone->has_news;
 	kept->submit = fmin(kept->submit, gone->submit);
 	kept->began = fmin(kept->began, gone->began);
 	kept->last_end = fmax(kept->last_end, gone->last_end);
@@ -116,6 +117,30 @@ void workflow_adopt(ht_engine_t *engine, job_t *job,
 	_add(engine, workflow, job);
 }
 
+static void _report(const ht_engine_t *engine, const live_workflow_t *workflow,
+		    const job_t *last, double now)
+{
+	ht_workflow_record_t record = {
+		.id = workflow->id,
+		.uid = workflow->uid,
+		.partition = job_partition_name(engine, last),
+		.mode = ht_mode_name(engine->site.settings->mode),
+		.jobs = workflow->done,
+		.failed = workflow->failed,
+		.submit = workflow->submit,
+		.start = workflow->began,
+		.end = isnan(workflow->last_end) ? now : workflow->last_end,
+		.lower_bound =
+			fmax(workflow->longest_path,
+			     workflow->cpu_work / cost_cluster_speed(engine)),
+	};
+
+	if (workflow->linked && workflow->has_news &&
+	    engine->listener.workflow_ended)
+		engine->listener.workflow_ended(engine->listener.context,
+						&record);
+}
+
 void workflow_leave(ht_engine_t *engine, job_t *job, double now)
 {
 	live_workflow_t *workflow = job->workflow;
@@ -128,7 +153,7 @@ void workflow_leave(ht_engine_t *engine, job_t *job, double now)
 	job->workflow = NULL;
 	if (workflow->job_count)
 		return;
-	ending_report_workflow(engine, workflow, job, now);
+	_report(engine, workflow, job, now);
 	workflow_destroy(
 		ht_map_remove(&engine->workflows, HT_KEY(workflow->id)));
 }

@@ -73,6 +73,9 @@ static const field_t job_fields[] = {
 	JOB(TEXT, decision),
 	JOB(OPTIONAL, balance),
 	JOB(NUMBER, joules),
+	JOB(NUMBER, earlier_cpu_seconds),
+	JOB(NUMBER, earlier_work),
+	JOB(BOOL, repeated),
 	{ 0 },
 };
 

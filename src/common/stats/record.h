@@ -48,6 +48,12 @@ typedef struct {
 	/* Balance efficiency; NAN unless it had several nodes or components. */
 	double balance;
 	double joules; /* modelled from watts:, not metered; 0 without */
+
+	/* Of the legs before a requeue. They also count in "joules". */
+	double earlier_cpu_seconds;
+	double earlier_work; /* seconds at factor 1 */
+	/* It was requeued after an end that has a record of its own. */
+	bool repeated;
 } ht_job_record_t;
 
 typedef struct {

@@ -126,8 +126,6 @@ static void _add_run(ht_group_t *group, const ht_job_record_t *job)
 			 fabs(job->predicted - run) / run);
 	if (job->balance > 0)
 		_observe(group, HT_BALANCE, job->balance);
-	_add(group, HT_JOB_CPU_SECONDS, run * job->cpus);
-	_add(group, HT_JOULES, job->joules);
 	if (job->decision)
 		ht_group_count(group, HT_PLACEMENTS, job->decision, 1);
 }
@@ -141,6 +139,12 @@ void ht_tally_job(ht_tally_t *tally, const ht_job_record_t *job)
 		     job->mode, job->uid, groups);
 	for (int i = 0; i < HT_SCOPE_COUNT; i++) {
 		if (!groups[i])
+			continue;
+		_add(groups[i], HT_JOB_CPU_SECONDS,
+		     job->earlier_cpu_seconds +
+			     (ran ? (job->run_time * job->cpus) : 0));
+		_add(groups[i], HT_JOULES, job->joules);
+		if (job->repeated)
 			continue;
 		ht_group_count(groups[i], HT_STATES,
 			       job->state ? job->state : "unknown", 1);

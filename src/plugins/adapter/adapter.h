@@ -116,6 +116,7 @@ typedef struct event {
 
 typedef struct {
 	site_copy_t *site;
+	double watching_since; /* when the engine was made */
 	ht_id_map_t records[RECORD_MAPS];
 	ids_t record_ids;
 	event_t *first_event;
@@ -127,6 +128,8 @@ typedef struct {
 	ids_t probes;
 	ids_t waiters;
 	ids_t completing;
+	ids_t failed; /* ran and did not complete, so their owners may requeue
+			 them */
 
 	bitstr_t *full_nodes;
 	/* The hooks keep no job pending past this time on the worker's word. */

@@ -95,6 +95,8 @@ static void _replace_site(site_copy_t *site)
 	}
 	events = events_take();
 	shared.site = site;
+	if (!cycle.engine)
+		shared.watching_since = clock_now();
 	sweep_restart();
 	lock_hold_end();
 

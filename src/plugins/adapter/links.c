@@ -31,6 +31,24 @@ static job_record_t *_target(const job_record_t *job,
 	return find_job_array_rec(entry->job_id, entry->array_task_id);
 }
 
+/* Whether the entry names one task of an array's pending record, and its next.
+ */
+static void _read_task(const job_record_t *job, const depend_spec_t *entry,
+		       const job_record_t *target, ht_link_t *link)
+{
+	uint32_t task = _is_task(entry->array_task_id) ? entry->array_task_id
+						       : job->array_task_id;
+	const job_array_struct_t *array = target ? target->array_recs : NULL;
+
+	link->one_task =
+		array && array->task_id_bitmap && (array->task_cnt > 1) &&
+		_is_task(task) &&
+		(_is_task(entry->array_task_id) ||
+		 (entry->depend_type == SLURM_DEPEND_AFTER_CORRESPOND));
+	link->next_task =
+		link->one_task && (bit_ffs(array->task_id_bitmap) == task);
+}
+
 static int _mix_entry(void *item, void *context)
 {
 	const depend_spec_t *entry = item;
@@ -45,7 +63,11 @@ static int _mix_entry(void *item, void *context)
 	    _is_task(entry->array_task_id)) {
 		const job_record_t *target = _target(reading->job, entry);
 
-		print = mix(print, target ? target->job_id : 0);
+		ht_link_t link;
+
+		_read_task(reading->job, entry, target, &link);
+		print = mix(mix(print, target ? target->job_id : 0),
+			    link.one_task + link.next_task);
 	}
 	/* The engine sees a link met by itself; a wide join need not be reread.
 	 */
@@ -121,6 +143,7 @@ static int _take_entry(void *item, void *context)
 	link.type = _type(entry, link.whole_array);
 	if (target)
 		link.id = target->job_id;
+	_read_task(reading->job, entry, target, &link);
 	if (entry->depend_state != DEPEND_NOT_FULFILLED)
 		link.state = (entry->depend_state == DEPEND_FAILED)
 				     ? HT_LINK_FAILED

@@ -4,6 +4,9 @@
 
 #include "src/common/model/hint.h"
 
+/* Any other job that comes back is found once Slurm tests it. */
+#define MAX_FAILED 10000
+
 shared_t shared;
 
 static ht_id_map_t *_map_of(uint32_t id)
@@ -145,6 +148,9 @@ record_t *record_read(job_record_t *job)
 	if (!ht_state_is_final(state))
 		return record;
 	ids_add(&shared.completing, record->id);
+	if ((state != HT_COMPLETED) && job->node_bitmap &&
+	    (shared.failed.count < MAX_FAILED))
+		ids_add(&shared.failed, record->id);
 	_remove(record);
 	return NULL;
 }
@@ -196,7 +202,7 @@ void records_free(void)
 	ids_t *lists[] = { &shared.record_ids, &shared.ended,
 			   &shared.unread,     &shared.probes,
 			   &shared.unwritten,  &shared.waiters,
-			   &shared.completing };
+			   &shared.completing, &shared.failed };
 
 	for (event_t *event = events_take(), *next; event; event = next) {
 		next = event->next;

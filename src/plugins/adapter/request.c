@@ -207,6 +207,7 @@ ht_select_rules_t request_read_rules(const part_record_t *partition)
 		.whole_sockets = unit & SELECT_SOCKET,
 		.one_task_per_core =
 			slurm_conf.select_type_param & SELECT_ONE_TASK_PER_CORE,
+		.counts_threads = unit & SELECT_CPU,
 		.counts_memory = unit & SELECT_MEMORY,
 	};
 

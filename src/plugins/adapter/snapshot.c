@@ -97,7 +97,8 @@ uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record)
 			     job->time_limit);
 
 	if (!IS_JOB_PENDING(job))
-		return mix(mix(print, job->node_cnt), job->total_cpus);
+		return mix(mix(mix(print, job->node_cnt), job->total_cpus),
+			   job->start_time);
 	print = mix_text(mix_text(mix(print, snapshot_peers(job)), job->name),
 			 job->comment);
 	print = mix_text(
@@ -247,6 +248,25 @@ static void _read_pending(job_record_t *job, const record_t *record,
 	links_take(job, view);
 }
 
+/*
+ * For a job that has no record yet. One that is requeued while it runs keeps
+ * its record. So if it was requeued while the plugin watched, it had ended
+ * before.
+ */
+static ht_workflow_progress_t _read_progress(const job_record_t *job)
+{
+	ht_note_t note;
+
+	ht_note_parse(job->system_comment, &note);
+	if (job->restart_cnt && !note.progress.counted &&
+	    ((double) job->details->submit_time - clock_jump() >=
+	     floor(shared.watching_since))) {
+		note.progress.counted = 1;
+		note.progress.done++;
+	}
+	return note.progress;
+}
+
 /* The view's state is the caller's to set. event_free() frees the copies. */
 void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 {
@@ -254,7 +274,6 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 	double jump = clock_jump(),
 	       submit = (double) details->submit_time - jump;
 	ht_facts_t *facts = &view->facts;
-	ht_note_t note;
 
 	facts->id = job->job_id;
 	facts->uid = job->user_id;
@@ -272,6 +291,7 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 		(clock_now() < submit + 2)
 			? fmax(submit, fmin(clock_now(), submit + 0.999))
 			: (submit + 0.5);
+	facts->restarted = job->restart_cnt;
 	facts->limit = _limit(job);
 	facts->priority = record->stock_priority;
 	facts->peers = snapshot_peers(job);
@@ -287,12 +307,14 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 			     : NULL;
 	if (details->begin_time && (details->begin_time <= time(NULL)))
 		view->eligible = (double) details->begin_time - jump;
-	if (!record->fingerprint && ht_note_parse(job->system_comment, &note))
-		view->progress = note.progress;
+	if (!record->fingerprint)
+		view->progress = _read_progress(job);
 	if (facts->state == HT_PENDING) {
 		_read_pending(job, record, view);
-	} else if (!ht_state_is_final(facts->state)) {
-		view->start = (double) job->start_time - jump;
-		view->grants = request_read_grants(job, &view->grant_count);
+		return;
 	}
+	view->start = (double) job->start_time - jump;
+	view->suspended = (double) job->tot_sus_time;
+	if (!ht_state_is_final(facts->state))
+		view->grants = request_read_grants(job, &view->grant_count);
 }

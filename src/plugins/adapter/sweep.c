@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Finds the jobs that no hook tells of: those that were there first, those
- * submitted held, and those that have been updated or cancelled.
+ * submitted held, and those that have been updated, cancelled, or requeued
+ * after their end.
  */
 #include "src/plugins/adapter/adapter.h"
 
@@ -17,6 +18,7 @@ static struct {
 	uint32_t next_id;
 	time_t ids_checked;
 	size_t unswept; /* of shared.record_ids, from the back */
+	size_t unswept_failed; /* likewise, of shared.failed */
 	bool settles_doubt; /* the round began with priorities in doubt */
 	time_t round_began;
 	double next_round;
@@ -109,6 +111,7 @@ static bool _read_known_jobs(bool everything)
 	       (last_part_update >= sweep.round_began))))) {
 		sweep.settles_doubt = shared.priorities_in_doubt;
 		sweep.unswept = shared.record_ids.count;
+		sweep.unswept_failed = shared.failed.count;
 		sweep.round_began = time(NULL);
 		sweep.next_round =
 			now + HT_MAX(SECONDS_BETWEEN_ROUNDS, spacing);
@@ -122,9 +125,27 @@ static bool _read_known_jobs(bool everything)
 	return !sweep.unswept;
 }
 
+/* Each is watched until Slurm purges or requeues it. */
+static bool _read_failed_jobs(void)
+{
+	ids_t *failed = &shared.failed;
+
+	while (sweep.unswept_failed && !lock_hold_is_over()) {
+		uint32_t *id = &failed->ids[--sweep.unswept_failed];
+		job_record_t *job = find_job_record(*id);
+
+		if (job && IS_JOB_FINISHED(job))
+			continue;
+		*id = failed->ids[--failed->count];
+		if (job)
+			record_read(job);
+	}
+	return !sweep.unswept_failed;
+}
+
 bool sweep_continue(bool everything)
 {
 	record_read_ended();
 	return _list_jobs() && _read_new_jobs() && _read_named_jobs() &&
-	       _read_known_jobs(everything);
+	       _read_known_jobs(everything) && _read_failed_jobs();
 }

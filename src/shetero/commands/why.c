@@ -93,7 +93,7 @@ static size_t _position(const workflow_job_t *member, size_t *among)
 		if ((other->job->state != HT_PENDING) || other->dead)
 			continue;
 		*among += other->job->tasks;
-		if (other->job->note.rank > member->job->note.rank)
+		if (other->rank > member->rank)
 			position += other->job->tasks;
 	}
 	return position;
@@ -138,12 +138,12 @@ static void _print_rank(const workflow_job_t *member)
 			   ht_format("%.4g, number %zu of the %zu pending in "
 				     "its workflow. The longest chain from its "
 				     "start takes %s on the fastest nodes.",
-				     note->rank, position, among,
+				     member->rank, position, among,
 				     ht_duration_text(_chain(member)).text));
 	else
 		_paragraph("Rank:", ht_format("%.4g. Ranks order the jobs of a "
 					      "workflow, and it is in none.",
-					      note->rank));
+					      member->rank));
 	if (note->written_priority)
 		_paragraph("Priority:", ht_format("%u in place of Slurm's %u.",
 						  note->written_priority,
@@ -222,7 +222,7 @@ static void _add_note_json(json_object *json, const workflows_t *queue,
 	ht_json_set_text(part, "source", ht_source_name(note->source));
 	ht_json_set_integer(part, "samples", note->samples);
 	ht_json_set_bool(json, "observed", note->observed);
-	ht_json_set_number(json, "rank", note->rank);
+	ht_json_set_number(json, "rank", member->rank);
 	ht_json_set_number(json, "path_seconds", _chain(member));
 	ht_json_set_text(json, "node", *note->node ? note->node : NULL);
 	ht_json_set_number(json, "gain_seconds", note->gain);

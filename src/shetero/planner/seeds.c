@@ -153,19 +153,28 @@ static void _by_paths(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 	ht_heap_free(&heads);
 }
 
-/* The dag's order goes level by level; each task takes the least loaded node.
- */
+/* Breadth first, each task takes the least loaded node. */
 static void _by_levels(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 		       double *loads)
 {
-	ht_span_t graph = planner->lister.graph;
+	const graph_t *graph = &planner->lister.plan->dag->graph;
+	ht_span_t span = planner->lister.graph;
+	uint32_t *open = planner->lister.waiting, *queue = NULL;
+	size_t count = 0;
 
-	for (uint32_t at = graph.first; at < graph.end; at++) {
-		uint32_t task = planner->lister.plan->dag->graph.order[at];
+	for (uint32_t task = span.first; task < span.end; task++)
+		if (!(open[task] = graph_degree(&graph->parents, task)))
+			HT_PUSH(queue, count, task);
+	for (size_t at = 0; at < count; at++) {
+		uint32_t task = queue[at];
 
 		planner->pins[task] =
 			_load(planner, shortlist, loads, _work(planner, task));
+		for (GRAPH_EACH_EDGE(&graph->children, task, child))
+			if (!--open[child->task])
+				HT_PUSH(queue, count, child->task);
 	}
+	free(queue);
 }
 
 /* Where to cut a part's tasks so that each half of its nodes has its share. */

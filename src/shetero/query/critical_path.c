@@ -68,6 +68,9 @@ static void _pass_tail_up(workflows_t *queue, uint32_t index)
 		double end = _earliest_through(parent, link) +
 			     member->duration + member->tail;
 
+		if (parent->job->array_id && (parent->job->tasks == 1) &&
+		    (parent->rank <= member->rank))
+			parent->rank = member->rank + parent->duration;
 		if (!member->any_of || (parent == member->waits_for))
 			parent->tail =
 				fmax(parent->tail,
@@ -162,6 +165,7 @@ void critical_paths_find(workflows_t *queue)
 	bool *settled = ht_alloc(count, sizeof(*settled));
 
 	for (size_t i = 0; i < count; i++) {
+		queue->members[i].rank = queue->list.jobs[i].note.rank;
 		if (job_is_live(&queue->members[order[i]]))
 			_settle(queue, order[i], settled);
 		settled[order[i]] = true;

@@ -96,11 +96,12 @@ static void _count_live(queued_workflow_t *workflow,
 
 /*
  * The newest note counts the jobs that Slurm has purged too. A job that carries
- * the same count and has ended must have done so since.
+ * the same count and has ended must have done so since, unless it had been
+ * counted before a requeue.
  */
 static uint32_t _count_done(const queued_workflow_t *workflow)
 {
-	uint32_t shown = 0, noted = 0, since = 0;
+	uint32_t shown = 0, noted = 0, since = 0, back = 0;
 
 	for (size_t i = 0; i < workflow->member_count; i++)
 		noted = HT_MAX(noted,
@@ -108,13 +109,16 @@ static uint32_t _count_done(const queued_workflow_t *workflow)
 	for (size_t i = 0; i < workflow->member_count; i++) {
 		const queued_job_t *job = workflow->members[i]->job;
 
-		if (job_is_live(workflow->members[i]))
+		if (job_is_live(workflow->members[i])) {
+			back += job->note.progress.counted;
 			continue;
+		}
 		shown += job->tasks;
 		since += job->note.progress.workflow &&
+			 !job->note.progress.counted &&
 			 (job->note.progress.done == noted);
 	}
-	return HT_MAX(shown, noted + since);
+	return HT_MAX(shown, noted + since - HT_MIN(back, noted));
 }
 
 static void _count(queued_workflow_t *workflow)

@@ -24,6 +24,8 @@ struct workflow_job {
 	bool retry; /* runs only if something fails */
 	bool on_cycle; /* or behind one */
 	bool critical;
+	double rank; /* the note's, but an array's task is lifted by its own
+			child */
 	/* These three go by the dependencies alone, as if nodes were free. */
 	double start;
 	double duration; /* still to run, on the fastest nodes if pending */

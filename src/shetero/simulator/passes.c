@@ -92,42 +92,65 @@ static void _note_class_ends(controller_t *controller, uint32_t index,
 	ht_timelines_free(&timelines);
 }
 
+typedef struct {
+	ht_timelines_t timelines;
+	ht_allocation_t allocation; /* scratch */
+	/* Jobs that backfill reserves for, and for how many it has done so. */
+	uint32_t blocked[MAX_RESERVATIONS];
+	size_t reserved;
+	pass_result_t result;
+} simulated_pass_t;
+
+/* Reservations are costly, and matter only once a later job could start. */
+static nodes_choice_t _choose(controller_t *controller, simulated_pass_t *pass,
+			      uint32_t index, bool backfill)
+{
+	size_t due =
+		backfill ? HT_MIN(pass->result.blocked, MAX_RESERVATIONS) : 0;
+	nodes_choice_t choice;
+
+	while (((choice = nodes_choose(controller, index)) != NODES_BUSY) &&
+	       (pass->reserved < due))
+		_reserve(controller, &pass->timelines,
+			 pass->blocked[pass->reserved++], &pass->allocation);
+	return choice;
+}
+
 pass_result_t passes_run(controller_t *controller, bool backfill)
 {
 	const ht_allocation_t *chosen = &controller->stock.chosen;
-	ht_timelines_t timelines = nodes_timelines(controller, true);
-	ht_allocation_t allocation = { 0 };
-	pass_result_t result = { 0 };
+	simulated_pass_t pass = { .timelines =
+					  nodes_timelines(controller, true) };
+	pass_result_t *result = &pass.result;
 	uint32_t id;
 
 	for (size_t i = 0; i < controller->cluster->node_count; i++)
 		controller->open_until[i] = INFINITY;
 	for (size_t place = 0;
-	     controller->free_cpus && (result.blocked < BACKFILL_DEPTH) &&
+	     controller->free_cpus && (result->blocked < BACKFILL_DEPTH) &&
 	     (id = ht_engine_queue_at(controller->engine, place));
 	     place++) {
-		nodes_choice_t choice = nodes_choose(controller, id - 1);
+		nodes_choice_t choice =
+			_choose(controller, &pass, id - 1, backfill);
 
 		if (choice != NODES_BUSY)
-			_note_class_ends(controller, id - 1, &allocation);
+			_note_class_ends(controller, id - 1, &pass.allocation);
 		if (choice == NODES_CHOSEN) {
 			jobs_start(controller, id - 1, chosen->grants,
 				   chosen->count);
-			_book_start(controller, &timelines, id - 1);
-			result.started++;
+			_book_start(controller, &pass.timelines, id - 1);
+			result->started++;
 		} else if (choice == NODES_REFUSED) {
-			result.waiting++;
-		} else if (backfill) {
-			if (result.blocked++ < MAX_RESERVATIONS)
-				_reserve(controller, &timelines, id - 1,
-					 &allocation);
+			result->waiting++;
 		} else {
-			result.blocked++;
-			if (!_block(controller, id - 1))
+			if (result->blocked < MAX_RESERVATIONS)
+				pass.blocked[result->blocked] = id - 1;
+			result->blocked++;
+			if (!backfill && !_block(controller, id - 1))
 				break;
 		}
 	}
-	ht_timelines_free(&timelines);
-	ht_allocation_free(&allocation);
-	return result;
+	ht_timelines_free(&pass.timelines);
+	ht_allocation_free(&pass.allocation);
+	return pass.result;
 }

@@ -14,6 +14,7 @@ static void _read_parameters(ht_select_rules_t *rules, const char *list)
 	    !strcasestr(list, "CR_Memory"))
 		return;
 	rules->whole_sockets = strcasestr(list, "CR_Socket");
+	rules->counts_threads = strcasestr(list, "CR_CPU");
 	rules->counts_memory = strcasestr(list, "_Memory");
 	if (!rules->default_memory_mb)
 		rules->default_memory_per = HT_UNSTATED;

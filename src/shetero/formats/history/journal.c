@@ -44,6 +44,7 @@ static void _add_job(void *context, const ht_job_record_t *record)
 		.limit = (float) record->limit,
 		.hint = (float) record->hint,
 		.state = _state(record->state),
+		.continues = record->repeated,
 	};
 	job_spec_t spec = { .request.exclusive = record->exclusive };
 	graph_edge_t *links = NULL;
@@ -75,6 +76,11 @@ static void _add_job(void *context, const ht_job_record_t *record)
 			0 });
 	trace_set_run(trace, &job, record->run_time,
 		      _factor(&trace->site->cluster, record));
+	if (record->earlier_work > 0) {
+		job.work += record->earlier_work;
+		job.limit += (job.limit > 0) ? (float) record->earlier_work : 0;
+		job.timing = TIMING_GUESS;
+	}
 	for (size_t i = 0; i < record->parent_count; i++)
 		HT_PUSH(links, link_count,
 			(graph_edge_t){ .task = record->parents[i],
