@@ -98,7 +98,7 @@ metrics() {
 # explained DECISION: sets $job to a job with the release's note of that decision,
 # and leaves why's answer in why.json.
 explained() {
-	job=$(submit --begin now+1hour true)
+	job=$(submit --begin now+1hour 'sleep 600')
 	scontrol update "JobId=$job" AdminComment="$(grep -F " do=$1 " "$RELEASED/notes")"
 	PATH=$PWD/bin:$PATH shetero why --json "$job" | jq '.jobs[0]' >why.json
 }
@@ -115,6 +115,10 @@ explained() {
 	is '[.has_note, .decision, .node, .rank, .gain_seconds, .decided, .observed,
 		.estimate.source, .estimate.seconds]' \
 		'[true,"wait","n3",2000,5901.5,1798545688,false,"hint",8000]' <why.json
+	# A pending job's ends are forecast afresh; a running job's are its note's.
+	scontrol update "JobId=$job" StartTime=now
+	await_state "$job" RUNNING
+	PATH=$PWD/bin:$PATH shetero why --json "$job" | jq '.jobs[0]' >why.json
 	is '[.classes[] | [.name, .end - 1798545688]] | sort' \
 		'[["perf:1",8000],["perf:4+gpu:a100",2099]]' <why.json
 	explained placed

@@ -72,7 +72,7 @@ variant_tasks() {
 	two_nodes --conf MaxJobCount=50
 	printf 'tasks:\n  a: x\n  b: {command: x, cpus: 3, devices: b}\n' >flow.yaml
 	run -1 shetero submit flow.yaml
-	[[ $output == *'flow.yaml:3: task "b": no node has 3 CPUs, feature b' ]]
+	[[ $output == *'flow.yaml:3: task "b": no node can run it: no suitable node has 3 CPUs' ]]
 	{ echo tasks:; seq -f '  %g: x' 51; } >flow.yaml
 	run -1 shetero submit flow.yaml
 	[[ $output == *"MaxJobCount is 50" ]]

@@ -106,7 +106,7 @@ static trace_job_t _describe(forecast_t *forecast, const queued_job_t *job,
 	snprintf(user, sizeof(user), "%u", job->uid);
 	described.user = trace_user(trace, user);
 	/* Without a hint, the engine guesses as it did for the note. */
-	if (job->note.source > HT_SOURCE_LIMIT)
+	if (job->has_note ? (job->note.source > HT_SOURCE_LIMIT) : (job->hint.estimate > 0))
 		described.hint = (float) described.work;
 	*live = (trace_live_t){ .priority = _priority(job),
 				.not_before = job_not_before(job),
