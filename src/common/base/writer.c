@@ -27,7 +27,7 @@ typedef struct {
 	bool dropped; /* some text did not fit the backlog */
 	off_t rotate_bytes;
 	int keep;
-} request_t;
+} file_request_t;
 
 struct ht_writer {
 	pthread_t thread;
@@ -117,7 +117,7 @@ static void _sync_directory(const char *path)
 	free(directory);
 }
 
-static int _write_new(const char *path, const request_t *request)
+static int _write_new(const char *path, const file_request_t *request)
 {
 	int fd = _open(path, O_WRONLY | O_EXCL, request->mode), failure;
 
@@ -135,7 +135,7 @@ static int _write_new(const char *path, const request_t *request)
  * A successor begins by removing the same ".new", so even a rename that hung
  * cannot bring back older content.
  */
-static int _replace(const ht_writer_t *writer, const request_t *request)
+static int _replace(const ht_writer_t *writer, const file_request_t *request)
 {
 	char *fresh = ht_format("%s.new", request->path);
 	int failure;
@@ -154,7 +154,7 @@ static int _replace(const ht_writer_t *writer, const request_t *request)
 	return failure;
 }
 
-static int _rotate(const ht_writer_t *writer, const request_t *request)
+static int _rotate(const ht_writer_t *writer, const file_request_t *request)
 {
 	int failure = 0;
 
@@ -177,7 +177,7 @@ static int _rotate(const ht_writer_t *writer, const request_t *request)
 }
 
 static int _append_lines(const ht_writer_t *writer, int fd,
-			 const request_t *request)
+			 const file_request_t *request)
 {
 	off_t size = lseek(fd, 0, SEEK_END);
 	char last = '\n';
@@ -196,7 +196,7 @@ static int _append_lines(const ht_writer_t *writer, int fd,
 }
 
 /* A mode that has become stricter must hold for the older files too. */
-static void _restrict_rotated(const request_t *request)
+static void _restrict_rotated(const file_request_t *request)
 {
 	for (int i = 1; i <= request->keep; i++) {
 		char *path = ht_format("%s.%d", request->path, i);
@@ -209,7 +209,7 @@ static void _restrict_rotated(const request_t *request)
 	}
 }
 
-static int _append(const ht_writer_t *writer, const request_t *request)
+static int _append(const ht_writer_t *writer, const file_request_t *request)
 {
 	struct stat status;
 	int fd, failure;
@@ -250,7 +250,8 @@ static bool _is_known(const ht_writer_t *writer, const char *path, int failure)
 	return false;
 }
 
-static void _report(ht_writer_t *writer, const request_t *request, int failure)
+static void _report(ht_writer_t *writer, const file_request_t *request,
+		    int failure)
 {
 	const char *path = request->path;
 	char reason[128];
@@ -275,7 +276,7 @@ static void _report(ht_writer_t *writer, const request_t *request, int failure)
 
 static void _free_request(void *argument)
 {
-	request_t *request = argument;
+	file_request_t *request = argument;
 
 	free(request->path);
 	free(request->text);
@@ -318,7 +319,7 @@ static void _serve_call(ht_writer_t *writer)
 
 static void _serve_request(ht_writer_t *writer)
 {
-	request_t *request = ht_map_value(writer->queue.head);
+	file_request_t *request = ht_map_value(writer->queue.head);
 	int failure;
 
 	ht_map_remove(&writer->queue, HT_TEXT_KEY(request->path));
@@ -452,7 +453,7 @@ bool ht_writer_call(ht_writer_t *writer, ht_writer_call_t call)
 	return done;
 }
 
-static void _extend(request_t *queued, const request_t *more)
+static void _extend(file_request_t *queued, const file_request_t *more)
 {
 	if (queued->length + more->length > MAX_BACKLOG_BYTES) {
 		queued->dropped = true;
@@ -465,9 +466,10 @@ static void _extend(request_t *queued, const request_t *more)
 	queued->mode = more->mode;
 }
 
-static void _submit(ht_writer_t *writer, const char *path, request_t request)
+static void _submit(ht_writer_t *writer, const char *path,
+		    file_request_t request)
 {
-	request_t *queued;
+	file_request_t *queued;
 	char *unused = request.text;
 
 	if (!writer || !request.text) {
@@ -498,16 +500,16 @@ static void _submit(ht_writer_t *writer, const char *path, request_t request)
 void ht_writer_replace(ht_writer_t *writer, const char *path, char *text,
 		       mode_t mode)
 {
-	_submit(writer, path, (request_t){ .text = text, .mode = mode });
+	_submit(writer, path, (file_request_t){ .text = text, .mode = mode });
 }
 
 void ht_writer_append(ht_writer_t *writer, const char *path, char *text,
 		      mode_t mode, off_t rotate_bytes, int keep)
 {
 	_submit(writer, path,
-		(request_t){ .text = text,
-			     .mode = mode,
-			     .append = true,
-			     .rotate_bytes = rotate_bytes,
-			     .keep = keep });
+		(file_request_t){ .text = text,
+				  .mode = mode,
+				  .append = true,
+				  .rotate_bytes = rotate_bytes,
+				  .keep = keep });
 }

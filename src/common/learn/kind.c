@@ -13,14 +13,15 @@
 typedef struct {
 	const char *start;
 	size_t length;
-} span_t;
+} text_span_t;
 
-static span_t _span(const char *text)
+static text_span_t _span(const char *text)
 {
-	return (span_t){ text ? text : "", text ? strnlen(text, MAX_TEXT) : 0 };
+	return (text_span_t){ text ? text : "",
+			      text ? strnlen(text, MAX_TEXT) : 0 };
 }
 
-static bool _drop_prefix(span_t *span, const char *prefix)
+static bool _drop_prefix(text_span_t *span, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
@@ -32,7 +33,7 @@ static bool _drop_prefix(span_t *span, const char *prefix)
 	return true;
 }
 
-static void _cut_at(span_t *span, const char *mark)
+static void _cut_at(text_span_t *span, const char *mark)
 {
 	const char *found =
 		memmem(span->start, span->length, mark, strlen(mark));
@@ -41,14 +42,14 @@ static void _cut_at(span_t *span, const char *mark)
 		span->length = found - span->start;
 }
 
-static void _drop_trailing(span_t *span, const char *characters)
+static void _drop_trailing(text_span_t *span, const char *characters)
 {
 	while (span->length &&
 	       strchr(characters, span->start[span->length - 1]))
 		span->length--;
 }
 
-static bool _ends_in_uuid(span_t span)
+static bool _ends_in_uuid(text_span_t span)
 {
 	if (span.length < UUID_LENGTH)
 		return false;
@@ -62,7 +63,7 @@ static bool _ends_in_uuid(span_t span)
 	return true;
 }
 
-static span_t _find_kind(span_t name, span_t comment)
+static text_span_t _find_kind(text_span_t name, text_span_t comment)
 {
 	bool uuid = _ends_in_uuid(name);
 
@@ -88,9 +89,10 @@ static span_t _find_kind(span_t name, span_t comment)
 void ht_kind_of_job(char kind[HT_KIND_SIZE], const ht_hint_t *hint,
 		    const char *name, const char *comment)
 {
-	span_t found = (hint && hint->kind[0])
-			       ? (span_t){ hint->kind, strlen(hint->kind) }
-			       : _find_kind(_span(name), _span(comment));
+	text_span_t found =
+		(hint && hint->kind[0])
+			? (text_span_t){ hint->kind, strlen(hint->kind) }
+			: _find_kind(_span(name), _span(comment));
 
 	if (!found.length)
 		found = _span("unnamed");

@@ -37,9 +37,9 @@ typedef struct {
 	double freedom; /* the samples, less one for each group */
 	double deviation; /* within the groups, beyond the launch's own */
 	bool steady;
-} comparison_t;
+} class_comparison_t;
 
-static group_t *_group(comparison_t *all, ht_class_key_t class_key)
+static group_t *_group(class_comparison_t *all, ht_class_key_t class_key)
 {
 	for (int i = 0; i < all->group_count; i++)
 		if (ht_class_key_equal(all->groups[i].class_key, class_key))
@@ -51,7 +51,7 @@ static group_t *_group(comparison_t *all, ht_class_key_t class_key)
 }
 
 /* Gives the distance from a group's median past which a sample is set aside. */
-static double _form_groups(comparison_t *all, const ht_profile_t *profile,
+static double _form_groups(class_comparison_t *all, const ht_profile_t *profile,
 			   bool over_hint)
 {
 	ht_series_t residuals = { 0 };
@@ -97,7 +97,7 @@ static double _measure_group(group_t *group, double fence)
 	return fmax(0, squares - (sum * sum / group->count));
 }
 
-static void _compare(comparison_t *all, const ht_profile_t *profile,
+static void _compare(class_comparison_t *all, const ht_profile_t *profile,
 		     bool over_hint)
 {
 	double fence, squares = 0, launch = 0;
@@ -125,7 +125,7 @@ static void _compare(comparison_t *all, const ht_profile_t *profile,
 }
 
 /* How much more work the group took than the slowest, or 0 if that is noise. */
-static double _difference(const comparison_t *all, const group_t *group,
+static double _difference(const class_comparison_t *all, const group_t *group,
 			  bool over_hint)
 {
 	const group_t *base = all->slowest;
@@ -166,7 +166,7 @@ static void _set_loss(ht_profile_t *profile, ht_class_key_t class_key,
 		(ht_speedup_t){ class_key, ht_log_pack(loss) };
 }
 
-static void _adopt(ht_profile_t *profile, const comparison_t *all,
+static void _adopt(ht_profile_t *profile, const class_comparison_t *all,
 		   bool over_hint)
 {
 	double base = ht_speedups_loss(profile, all->slowest->class_key);
@@ -182,7 +182,7 @@ static void _adopt(ht_profile_t *profile, const comparison_t *all,
 
 void ht_speedups_fit(ht_profile_t *profile)
 {
-	comparison_t all;
+	class_comparison_t all;
 
 	_compare(&all, profile, true);
 	if (all.steady) {

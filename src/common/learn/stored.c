@@ -14,7 +14,7 @@
 typedef struct {
 	int64_t cells[HT_WINDOW][MAX_COLUMNS];
 	int count;
-} rows_t;
+} stored_rows_t;
 
 /* A letter a column: digest or count, logarithm, hint, uid or seconds. */
 #define WINDOW_COLUMNS "l"
@@ -45,7 +45,7 @@ static char *_print_integer(char *out, int64_t value)
 }
 
 /* Empties "rows". */
-static void _put_rows(json_object *object, const char *key, rows_t *rows,
+static void _put_rows(json_object *object, const char *key, stored_rows_t *rows,
 		      const char *columns)
 {
 	char text[HT_WINDOW * MAX_COLUMNS * MAX_CELL_BYTES] = "", *end = text;
@@ -66,7 +66,7 @@ static void _put_rows(json_object *object, const char *key, rows_t *rows,
 static void _put_window(json_object *object, const char *key,
 			const ht_window_t *window)
 {
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	for (int i = 0; i < window->count; i++)
 		ADD_ROW(rows, window->values[i]);
@@ -76,7 +76,7 @@ static void _put_window(json_object *object, const char *key,
 static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 {
 	json_object *json = json_object_new_object();
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	ht_json_set_text(json, "kind", strchr(key, ':') + 1);
 	ht_json_set_integer(json, "size", (int64_t) strtoul(key + 1, NULL, 10));
@@ -102,7 +102,7 @@ static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 static json_object *_user_to_json(const ht_user_t *user)
 {
 	json_object *json = json_object_new_object(), *kinds;
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	ht_json_set_integer(json, "uid", user->uid);
 	ht_json_set_bool(json, "has_voted", user->has_voted);
@@ -124,7 +124,7 @@ static json_object *_user_to_json(const ht_user_t *user)
 static json_object *_ballot_to_json(const char *node, const ht_ballot_t *ballot)
 {
 	json_object *json = json_object_new_object();
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	ht_json_set_text(json, "node", node);
 	ADD_ROW(rows, ballot->class_key.name, ballot->class_key.factor);
@@ -164,8 +164,9 @@ static bool _fits(char column, int64_t value)
 	       ((column == 'h') && (value == HT_NO_HINT));
 }
 
-static int _get_rows(const json_object *object, const char *key, rows_t *rows,
-		     const char *columns, int most, ht_error_t *error)
+static int _get_rows(const json_object *object, const char *key,
+		     stored_rows_t *rows, const char *columns, int most,
+		     ht_error_t *error)
 {
 	const char *text = ht_json_get_text(object, key);
 
@@ -193,7 +194,7 @@ static int _get_rows(const json_object *object, const char *key, rows_t *rows,
 static int _get_window(const json_object *object, const char *key,
 		       ht_window_t *window, ht_error_t *error)
 {
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	if (_get_rows(object, key, &rows, WINDOW_COLUMNS, HT_WINDOW, error))
 		return -1;
@@ -223,7 +224,7 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 		(uint32_t) fmax(0, fmin(ht_json_get_number(json, "size", 0),
 					UINT32_MAX)));
 	ht_profile_t *profile;
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	if (!kind)
 		return HT_FAIL(error, "a kind has no name");
@@ -256,7 +257,7 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 static int _load_timeouts(ht_user_t *user, const json_object *json,
 			  ht_error_t *error)
 {
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	if (ht_json_get_text(json, "timeouts") &&
 	    _get_rows(json, "timeouts", &rows, TIMEOUT_COLUMNS, HT_MAX_TIMEOUTS,
@@ -300,7 +301,7 @@ static int _load_ballot(ht_history_t *history, const json_object *json,
 {
 	const char *node = ht_json_get_text(json, "node");
 	ht_ballot_t *ballot;
-	rows_t rows = { 0 };
+	stored_rows_t rows = { 0 };
 
 	if (!node || (strlen(node) > MAX_NODE_NAME))
 		return HT_FAIL(error, "\"node\" is missing or too long");

@@ -20,14 +20,14 @@
 typedef struct {
 	ht_tally_t *tally;
 	double since; /* NAN before the first flush */
-} totals_t;
+} stored_totals_t;
 
 struct ht_export {
 	ht_writer_t *writer; /* NULL until it is configured */
 	ht_problems_t problems;
 	char *state_path;
 	ht_store_t store;
-	totals_t totals;
+	stored_totals_t totals;
 	double sampled; /* seconds of node use since the export was opened */
 
 	char *directory; /* NULL until it is configured */
@@ -42,12 +42,13 @@ struct ht_export {
 static void *_decode_totals(const json_object *json, ht_error_t *error)
 {
 	ht_tally_t *tally = ht_tally_decode(json, error);
-	totals_t *totals;
+	stored_totals_t *totals;
 
 	if (!tally)
 		return NULL;
 	totals = ht_alloc(1, sizeof(*totals));
-	*totals = (totals_t){ tally, ht_json_get_number(json, "since", NAN) };
+	*totals = (stored_totals_t){ tally,
+				     ht_json_get_number(json, "since", NAN) };
 	return totals;
 }
 
@@ -55,7 +56,7 @@ ht_export_t *ht_export_open(const char *state_path, ht_writer_t *reader,
 			    const ht_problems_t *problems)
 {
 	ht_export_t *export = ht_alloc(1, sizeof(*export));
-	totals_t *stored;
+	stored_totals_t *stored;
 
 	if (problems)
 		export->problems = *problems;
@@ -66,7 +67,7 @@ ht_export_t *ht_export_open(const char *state_path, ht_writer_t *reader,
 				      .decode = _decode_totals };
 	stored = ht_store_load(&export->store, reader, problems);
 	export->totals =
-		stored ? *stored : (totals_t){ ht_tally_create(), NAN };
+		stored ? *stored : (stored_totals_t){ ht_tally_create(), NAN };
 	free(stored);
 	return export;
 }
@@ -195,7 +196,7 @@ static void _publish(const ht_export_t *export, const char *name, char *text)
 void ht_export_flush(ht_export_t *export, const ht_cluster_t *cluster,
 		     double now)
 {
-	totals_t *totals = &export->totals;
+	stored_totals_t *totals = &export->totals;
 	json_object *json;
 
 	if (!export->directory)

@@ -250,10 +250,10 @@ typedef struct {
 	size_t number;
 	size_t good;
 	size_t damaged;
-} reader_t;
+} journal_reader_t;
 
 /* Gives 1 for a line, 0 at the end, or -1. A NUL in a line becomes damage. */
-static int _next_line(reader_t *reader, ht_error_t *error)
+static int _next_line(journal_reader_t *reader, ht_error_t *error)
 {
 	size_t length = 0;
 	int c;
@@ -276,7 +276,8 @@ static int _next_line(reader_t *reader, ht_error_t *error)
 	return length || (c != EOF);
 }
 
-static int _read_line(reader_t *reader, const ht_journal_visitor_t *visitor,
+static int _read_line(journal_reader_t *reader,
+		      const ht_journal_visitor_t *visitor,
 		      const ht_problems_t *problems, ht_error_t *error)
 {
 	const char *past_mark = ht_after_prefix(reader->line, "\xef\xbb\xbf");
@@ -310,7 +311,9 @@ int ht_journal_read(FILE *file, const char *name,
 		    const ht_journal_visitor_t *visitor,
 		    const ht_problems_t *problems, ht_error_t *error)
 {
-	reader_t reader = { .file = file, .name = name, .capacity = 1024 };
+	journal_reader_t reader = { .file = file,
+				    .name = name,
+				    .capacity = 1024 };
 	int status = 0;
 
 	if (!(reader.tokener = json_tokener_new()))

@@ -18,7 +18,7 @@ typedef struct {
 	char name[128];
 	const char *scope_label; /* NULL if there is none */
 	const char *group;
-} family_t;
+} metric_family_t;
 
 /* The values are printable already. */
 static void _print_label(FILE *out, char before, const char *label,
@@ -33,7 +33,7 @@ static void _print_label(FILE *out, char before, const char *label,
 	fputc('"', out);
 }
 
-static void _print_series(const family_t *family, const char *suffix,
+static void _print_series(const metric_family_t *family, const char *suffix,
 			  const char *label, const char *label_value,
 			  double value)
 {
@@ -52,11 +52,12 @@ static void _print_series(const family_t *family, const char *suffix,
 		fprintf(out, "%.13g\n", value);
 }
 
-static family_t _start_family(FILE *out, ht_scope_t scope, const char *name,
-			      const char *type, const char *help)
+static metric_family_t _start_family(FILE *out, ht_scope_t scope,
+				     const char *name, const char *type,
+				     const char *help)
 {
 	const char *label = ht_scopes[scope].label;
-	family_t family = { .out = out, .scope_label = label };
+	metric_family_t family = { .out = out, .scope_label = label };
 
 	snprintf(family.name, sizeof(family.name), PREFIX "%s%s%s%s",
 		 label ? label : "", label ? "_" : "", name,
@@ -66,7 +67,8 @@ static family_t _start_family(FILE *out, ht_scope_t scope, const char *name,
 	return family;
 }
 
-static void _print_buckets(const family_t *family, const ht_figure_t *figure,
+static void _print_buckets(const metric_family_t *family,
+			   const ht_figure_t *figure,
 			   const ht_distribution_t *distribution)
 {
 	uint64_t count = 0;
@@ -82,7 +84,7 @@ static void _print_buckets(const family_t *family, const ht_figure_t *figure,
 	}
 }
 
-static void _print_quantiles(const family_t *family,
+static void _print_quantiles(const metric_family_t *family,
 			     const ht_distribution_t *distribution)
 {
 	static const double shares[] = { 0.5, 0.95, 0.99 };
@@ -102,7 +104,7 @@ static void _print_distribution(FILE *out, const ht_map_t *groups,
 {
 	const ht_figure_t *figure = &ht_distributions[id];
 	bool is_time = figure->highest_bound > 0;
-	family_t family =
+	metric_family_t family =
 		_start_family(out, scope, figure->key,
 			      is_time ? "histogram" : "summary", figure->help);
 
@@ -123,8 +125,8 @@ static void _print_distribution(FILE *out, const ht_map_t *groups,
 static void _print_sum(FILE *out, const ht_map_t *groups, ht_scope_t scope,
 		       ht_sum_id_t id)
 {
-	family_t family = _start_family(out, scope, ht_sums[id].key, "counter",
-					ht_sums[id].help);
+	metric_family_t family = _start_family(out, scope, ht_sums[id].key,
+					       "counter", ht_sums[id].help);
 
 	HT_MAP_EACH(groups, entry) {
 		const ht_group_t *group = ht_map_value(entry);
@@ -138,7 +140,7 @@ static void _print_counter(FILE *out, const ht_map_t *groups, ht_scope_t scope,
 			   ht_counter_id_t id)
 {
 	const ht_figure_t *figure = &ht_counters[id];
-	family_t family = _start_family(
+	metric_family_t family = _start_family(
 		out, scope, figure->metric ? figure->metric : figure->key,
 		"counter", figure->help);
 
@@ -177,8 +179,8 @@ static void _print_classes(FILE *out, const ht_map_t *classes)
 	};
 
 	for (size_t i = 0; i < HT_COUNT(gauges); i++) {
-		family_t family = _start_family(out, HT_BY_CLASS, gauges[i][0],
-						"gauge", gauges[i][1]);
+		metric_family_t family = _start_family(
+			out, HT_BY_CLASS, gauges[i][0], "gauge", gauges[i][1]);
 
 		HT_MAP_EACH(classes, entry) {
 			const ht_group_t *group = ht_map_value(entry);
@@ -196,7 +198,8 @@ static void _print_classes(FILE *out, const ht_map_t *classes)
 static void _print_gauge(FILE *out, const char *name, const char *help,
 			 const char *mode, double value)
 {
-	family_t family = _start_family(out, HT_OVERALL, name, "gauge", help);
+	metric_family_t family =
+		_start_family(out, HT_OVERALL, name, "gauge", help);
 
 	_print_series(&family, "", mode ? "mode" : NULL, mode, value);
 }

@@ -9,18 +9,18 @@
 
 typedef struct {
 	char text[LINE_SIZE];
-} line_t;
+} trace_line_t;
 
 /* Guarded like "shared". */
 static struct queue {
-	line_t *lines;
+	trace_line_t *lines;
 	size_t count;
 	size_t dropped;
 } queue;
 
 void trace(const job_record_t *job, const char *format, ...)
 {
-	line_t line;
+	trace_line_t line;
 	va_list arguments;
 	int length;
 

@@ -17,7 +17,7 @@ typedef struct {
 	pthread_mutex_t mutex;
 	size_t started;
 	size_t ended;
-} pool_t;
+} measurement_pool_t;
 
 typedef struct {
 	char **words;
@@ -58,7 +58,8 @@ void calibrate_here(const calibrate_options_t *options)
 					: calibrate_benchmark());
 }
 
-static words_t _job_words(const pool_t *pool, const calibrate_target_t *target)
+static words_t _job_words(const measurement_pool_t *pool,
+			  const calibrate_target_t *target)
 {
 	const calibrate_options_t *options = &pool->calibration->options;
 	words_t job = { 0 };
@@ -93,7 +94,7 @@ static words_t _job_words(const pool_t *pool, const calibrate_target_t *target)
 	return job;
 }
 
-static void _measure(const pool_t *pool, calibrate_target_t *target)
+static void _measure(const measurement_pool_t *pool, calibrate_target_t *target)
 {
 	unsigned runs = 0, wanted = pool->calibration->options.runs;
 	words_t job = _job_words(pool, target);
@@ -124,7 +125,7 @@ static void _measure(const pool_t *pool, calibrate_target_t *target)
 
 static void *_work(void *argument)
 {
-	pool_t *pool = argument;
+	measurement_pool_t *pool = argument;
 	size_t total = pool->calibration->target_count;
 
 	pthread_mutex_lock(&pool->mutex);
@@ -150,9 +151,9 @@ void calibrate_measure(calibration_t *calibration)
 			       calibration->target_count);
 	pthread_t *threads = ht_alloc(wanted, sizeof(*threads));
 	size_t count = 0;
-	pool_t pool = { .calibration = calibration,
-			.program = realpath("/proc/self/exe", NULL),
-			.mutex = PTHREAD_MUTEX_INITIALIZER };
+	measurement_pool_t pool = { .calibration = calibration,
+				    .program = realpath("/proc/self/exe", NULL),
+				    .mutex = PTHREAD_MUTEX_INITIALIZER };
 
 	if (!pool.program)
 		pool.program = ht_strdup("shetero");

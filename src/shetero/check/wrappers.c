@@ -31,7 +31,7 @@ typedef struct {
 	const char *stock_after;
 	const char *hidden; /* cannot be read from here */
 	const char *empty; /* lacks the file, and comes before the stock one */
-} search_t;
+} plugin_search_t;
 
 /* Gives 0 or errno. The release stays NULL for a file that is not ours. */
 static int _read_release(const char *path, char **release)
@@ -56,7 +56,7 @@ static int _read_release(const char *path, char **release)
 	return (size < 0) ? EIO : 0;
 }
 
-static void _search_directory(search_t *search, const char *directory,
+static void _search_directory(plugin_search_t *search, const char *directory,
 			      const char *file)
 {
 	char *path = ht_format("%s/%s", directory, file), *release = NULL;
@@ -95,7 +95,7 @@ static bool _same_release(const char *a, const char *b)
 	return true;
 }
 
-static void _judge_absent(const search_t *search, const char *file,
+static void _judge_absent(const plugin_search_t *search, const char *file,
 			  probe_outcome_t outcome, findings_t *findings)
 {
 	if (search->hidden)
@@ -121,8 +121,9 @@ static void _judge_absent(const search_t *search, const char *file,
 }
 
 /* Gives whether the file is as it should be. */
-static bool _judge(const site_t *site, const search_t *search, const char *file,
-		   probe_outcome_t outcome, findings_t *findings)
+static bool _judge(const site_t *site, const plugin_search_t *search,
+		   const char *file, probe_outcome_t outcome,
+		   findings_t *findings)
 {
 	const char *running = site_value(site, "SLURM_VERSION");
 	/* A plugin that answers is loaded; the files matter at a restart. */
@@ -159,7 +160,7 @@ static bool _audit_wrapper(const site_t *site, const wrapper_t *wrapper,
 {
 	const char *type = site_value(site, wrapper->key);
 	char *directories, *rest;
-	search_t search = { 0 };
+	plugin_search_t search = { 0 };
 	bool sound;
 
 	if (type && (strcmp(type, wrapper->type) != 0)) {

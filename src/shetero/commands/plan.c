@@ -87,9 +87,9 @@ typedef struct {
 	ht_planning_t planning;
 	ht_goal_t goal;
 	table_style_t style;
-} options_t;
+} plan_options_t;
 
-static bool _goal_option(options_t *options, int option)
+static bool _goal_option(plan_options_t *options, int option)
 {
 	ht_goal_t *goal = &options->goal;
 
@@ -108,7 +108,7 @@ static bool _goal_option(options_t *options, int option)
 	return true;
 }
 
-static void _read_deadline(options_t *options, const char *text)
+static void _read_deadline(plan_options_t *options, const char *text)
 {
 	size_t length = strlen(text);
 	double *deadline = &options->goal.deadline;
@@ -127,7 +127,7 @@ static void _read_deadline(options_t *options, const char *text)
 			text);
 }
 
-static void _read_option(options_t *options, int option)
+static void _read_option(plan_options_t *options, int option)
 {
 	ht_planning_t *planning = &options->planning;
 
@@ -170,10 +170,10 @@ static void _show_progress(const char *label, double done)
 	progress_show(label, done, 1);
 }
 
-static options_t _read_options(int argc, char **argv)
+static plan_options_t _read_options(int argc, char **argv)
 {
-	options_t options = { .planning = HT_PLANNING_DEFAULTS,
-			      .goal = HT_GOAL_DEFAULTS };
+	plan_options_t options = { .planning = HT_PLANNING_DEFAULTS,
+				   .goal = HT_GOAL_DEFAULTS };
 	int option;
 
 	options.planning.progress = _show_progress;
@@ -213,7 +213,7 @@ static void _warn_over_progress(void *context, const char *message)
 }
 
 static void _meet_deadline(report_t *report, model_t *model, ht_plan_t *plan,
-			   const options_t *options)
+			   const plan_options_t *options)
 {
 	const ht_problems_t warnings = { _warn_over_progress, NULL };
 	ht_plan_t fastest = ht_plan_clone(plan);
@@ -254,7 +254,7 @@ static void _write_picture(const report_t *report, const char *path,
 		cli_die("cannot write %s: %s", path, strerror(errno));
 }
 
-static void _print(const report_t *report, const options_t *options)
+static void _print(const report_t *report, const plan_options_t *options)
 {
 	_write_picture(report, options->svg, report_svg);
 	_write_picture(report, options->dot, report_dot);
@@ -273,7 +273,7 @@ static void _print(const report_t *report, const options_t *options)
 	}
 }
 
-static void _plan(model_t *model, const options_t *options)
+static void _plan(model_t *model, const plan_options_t *options)
 {
 	ht_plan_t plan = ht_plan_create(&model->dag, &model->machine,
 					!options->no_prefetch);
@@ -302,7 +302,7 @@ static void _plan(model_t *model, const options_t *options)
 
 int command_plan(int argc, char **argv)
 {
-	options_t options = _read_options(argc, argv);
+	plan_options_t options = _read_options(argc, argv);
 	size_t count = argc - optind;
 	workflow_t *workflows = ht_alloc(count, sizeof(*workflows));
 	site_t site = { 0 };

@@ -89,9 +89,9 @@ typedef struct {
 	bool resume;
 	bool json;
 	uint32_t worker_cpus;
-} request_t;
+} run_options_t;
 
-static void _take_option(request_t *request, int option)
+static void _take_option(run_options_t *request, int option)
 {
 	static const char *const methods[] = { "performance", "relation",
 					       NULL };
@@ -124,10 +124,10 @@ static void _take_option(request_t *request, int option)
 	request->json |= (option == JSON);
 }
 
-static request_t _read_arguments(int argc, char **argv)
+static run_options_t _read_arguments(int argc, char **argv)
 {
-	request_t request = { .session.node_timeout = 30,
-			      .usual = shape_default() };
+	run_options_t request = { .session.node_timeout = 30,
+				  .usual = shape_default() };
 
 	for (int option;
 	     (option = cli_option(argc, argv, "c:G:Q", options, help)) != -1;)
@@ -142,7 +142,7 @@ static request_t _read_arguments(int argc, char **argv)
 	return request;
 }
 
-static void _read_tasks(const request_t *request, task_list_t *list)
+static void _read_tasks(const run_options_t *request, task_list_t *list)
 {
 	FILE *file = lines_open(request->path);
 	ht_error_t error;
@@ -193,7 +193,7 @@ static bool _is_file(const char *path)
 }
 
 /* Gives the log's default path, which the caller frees, or NULL. */
-static char *_open_log(const request_t *request, session_t *session)
+static char *_open_log(const run_options_t *request, session_t *session)
 {
 	const char *path = request->log;
 	char *usual = NULL;
@@ -237,7 +237,7 @@ static int _exit_code(const session_t *session)
 
 int command_run(int argc, char **argv)
 {
-	request_t request = _read_arguments(argc, argv);
+	run_options_t request = _read_arguments(argc, argv);
 	session_t session = { .options = request.session, .journal.fd = -1 };
 	allocation_t allocation = { 0 };
 	task_list_t list = { 0 };

@@ -43,10 +43,10 @@ typedef struct {
 	bool by_user;
 	bool json;
 	const char *html;
-} options_t;
+} simulate_options_t;
 
-static void _parse_options(options_t *options, input_t *input, int argc,
-			   char **argv)
+static void _parse_options(simulate_options_t *options, input_t *input,
+			   int argc, char **argv)
 {
 	static const char *const scopes[] = { "user", NULL };
 	int option;
@@ -66,7 +66,7 @@ static void _parse_options(options_t *options, input_t *input, int argc,
 		cli_usage_error("--json and --html - would share the output");
 }
 
-static void _print_tables(const options_t *options,
+static void _print_tables(const simulate_options_t *options,
 			  const comparison_t *comparison)
 {
 	const table_style_t *style = &options->style;
@@ -114,7 +114,7 @@ static void _write_page(const char *path, const comparison_t *comparison)
 
 int command_simulate(int argc, char **argv)
 {
-	options_t options = { 0 };
+	simulate_options_t options = { 0 };
 	comparison_t comparison;
 	input_t input;
 

@@ -64,7 +64,7 @@ typedef struct {
 	bool json;
 	const char *html;
 	const char *directory;
-} options_t;
+} stats_options_t;
 
 /* Adds a list's words to a set; each must be one of "words". */
 static void _add_choices(ht_map_t *set, const char *option, const char *list,
@@ -81,7 +81,7 @@ static void _add_choices(ht_map_t *set, const char *option, const char *list,
 	ht_map_clear(&given, NULL);
 }
 
-static void _take_option(options_t *options, int option)
+static void _take_option(stats_options_t *options, int option)
 {
 	static const char *const modes[] = { "on", "observe", "off", NULL };
 	static const char *const scopes[] = { "partition", "class", "mode",
@@ -112,7 +112,7 @@ static void _take_option(options_t *options, int option)
 		table_option(&options->style, option, optarg);
 }
 
-static void _parse_options(options_t *options, int argc, char **argv)
+static void _parse_options(stats_options_t *options, int argc, char **argv)
 {
 	int option;
 
@@ -132,7 +132,7 @@ static void _parse_options(options_t *options, int argc, char **argv)
 }
 
 /* The totals, unless the options need the records to be counted afresh. */
-static json_object *_load(const options_t *options, timeline_t *timeline)
+static json_object *_load(const stats_options_t *options, timeline_t *timeline)
 {
 	ht_error_t no_totals, error;
 	json_object *totals =
@@ -204,8 +204,8 @@ static char *_caption(const json_object *summary, const stats_filter_t *filter)
 	return ht_make_printable(text);
 }
 
-static void _print_table(const options_t *options, const stats_group_t *all,
-			 const char *caption)
+static void _print_table(const stats_options_t *options,
+			 const stats_group_t *all, const char *caption)
 {
 	const table_style_t *style = &options->style;
 	stats_group_t *groups = NULL;
@@ -243,8 +243,8 @@ static void _write_page(const char *path, const stats_group_t *all,
 
 int command_stats(int argc, char **argv)
 {
-	options_t options = { .filter = { .start = -INFINITY,
-					  .end = INFINITY } };
+	stats_options_t options = { .filter = { .start = -INFINITY,
+						.end = INFINITY } };
 	timeline_t timeline = { 0 };
 	stats_group_t all = { .name = "all" };
 	char *found = NULL, *caption;

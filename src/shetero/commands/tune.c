@@ -55,7 +55,7 @@ static const struct option long_options[] = {
 };
 
 /* Gives whether JSON is wanted. */
-static bool _parse_options(search_t *search, input_t *input, int argc,
+static bool _parse_options(weight_search_t *search, input_t *input, int argc,
 			   char **argv)
 {
 	bool json = false;
@@ -116,8 +116,8 @@ static const char *_worst_user(const trace_t *trace, const score_t *score)
 		       : "(occasional users)";
 }
 
-static void _add_row(table_t *table, const search_t *search, const char *name,
-		     const score_t *scores)
+static void _add_row(table_t *table, const weight_search_t *search,
+		     const char *name, const score_t *scores)
 {
 	table_cell(table, "%s", name);
 	for (int part = 0; part < PART_COUNT; part++) {
@@ -131,7 +131,8 @@ static void _add_row(table_t *table, const search_t *search, const char *name,
 	}
 }
 
-static void _print_verdict(const search_t *search, const finding_t *finding)
+static void _print_verdict(const weight_search_t *search,
+			   const tuning_t *finding)
 {
 	const trace_t *trace = search->replay.trace;
 
@@ -162,7 +163,7 @@ static void _print_verdict(const search_t *search, const finding_t *finding)
 	     "are as good.");
 }
 
-static void _print_text(const search_t *search, const finding_t *finding)
+static void _print_text(const weight_search_t *search, const tuning_t *finding)
 {
 	table_t *table = table_create(
 		"Settings,>Tuning,>WorstUser,>Check,>WorstUser", NULL);
@@ -191,8 +192,8 @@ static void _add_score(json_object *part, const char *key, const trace_t *trace,
 	ht_json_set_number(json, "timeouts", score->timeouts);
 }
 
-static void _print_json(const input_t *input, const search_t *search,
-			const finding_t *finding)
+static void _print_json(const input_t *input, const weight_search_t *search,
+			const tuning_t *finding)
 {
 	static const char *const parts[] = { "tuning", "check" };
 	json_object *json = json_object_new_object();
@@ -230,10 +231,10 @@ static unsigned _usable_cpus(void)
 
 int command_tune(int argc, char **argv)
 {
-	search_t search = { .max_harm = 1.1,
-			    .held_out = 0.3,
-			    .threads = _usable_cpus() };
-	finding_t finding;
+	weight_search_t search = { .max_harm = 1.1,
+				   .held_out = 0.3,
+				   .threads = _usable_cpus() };
+	tuning_t finding;
 	ht_error_t error;
 	input_t input;
 	bool json;

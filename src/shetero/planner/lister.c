@@ -24,7 +24,7 @@ typedef struct {
 
 	ht_slot_t best;
 	double best_score;
-} search_t;
+} slot_search_t;
 
 typedef struct {
 	double ready;
@@ -51,7 +51,7 @@ void ht_lister_free(ht_lister_t *lister)
 	free(lister->waiting);
 }
 
-static arrival_t _arrival(const search_t *search, uint32_t host,
+static arrival_t _arrival(const slot_search_t *search, uint32_t host,
 			  const ht_host_t *place)
 {
 	arrival_t arrival = { 0, { HT_NOTHING, HT_NOTHING } };
@@ -80,7 +80,7 @@ static arrival_t _arrival(const search_t *search, uint32_t host,
 	return arrival;
 }
 
-static void _try_host(search_t *search, uint32_t host)
+static void _try_host(slot_search_t *search, uint32_t host)
 {
 	const ht_host_t *hosts = search->plan->machine->hosts;
 	double start;
@@ -97,7 +97,8 @@ static void _try_host(search_t *search, uint32_t host)
 }
 
 /* Tries the hosts that hold a decisive input, and the best of the others. */
-static arrival_t _try_hosts(search_t *search, ht_span_t hosts, int leaf_switch)
+static arrival_t _try_hosts(slot_search_t *search, ht_span_t hosts,
+			    int leaf_switch)
 {
 	ht_host_t place = { .group = search->group,
 			    .leaf_switch = leaf_switch };
@@ -128,7 +129,7 @@ static uint32_t _first_from_switch(const ht_machine_t *machine, ht_span_t hosts,
 	return hosts.first;
 }
 
-static void _try_group(search_t *search)
+static void _try_group(slot_search_t *search)
 {
 	const ht_machine_t *machine = search->plan->machine;
 	const ht_node_group_t *group = &machine->groups[search->group];
@@ -158,7 +159,7 @@ static void _try_group(search_t *search)
 }
 
 /* Gives false if this way cannot run on this group. */
-static bool _choose(search_t *search, uint32_t way_index, uint32_t group)
+static bool _choose(slot_search_t *search, uint32_t way_index, uint32_t group)
 {
 	const ht_machine_t *machine = search->plan->machine;
 	const ht_listing_t *listing = search->listing;
@@ -183,7 +184,7 @@ static bool _choose(search_t *search, uint32_t way_index, uint32_t group)
 	return true;
 }
 
-static ht_slot_t _place(search_t *search, uint32_t task)
+static ht_slot_t _place(slot_search_t *search, uint32_t task)
 {
 	const ht_machine_t *machine = search->plan->machine;
 	const uint32_t *pins = search->listing->pins;
@@ -243,13 +244,13 @@ double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
 	bool alone = backward || !lister->graph.first;
 	const graph_side_t *outputs =
 		backward ? &dag->graph.parents : &dag->graph.children;
-	search_t search = { .plan = lister->plan,
-			    .listing = listing,
-			    .inputs = backward ? &dag->graph.children
-					       : &dag->graph.parents,
-			    .slots = slots,
-			    .index = alone ? lister->empty : lister->index,
-			    .release = alone ? 0 : lister->release };
+	slot_search_t search = { .plan = lister->plan,
+				 .listing = listing,
+				 .inputs = backward ? &dag->graph.children
+						    : &dag->graph.parents,
+				 .slots = slots,
+				 .index = alone ? lister->empty : lister->index,
+				 .release = alone ? 0 : lister->release };
 	ht_heap_t ready = { 0 };
 
 	for (uint32_t task = lister->graph.first; task < lister->graph.end;

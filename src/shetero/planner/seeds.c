@@ -10,7 +10,7 @@
 typedef struct {
 	ht_span_t tasks;
 	ht_span_t hosts;
-} part_t;
+} partition_piece_t;
 
 static double _graph_seconds(const ht_planner_t *planner, uint32_t group)
 {
@@ -180,7 +180,7 @@ static void _by_levels(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 /* Where to cut a part's tasks so that each half of its nodes has its share. */
 static uint32_t _cut(const ht_planner_t *planner,
 		     const ht_shortlist_t *shortlist, const uint32_t *listed,
-		     part_t part, uint32_t middle)
+		     partition_piece_t part, uint32_t middle)
 {
 	double first_half = 0, both = 0, work = 0;
 	uint32_t cut = part.tasks.first;
@@ -204,12 +204,12 @@ static void _by_halving(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 			const uint32_t *listed)
 {
 	ht_span_t graph = planner->lister.graph;
-	part_t parts[40] = { { { 0, graph.end - graph.first },
-			       { 0, shortlist->count } } };
+	partition_piece_t parts[40] = { { { 0, graph.end - graph.first },
+					  { 0, shortlist->count } } };
 	size_t count = 1;
 
 	while (count) {
-		part_t part = parts[--count];
+		partition_piece_t part = parts[--count];
 		uint32_t middle = (part.hosts.first + part.hosts.end) / 2, cut;
 
 		if (middle == part.hosts.first) {
@@ -220,10 +220,12 @@ static void _by_halving(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 			continue;
 		}
 		cut = _cut(planner, shortlist, listed, part, middle);
-		parts[count++] = (part_t){ { part.tasks.first, cut },
-					   { part.hosts.first, middle } };
-		parts[count++] = (part_t){ { cut, part.tasks.end },
-					   { middle, part.hosts.end } };
+		parts[count++] =
+			(partition_piece_t){ { part.tasks.first, cut },
+					     { part.hosts.first, middle } };
+		parts[count++] =
+			(partition_piece_t){ { cut, part.tasks.end },
+					     { middle, part.hosts.end } };
 	}
 }
 

@@ -11,7 +11,7 @@ typedef struct {
 	uint32_t task;
 	int sign; /* 1 takes resources, -1 gives them back */
 	const ht_resources_t *needs;
-} event_t;
+} usage_change_t;
 
 static const ht_fit_t *_fit(const ht_plan_t *plan, const ht_slot_t *slot)
 {
@@ -80,7 +80,7 @@ static int _check_inputs(const ht_plan_t *plan, uint32_t task,
 
 static int _by_host_and_time(const void *left, const void *right)
 {
-	const event_t *a = left, *b = right;
+	const usage_change_t *a = left, *b = right;
 
 	if (a->host != b->host)
 		return HT_COMPARE(a->host, b->host);
@@ -88,7 +88,7 @@ static int _by_host_and_time(const void *left, const void *right)
 				    : HT_COMPARE(a->sign, b->sign);
 }
 
-static int _check_capacity(const ht_plan_t *plan, event_t *events,
+static int _check_capacity(const ht_plan_t *plan, usage_change_t *events,
 			   ht_error_t *error)
 {
 	int64_t used[HT_RESOURCES] = { 0 };
@@ -101,12 +101,14 @@ static int _check_capacity(const ht_plan_t *plan, event_t *events,
 
 		if (end <= slot->start)
 			continue;
+		events[count++] = (usage_change_t){ slot->start, slot->host,
+						    task, 1, needs };
 		events[count++] =
-			(event_t){ slot->start, slot->host, task, 1, needs };
-		events[count++] = (event_t){ end, slot->host, task, -1, needs };
+			(usage_change_t){ end, slot->host, task, -1, needs };
 	}
 	qsort(events, count, sizeof(*events), _by_host_and_time);
-	for (const event_t *event = events; event < events + count; event++) {
+	for (const usage_change_t *event = events; event < events + count;
+	     event++) {
 		const ht_machine_t *machine = plan->machine;
 		const ht_node_group_t *group =
 			&machine->groups[machine->hosts[event->host].group];
@@ -126,7 +128,7 @@ static int _check_capacity(const ht_plan_t *plan, event_t *events,
 int ht_plan_validate(const ht_plan_t *plan, ht_error_t *error)
 {
 	uint32_t count = plan->dag->graph.task_count;
-	event_t *events;
+	usage_change_t *events;
 	int status;
 
 	for (uint32_t task = 0; task < count; task++)

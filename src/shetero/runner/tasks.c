@@ -13,7 +13,7 @@
 typedef struct {
 	task_list_t *list;
 	const shape_t *usual;
-} reader_t;
+} task_reader_t;
 
 shape_t shape_default(void)
 {
@@ -152,7 +152,7 @@ static bool _is_continued(const char *command)
 static int _read_task(void *context, char *text, size_t number,
 		      ht_error_t *error)
 {
-	reader_t *reader = context;
+	task_reader_t *reader = context;
 	task_list_t *list = reader->list;
 	task_t task = { .line = number };
 	shape_t shape = *reader->usual;
@@ -235,7 +235,7 @@ static void _set_keys(task_list_t *list)
 int tasks_read(task_list_t *list, FILE *file, const char *name,
 	       const shape_t *usual, ht_error_t *error)
 {
-	reader_t reader = { list, usual };
+	task_reader_t reader = { list, usual };
 
 	if (lines_read(file, name, _read_task, &reader, error))
 		return -1;

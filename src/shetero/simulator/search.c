@@ -46,18 +46,18 @@ static const struct {
 typedef struct {
 	const char *values[KEY_COUNT]; /* NULL keeps the site's */
 	policy_t policy;
-	part_t part;
+	trace_part_t part;
 	outcome_t outcome;
 } trial_t;
 
 typedef struct {
-	const search_t *search;
+	const weight_search_t *search;
 	size_t split;
 	trial_t *trials;
 	size_t count;
 	atomic_size_t next;
 	atomic_size_t done;
-} batch_t;
+} trial_batch_t;
 
 static void _write_changes(const trial_t *trial, char *text, size_t size)
 {
@@ -69,7 +69,7 @@ static void _write_changes(const trial_t *trial, char *text, size_t size)
 				 knobs[k].key, trial->values[k]);
 }
 
-static void _run_trial(const batch_t *batch, trial_t *trial)
+static void _run_trial(const trial_batch_t *batch, trial_t *trial)
 {
 	replay_t replay = batch->search->replay;
 	const char *own = site_value(replay.trace->site, "SchedulerParameters");
@@ -88,7 +88,7 @@ static void _run_trial(const batch_t *batch, trial_t *trial)
 	free(parameters);
 }
 
-static bool _run_next(batch_t *batch)
+static bool _run_next(trial_batch_t *batch)
 {
 	size_t index = atomic_fetch_add(&batch->next, 1);
 
@@ -106,10 +106,10 @@ static void *_work(void *batch)
 	return NULL;
 }
 
-static void _run_batch(const search_t *search, size_t split, trial_t *trials,
-		       size_t count, const char *label)
+static void _run_batch(const weight_search_t *search, size_t split,
+		       trial_t *trials, size_t count, const char *label)
 {
-	batch_t batch = { search, split, trials, count, 0, 0 };
+	trial_batch_t batch = { search, split, trials, count, 0, 0 };
 	size_t wanted = HT_MIN(search->threads, count), started = 0;
 	pthread_t *threads = ht_alloc(wanted, sizeof(*threads));
 
@@ -139,7 +139,7 @@ static void _note_harm(score_t *score, const totals_t *own,
 }
 
 /* Frees the trial's outcome, unless it is the stock one. */
-static score_t _score(const search_t *search, trial_t *trial,
+static score_t _score(const weight_search_t *search, trial_t *trial,
 		      const trial_t *stock)
 {
 	const totals_t *all = &trial->outcome.all, *own = trial->outcome.users,
@@ -166,7 +166,7 @@ static score_t _score(const search_t *search, trial_t *trial,
 
 /* A job that is killed sooner is no gain. Within the cap, the objective
  * decides. */
-static bool _is_better(const search_t *search, const score_t *a,
+static bool _is_better(const weight_search_t *search, const score_t *a,
 		       const score_t *b, const score_t *stock, double gain)
 {
 	if (a->timeouts > fmax(b->timeouts, stock->timeouts))
@@ -178,8 +178,8 @@ static bool _is_better(const search_t *search, const score_t *a,
 	       (a->objective < b->objective * (1 - gain));
 }
 
-static size_t _list_neighbours(const search_t *search, const trial_t *centre,
-			       trial_t *trials)
+static size_t _list_neighbours(const weight_search_t *search,
+			       const trial_t *centre, trial_t *trials)
 {
 	size_t count = 0;
 
@@ -199,8 +199,8 @@ static size_t _list_neighbours(const search_t *search, const trial_t *centre,
 }
 
 /* Moves "best" to its best neighbour, if that is clearly better. */
-static bool _step(const search_t *search, const trial_t *stock, trial_t *best,
-		  finding_t *finding)
+static bool _step(const weight_search_t *search, const trial_t *stock,
+		  trial_t *best, tuning_t *finding)
 {
 	trial_t trials[KEY_COUNT * MAX_VALUES];
 	size_t count = _list_neighbours(search, best, trials);
@@ -235,8 +235,8 @@ static size_t _split(const trace_t *trace, double held_out)
 	return split;
 }
 
-static void _climb(const search_t *search, const trial_t *stock,
-		   const trial_t *present, finding_t *finding)
+static void _climb(const weight_search_t *search, const trial_t *stock,
+		   const trial_t *present, tuning_t *finding)
 {
 	trial_t best = *present;
 
@@ -260,7 +260,8 @@ static void _climb(const search_t *search, const trial_t *stock,
 		 (finding->present[PART_TUNED].harm > search->max_harm));
 }
 
-int search_run(const search_t *search, finding_t *finding, ht_error_t *error)
+int search_run(const weight_search_t *search, tuning_t *finding,
+	       ht_error_t *error)
 {
 	const trace_t *trace = search->replay.trace;
 	size_t split = _split(trace, search->held_out);
@@ -272,7 +273,7 @@ int search_run(const search_t *search, finding_t *finding, ht_error_t *error)
 	}, *stock = trials, *present = trials + PART_COUNT;
 	int status = 0;
 
-	*finding = (finding_t){ .jobs = { split, trace->job_count - split } };
+	*finding = (tuning_t){ .jobs = { split, trace->job_count - split } };
 	if (HT_MIN(split, trace->job_count - split) < LEAST_PART)
 		return HT_FAIL(
 			error,

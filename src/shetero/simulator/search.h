@@ -17,7 +17,7 @@ typedef struct {
 	double held_out; /* the share of the jobs that is kept for the check */
 	bool may_reorder_users;
 	unsigned threads;
-} search_t;
+} weight_search_t;
 
 /* How some settings did on one part of the trace. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef enum {
 	PART_TUNED,
 	PART_HELD_OUT,
 	PART_COUNT
-} part_t;
+} trace_part_t;
 
 typedef struct {
 	size_t jobs[PART_COUNT];
@@ -42,7 +42,8 @@ typedef struct {
 	char changes[256];
 	size_t trials;
 	bool confirmed; /* the changes are better on the held-out part too */
-} finding_t;
+} tuning_t;
 
 /* Fails if the trace is too short to split, or energy is not modelled. */
-int search_run(const search_t *search, finding_t *finding, ht_error_t *error);
+int search_run(const weight_search_t *search, tuning_t *finding,
+	       ht_error_t *error);

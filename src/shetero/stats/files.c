@@ -93,12 +93,12 @@ typedef struct {
 	char *path;
 	FILE *file;
 	struct stat status;
-} part_t;
+} journal_file_t;
 
 /* A rotation between two opens shows the same file under the next name. */
-static int _open_part(part_t *parts, int index, ht_error_t *error)
+static int _open_part(journal_file_t *parts, int index, ht_error_t *error)
 {
-	part_t *part = &parts[index];
+	journal_file_t *part = &parts[index];
 
 	if (!(part->file = fopen(part->path, "re")))
 		return (errno == ENOENT) ? 0 : _cannot_open(part->path, error);
@@ -119,7 +119,7 @@ int stats_read_journal(const char *directory, int rotated,
 		       const ht_journal_visitor_t *visitor,
 		       const ht_problems_t *problems, ht_error_t *error)
 {
-	part_t *parts = ht_alloc(rotated + 1, sizeof(*parts));
+	journal_file_t *parts = ht_alloc(rotated + 1, sizeof(*parts));
 	bool found = false;
 	int status = 0;
 

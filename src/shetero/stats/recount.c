@@ -19,14 +19,14 @@ typedef struct {
 	/* What the records cover, chosen or not. */
 	double first;
 	double last;
-} count_t;
+} recount_t;
 
 static bool _ends_in_time(const stats_filter_t *filter, double end)
 {
 	return (end >= filter->start) && (end < filter->end);
 }
 
-static void _add_busy_time(count_t *count, const ht_job_record_t *job)
+static void _add_busy_time(recount_t *count, const ht_job_record_t *job)
 {
 	const stats_filter_t *filter = count->request->filter;
 	double inside =
@@ -42,7 +42,7 @@ static void _add_busy_time(count_t *count, const ht_job_record_t *job)
 
 static void _count_job(void *context, const ht_job_record_t *job)
 {
-	count_t *count = context;
+	recount_t *count = context;
 	const stats_recount_t *request = count->request;
 
 	count->first = fmin(count->first, fmin(job->start, job->end));
@@ -59,7 +59,7 @@ static void _count_job(void *context, const ht_job_record_t *job)
 
 static void _count_workflow(void *context, const ht_workflow_record_t *workflow)
 {
-	const count_t *count = context;
+	const recount_t *count = context;
 	const stats_recount_t *request = count->request;
 
 	if (!_ends_in_time(request->filter, workflow->end) ||
@@ -71,7 +71,7 @@ static void _count_workflow(void *context, const ht_workflow_record_t *workflow)
 		timeline_workflow(request->timeline, workflow);
 }
 
-static void _add_usage(const count_t *count, double seconds)
+static void _add_usage(const recount_t *count, double seconds)
 {
 	for (size_t i = 0; i < count->class_count; i++) {
 		const json_object *class = count->classes[i].json;
@@ -94,7 +94,7 @@ static void _copy(json_object *to, const json_object *from, const char *key)
 }
 
 /* Adds what the records do not tell. */
-static void _describe(json_object *summary, const count_t *count)
+static void _describe(json_object *summary, const recount_t *count)
 {
 	json_object *classes =
 		ht_json_member(summary, "classes", json_type_object);
@@ -127,7 +127,7 @@ static void _describe(json_object *summary, const count_t *count)
 	}
 }
 
-static json_object *_summarise(const count_t *count)
+static json_object *_summarise(const recount_t *count)
 {
 	const stats_filter_t *filter = count->request->filter;
 	double flushed =
@@ -151,10 +151,10 @@ static json_object *_summarise(const count_t *count)
 json_object *stats_recount(const stats_recount_t *request,
 			   const ht_problems_t *problems, ht_error_t *error)
 {
-	count_t count = { .request = request,
-			  .tally = ht_tally_create(),
-			  .first = INFINITY,
-			  .last = -INFINITY };
+	recount_t count = { .request = request,
+			    .tally = ht_tally_create(),
+			    .first = INFINITY,
+			    .last = -INFINITY };
 	ht_journal_visitor_t visitor = { _count_job, _count_workflow, &count };
 	json_object *summary = NULL;
 

@@ -20,9 +20,10 @@ typedef struct {
 	ht_error_t *error;
 	bool may_include;
 	int depth;
-} reader_t;
+} conf_reader_t;
 
-static int _read_source(reader_t *reader, const char *path, source_t *source);
+static int _read_source(conf_reader_t *reader, const char *path,
+			source_t *source);
 
 char *conf_beside(const char *path, const char *name)
 {
@@ -89,7 +90,7 @@ static char *_cut_pair(char *text, conf_pair_t *pair)
 	return end;
 }
 
-static int _add_line(reader_t *reader, conf_line_t line, char *text)
+static int _add_line(conf_reader_t *reader, conf_line_t line, char *text)
 {
 	conf_t *conf = reader->conf;
 	conf_pair_t *pairs = NULL, pair;
@@ -112,7 +113,7 @@ static int _add_line(reader_t *reader, conf_line_t line, char *text)
 	return 0;
 }
 
-static int _include_file(reader_t *reader, const conf_line_t *line,
+static int _include_file(conf_reader_t *reader, const conf_line_t *line,
 			 const char *path)
 {
 	source_t source;
@@ -135,7 +136,7 @@ static int _include_file(reader_t *reader, const conf_line_t *line,
 }
 
 /* A copy of a cluster's files still names the paths that they have there. */
-static char *_locate(reader_t *reader, const conf_line_t *line,
+static char *_locate(conf_reader_t *reader, const conf_line_t *line,
 		     const char *name)
 {
 	char *path = conf_beside(line->path, name), *copy;
@@ -153,7 +154,8 @@ static char *_locate(reader_t *reader, const conf_line_t *line,
 	return copy;
 }
 
-static int _include(reader_t *reader, const conf_line_t *line, const char *name)
+static int _include(conf_reader_t *reader, const conf_line_t *line,
+		    const char *name)
 {
 	conf_t *conf = reader->conf;
 	const char *mark = strstr(name, "%c"), *path;
@@ -180,7 +182,8 @@ static int _include(reader_t *reader, const conf_line_t *line, const char *name)
 }
 
 /* Takes over the source. */
-static int _read_source(reader_t *reader, const char *path, source_t *source)
+static int _read_source(conf_reader_t *reader, const char *path,
+			source_t *source)
 {
 	conf_t *conf = reader->conf;
 	conf_line_t line = { .path = pool_text(&conf->pool, path) };
@@ -216,7 +219,7 @@ static int _read_source(reader_t *reader, const char *path, source_t *source)
 int conf_read(conf_t *conf, const char *path, const ht_problems_t *problems,
 	      ht_error_t *error)
 {
-	reader_t reader = { conf, problems, error, true, 0 };
+	conf_reader_t reader = { conf, problems, error, true, 0 };
 	source_t source;
 
 	if (source_read(&source, path, MAX_BYTES, error))
@@ -227,7 +230,7 @@ int conf_read(conf_t *conf, const char *path, const ht_problems_t *problems,
 int conf_parse(conf_t *conf, const char *name, const char *text, size_t size,
 	       ht_error_t *error)
 {
-	reader_t reader = { conf, NULL, error, false, 0 };
+	conf_reader_t reader = { conf, NULL, error, false, 0 };
 	source_t source;
 
 	if (source_copy(&source, name, text, size, MAX_BYTES, error))

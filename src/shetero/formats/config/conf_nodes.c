@@ -86,9 +86,9 @@ typedef struct {
 	size_t node_count;
 	ht_map_t future; /* the names of nodes that do not exist yet */
 	ht_map_t sets; /* to an array of bool, by node */
-} reader_t;
+} node_reader_t;
 
-static int _read_values(reader_t *reader, const conf_line_t *line,
+static int _read_values(node_reader_t *reader, const conf_line_t *line,
 			values_t *values)
 {
 	for (conf_key_t key = 0; key < KEYS; key++) {
@@ -114,7 +114,8 @@ static int _read_values(reader_t *reader, const conf_line_t *line,
 }
 
 /* A misspelt Features would silently make a fast node slow. */
-static void _warn_of_unknown_keys(reader_t *reader, const conf_line_t *line)
+static void _warn_of_unknown_keys(node_reader_t *reader,
+				  const conf_line_t *line)
 {
 	for (size_t i = 0; i < line->count; i++) {
 		const char *key = line->pairs[i].key;
@@ -184,8 +185,8 @@ static void _specialise(ht_node_t *node, const values_t *values)
 		node->memory_mb -= values->number[SPECIAL_MEMORY];
 }
 
-static int _expand(reader_t *reader, const conf_line_t *line, const char *text,
-		   hostlist_t *list)
+static int _expand(node_reader_t *reader, const conf_line_t *line,
+		   const char *text, hostlist_t *list)
 {
 	if (!hostlist_expand(list, text, reader->error))
 		return 0;
@@ -193,7 +194,7 @@ static int _expand(reader_t *reader, const conf_line_t *line, const char *text,
 	return CONF_FAIL(reader->error, line, "%s", reader->error->text);
 }
 
-static int _read_node_line(reader_t *reader, const conf_line_t *line,
+static int _read_node_line(node_reader_t *reader, const conf_line_t *line,
 			   values_t *defaults)
 {
 	values_t *values = defaults;
@@ -230,7 +231,7 @@ static int _compare_names(const void *left, const void *right)
 	return order ? order : HT_COMPARE(a->line, b->line);
 }
 
-static int _add_nodes(reader_t *reader, const ht_settings_t *settings)
+static int _add_nodes(node_reader_t *reader, const ht_settings_t *settings)
 {
 	if (!reader->nodes)
 		return 0;
@@ -265,7 +266,7 @@ static int _add_nodes(reader_t *reader, const ht_settings_t *settings)
 }
 
 /* A name in the list is a node, a node set, or ALL. */
-static int _mark_nodes(reader_t *reader, const conf_line_t *line,
+static int _mark_nodes(node_reader_t *reader, const conf_line_t *line,
 		       const char *text, bool *has_node)
 {
 	const ht_cluster_t *cluster = reader->cluster;
@@ -291,7 +292,7 @@ static int _mark_nodes(reader_t *reader, const conf_line_t *line,
 	return status;
 }
 
-static int _add_set(reader_t *reader, const conf_line_t *line)
+static int _add_set(node_reader_t *reader, const conf_line_t *line)
 {
 	const ht_cluster_t *cluster = reader->cluster;
 	const char *feature = conf_value(line, "Feature");
@@ -317,7 +318,7 @@ static bool _is_yes(const char *text)
 			!strcasecmp(text, "TRUE") || !strcmp(text, "1"));
 }
 
-static int _add_partition(reader_t *reader, const conf_line_t *line,
+static int _add_partition(node_reader_t *reader, const conf_line_t *line,
 			  const values_t *values)
 {
 	ht_cluster_t *cluster = reader->cluster;
@@ -354,7 +355,7 @@ static int _add_partition(reader_t *reader, const conf_line_t *line,
 			   partition->has_node);
 }
 
-static int _read_partition_line(reader_t *reader, const conf_line_t *line,
+static int _read_partition_line(node_reader_t *reader, const conf_line_t *line,
 				values_t *defaults)
 {
 	bool is_default = !strcasecmp(line->pairs[0].value, "DEFAULT");
@@ -366,7 +367,7 @@ static int _read_partition_line(reader_t *reader, const conf_line_t *line,
 	return is_default ? 0 : _add_partition(reader, line, values);
 }
 
-static int _read(reader_t *reader, const conf_t *conf,
+static int _read(node_reader_t *reader, const conf_t *conf,
 		 const ht_settings_t *settings)
 {
 	values_t node_defaults = { 0 },
@@ -395,9 +396,9 @@ int conf_add_nodes(ht_cluster_t *cluster, const conf_t *conf,
 		   const ht_settings_t *settings, const ht_problems_t *problems,
 		   ht_error_t *error)
 {
-	reader_t reader = { .cluster = cluster,
-			    .problems = problems,
-			    .error = error };
+	node_reader_t reader = { .cluster = cluster,
+				 .problems = problems,
+				 .error = error };
 	int status = _read(&reader, conf, settings);
 
 	ht_map_clear(&reader.future, NULL);

@@ -10,13 +10,13 @@
 /* A title may come before sacct's header, but no more than this. */
 #define HEAD_BYTES 16384
 
-typedef int parser_t(trace_t *trace, const char *path, char *text,
-		     ht_error_t *error);
+typedef int history_reader_t(trace_t *trace, const char *path, char *text,
+			     ht_error_t *error);
 
-static parser_t *_parser_of(const char *text)
+static history_reader_t *_parser_of(const char *text)
 {
 	char *head = ht_strndup(text, HEAD_BYTES), *rest = head, *line;
-	parser_t *parser = NULL;
+	history_reader_t *parser = NULL;
 	unsigned number = 0;
 
 	while (!parser && (line = trace_next_line(&rest, &number))) {
@@ -45,7 +45,7 @@ bool trace_is_history(const char *text)
 
 int trace_parse(trace_t *trace, const char *path, char *text, ht_error_t *error)
 {
-	parser_t *parser = _parser_of(text);
+	history_reader_t *parser = _parser_of(text);
 
 	if (!parser)
 		return HT_FAIL(error,

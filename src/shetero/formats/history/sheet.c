@@ -22,8 +22,8 @@ static const char *const column_names[COLUMN_COUNT] = {
 	"Constraints", "SubmitLine", "WorkDir",
 };
 
-static const column_t free_texts[] = { CONSTRAINTS, NAME, COMMENT, SUBMIT_LINE,
-				       WORK_DIR };
+static const sacct_column_t free_texts[] = { CONSTRAINTS, NAME, COMMENT,
+					     SUBMIT_LINE, WORK_DIR };
 
 /* Gives how many fields there are, even past MAX_FIELDS. */
 static int _split(sheet_t *sheet, char *line)
@@ -48,7 +48,7 @@ static int _split(sheet_t *sheet, char *line)
 	return count;
 }
 
-bool sheet_has(const sheet_t *sheet, column_t column)
+bool sheet_has(const sheet_t *sheet, sacct_column_t column)
 {
 	return sheet->places[column] >= 0;
 }
@@ -93,7 +93,7 @@ char sheet_separator(const char *line)
 	return 0;
 }
 
-const char *sheet_cell(const sheet_t *sheet, column_t column)
+const char *sheet_cell(const sheet_t *sheet, sacct_column_t column)
 {
 	int place = sheet->places[column], shift = 0;
 
@@ -103,8 +103,8 @@ const char *sheet_cell(const sheet_t *sheet, column_t column)
 	return (place < 0) ? "" : sheet->fields[place + shift];
 }
 
-const char *sheet_first_cell(const sheet_t *sheet, column_t first,
-			     column_t last)
+const char *sheet_first_cell(const sheet_t *sheet, sacct_column_t first,
+			     sacct_column_t last)
 {
 	while ((first < last) && !*sheet_cell(sheet, first))
 		first++;
@@ -127,7 +127,7 @@ double sheet_time(const char *text)
 	return ht_parse_unsigned(text, &seconds) ? (double) seconds : NAN;
 }
 
-static bool _is_time(const sheet_t *sheet, column_t column)
+static bool _is_time(const sheet_t *sheet, sacct_column_t column)
 {
 	const char *text = sheet_cell(sheet, column);
 

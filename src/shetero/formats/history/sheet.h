@@ -38,7 +38,7 @@ typedef enum {
 	SUBMIT_LINE,
 	WORK_DIR,
 	COLUMN_COUNT
-} column_t;
+} sacct_column_t;
 
 typedef struct {
 	char separator;
@@ -62,14 +62,14 @@ int sheet_read_header(sheet_t *sheet, char *line);
 /* Gives why the row cannot be used, or NULL. */
 const char *sheet_read_row(sheet_t *sheet, char *line);
 
-bool sheet_has(const sheet_t *sheet, column_t column);
+bool sheet_has(const sheet_t *sheet, sacct_column_t column);
 /* Whether the row's id and times look like ones. */
 bool sheet_is_aligned(const sheet_t *sheet);
 /* "" for a column that is not there. */
-const char *sheet_cell(const sheet_t *sheet, column_t column);
+const char *sheet_cell(const sheet_t *sheet, sacct_column_t column);
 /* The first of a range of columns that is not empty. */
-const char *sheet_first_cell(const sheet_t *sheet, column_t first,
-			     column_t last);
+const char *sheet_first_cell(const sheet_t *sheet, sacct_column_t first,
+			     sacct_column_t last);
 
 /* Seconds; NAN for "Unknown", "UNLIMITED" and the like. */
 double sheet_time(const char *text);

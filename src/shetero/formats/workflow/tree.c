@@ -31,13 +31,13 @@ typedef struct {
 	size_t values;
 	double bytes;
 	double aliased_bytes;
-} reader_t;
+} yaml_reader_t;
 
 #define LINE(reader) ((reader)->event.start_mark.line + 1)
 #define FAIL(reader, ...) \
 	FAIL_AT((reader)->error, (reader)->path, LINE(reader), __VA_ARGS__)
 
-static int _read_node(reader_t *reader, tree_t *node, int depth);
+static int _read_node(yaml_reader_t *reader, tree_t *node, int depth);
 
 static bool _is_json(const source_t *source)
 {
@@ -55,7 +55,7 @@ static bool _starts_with_tab(const source_t *source, size_t line)
 	return text[strspn(text, " ")] == '\t';
 }
 
-static int _next(reader_t *reader)
+static int _next(yaml_reader_t *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
 	size_t line;
@@ -80,7 +80,7 @@ static int _next(reader_t *reader)
 		       parser->context_mark.line + 1);
 }
 
-static int _read_scalar(reader_t *reader, tree_t *node)
+static int _read_scalar(yaml_reader_t *reader, tree_t *node)
 {
 	const char *text = (const char *) reader->event.data.scalar.value;
 
@@ -96,7 +96,7 @@ static int _read_scalar(reader_t *reader, tree_t *node)
 	return 0;
 }
 
-static int _read_alias(reader_t *reader, tree_t *node)
+static int _read_alias(yaml_reader_t *reader, tree_t *node)
 {
 	const char *name = (const char *) reader->event.data.alias.anchor;
 	const anchor_t *anchor =
@@ -112,7 +112,7 @@ static int _read_alias(reader_t *reader, tree_t *node)
 }
 
 /* Most keys recur, so the first few distinct ones are stored once. */
-static const char *_keep_key(reader_t *reader, const char *key)
+static const char *_keep_key(yaml_reader_t *reader, const char *key)
 {
 	char *copy = ht_map_get(&reader->keys, HT_TEXT_KEY(key));
 
@@ -124,7 +124,8 @@ static const char *_keep_key(reader_t *reader, const char *key)
 	return copy;
 }
 
-static int _read_item(reader_t *reader, tree_t *item, bool has_key, int depth)
+static int _read_item(yaml_reader_t *reader, tree_t *item, bool has_key,
+		      int depth)
 {
 	unsigned line = LINE(reader);
 	const char *key = NULL;
@@ -144,7 +145,7 @@ static int _read_item(reader_t *reader, tree_t *item, bool has_key, int depth)
 	return 0;
 }
 
-static int _read_items(reader_t *reader, tree_t *node, int depth)
+static int _read_items(yaml_reader_t *reader, tree_t *node, int depth)
 {
 	tree_t *items = NULL, item;
 	int status;
@@ -163,7 +164,7 @@ static int _read_items(reader_t *reader, tree_t *node, int depth)
 	return status;
 }
 
-static int _read_node(reader_t *reader, tree_t *node, int depth)
+static int _read_node(yaml_reader_t *reader, tree_t *node, int depth)
 {
 	const yaml_event_t *event = &reader->event;
 	double bytes_before = reader->bytes;
@@ -197,7 +198,7 @@ static int _read_node(reader_t *reader, tree_t *node, int depth)
 	return 0;
 }
 
-static int _read_stream(reader_t *reader, tree_t *root)
+static int _read_stream(yaml_reader_t *reader, tree_t *root)
 {
 	while (!_next(reader)) {
 		tree_t node;
@@ -260,11 +261,11 @@ static void _join_surrogates(source_t *source)
 const tree_t *tree_parse(source_t *source, const char *path, pool_t *nodes,
 			 pool_t *texts, ht_error_t *error)
 {
-	reader_t reader = { .source = source,
-			    .path = path,
-			    .nodes = nodes,
-			    .texts = texts,
-			    .error = error };
+	yaml_reader_t reader = { .source = source,
+				 .path = path,
+				 .nodes = nodes,
+				 .texts = texts,
+				 .error = error };
 	tree_t *root = pool_alloc(nodes, 1, sizeof(*root));
 	int status;
 

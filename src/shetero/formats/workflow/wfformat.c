@@ -10,7 +10,7 @@ typedef struct {
 	builder_t *builder;
 	const char *id_key; /* the member that "parents" refers to */
 	ht_map_t sizes; /* version 1.5: a file's id to its bytes */
-} reader_t;
+} wfformat_reader_t;
 
 /* Keys were renamed between versions. */
 static const tree_t *_either(const tree_t *map, const char *key,
@@ -150,7 +150,8 @@ static int _read_own_files(builder_t *builder, const tree_t *files)
 	return 0;
 }
 
-static int _read_file_ids(reader_t *reader, const tree_t *ids, bool are_outputs)
+static int _read_file_ids(wfformat_reader_t *reader, const tree_t *ids,
+			  bool are_outputs)
 {
 	if (_check_list(reader->builder, ids, TREE_TEXT))
 		return -1;
@@ -164,7 +165,7 @@ static int _read_file_ids(reader_t *reader, const tree_t *ids, bool are_outputs)
 	return 0;
 }
 
-static int _read_task(reader_t *reader, const tree_t *node)
+static int _read_task(wfformat_reader_t *reader, const tree_t *node)
 {
 	builder_t *builder = reader->builder;
 	workflow_task_t *task = builder_add_task(
@@ -182,7 +183,7 @@ static int _read_task(reader_t *reader, const tree_t *node)
 	return _read_file_ids(reader, tree_get(node, "outputFiles"), true);
 }
 
-static int _read_sizes(reader_t *reader, const tree_t *files)
+static int _read_sizes(wfformat_reader_t *reader, const tree_t *files)
 {
 	builder_t *builder = reader->builder;
 
@@ -243,7 +244,7 @@ static const char *_older_id_key(const tree_t *tasks)
 	return "name";
 }
 
-static int _read(reader_t *reader, const tree_t *body)
+static int _read(wfformat_reader_t *reader, const tree_t *body)
 {
 	const tree_t *specification = tree_get(body, "specification");
 	const tree_t *tasks =
@@ -271,7 +272,7 @@ bool wfformat_recognise(const tree_t *root)
 int wfformat_read(builder_t *builder, const tree_t *root)
 {
 	const tree_t *version = tree_get(root, "schemaVersion");
-	reader_t reader = { .builder = builder };
+	wfformat_reader_t reader = { .builder = builder };
 	double number;
 	int status;
 

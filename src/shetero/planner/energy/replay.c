@@ -14,14 +14,14 @@ typedef struct {
 	ht_resources_t
 		*held; /* by position: what no later task has taken over */
 	ht_heap_t *holders; /* by host and resource: positions, by their ends */
-} builder_t;
+} replay_builder_t;
 
 static void _add_wait(ht_replay_t *replay, uint32_t earlier, double lag)
 {
 	HT_PUSH(replay->waits, replay->wait_count, (ht_wait_t){ earlier, lag });
 }
 
-static void _wait_for_inputs(builder_t *builder, uint32_t task)
+static void _wait_for_inputs(replay_builder_t *builder, uint32_t task)
 {
 	const ht_plan_t *plan = builder->plan;
 	ht_replay_t *replay = &builder->replay;
@@ -44,7 +44,7 @@ static void _wait_for_inputs(builder_t *builder, uint32_t task)
 }
 
 /* Takes what has been free the longest, which leaves the most slack. */
-static void _take_over(builder_t *builder, uint32_t at, int resource)
+static void _take_over(replay_builder_t *builder, uint32_t at, int resource)
 {
 	const ht_slot_t *slot =
 		&builder->plan->slots[builder->replay.tasks[at]];
@@ -74,7 +74,7 @@ static void _take_over(builder_t *builder, uint32_t at, int resource)
 }
 
 /* By start; among equal starts, parents first. */
-static void _sort(builder_t *builder)
+static void _sort(replay_builder_t *builder)
 {
 	const ht_plan_t *plan = builder->plan;
 	ht_heap_t starts = { 0 };
@@ -95,7 +95,7 @@ ht_replay_t ht_replay_create(const ht_plan_t *plan)
 {
 	uint32_t count = plan->dag->graph.task_count;
 	size_t hosts = plan->machine->host_count;
-	builder_t builder = {
+	replay_builder_t builder = {
 		.plan = plan,
 		.replay = { .count = count,
 			    .tasks = ht_alloc(count, sizeof(uint32_t)),

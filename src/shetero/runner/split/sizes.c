@@ -13,12 +13,12 @@
 typedef struct {
 	double *sizes;
 	size_t count;
-} reader_t;
+} size_reader_t;
 
 static int _read_size(void *context, char *text, size_t number,
 		      ht_error_t *error)
 {
-	reader_t *reader = context;
+	size_reader_t *reader = context;
 	size_t length;
 	double size;
 
@@ -46,7 +46,7 @@ static int _read_size(void *context, char *text, size_t number,
 int split_read_sizes(FILE *file, const char *name, double **sizes,
 		     size_t *count, ht_error_t *error)
 {
-	reader_t reader = { 0 };
+	size_reader_t reader = { 0 };
 	int rc = lines_read(file, name, _read_size, &reader, error);
 
 	*sizes = reader.sizes;
