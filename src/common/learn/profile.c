@@ -24,13 +24,6 @@ ht_class_key_t ht_class_key(const char *class_name, double factor)
 				 ht_log_pack(log(factor)) };
 }
 
-double ht_sample_work(const ht_sample_t *sample, bool over_hint)
-{
-	return ht_log_unpack(sample->seconds) +
-	       ht_log_unpack(sample->class_key.factor) -
-	       (over_hint ? ht_log_unpack(sample->hint) : 0);
-}
-
 static void _forget_oldest(ht_profile_t *profile, int count)
 {
 	profile->sample_count -= count;

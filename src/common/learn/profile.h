@@ -45,7 +45,12 @@ static inline bool ht_class_key_equal(ht_class_key_t a, ht_class_key_t b)
 }
 
 /* The logarithm of work by the lane's factor, or of that over the hint. */
-double ht_sample_work(const ht_sample_t *sample, bool over_hint);
+static inline double ht_sample_work(const ht_sample_t *sample, bool over_hint)
+{
+	return ht_log_unpack(sample->seconds) +
+	       ht_log_unpack(sample->class_key.factor) -
+	       (over_hint ? ht_log_unpack(sample->hint) : 0);
+}
 
 void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample);
 /* Derives "work" from the samples and the speed-ups. */

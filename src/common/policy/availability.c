@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/common/policy/cost.h"
+#include "src/common/policy/stock_model.h"
+
 /* A node that has been completing for longer has a slow epilog, or is stuck. */
 #define SETTLING_SECONDS 1.0
 

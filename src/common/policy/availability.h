@@ -11,7 +11,7 @@
 
 #include "src/common/base/heap.h"
 #include "src/common/model/timeline.h"
-#include "src/common/policy/state.h"
+#include "src/common/policy/records.h"
 
 /* A place for a job, and how long the job would wait for it. */
 typedef struct {

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/common/policy/candidates.h"
 
+#include "src/common/policy/availability.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/placement.h"
+#include "src/common/policy/stock_model.h"
+
 /* How many of a class's nodes, the soonest to free first, a waiter looks at. */
 #define BUSY_CANDIDATES 64
 /* How many parents' nodes a job looks at. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The lists of jobs whose advice or note the caller has yet to see. */
-#include "src/common/policy/state.h"
+#include "src/common/policy/changes.h"
 
 void changes_mark(ht_engine_t *engine, job_t *job, bool urgent)
 {

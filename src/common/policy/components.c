@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Plans the components of a heterogeneous job, so that they end together. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/pass.h"
+#include "src/common/policy/availability.h"
+#include "src/common/policy/candidates.h"
+#include "src/common/policy/components.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/walk.h"
 
 /* Gives its run time, or 0 if it does not fit now. */
 static double _start(pass_t *pass, const job_t *job)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Adds and removes an edge at both of its ends, in constant time. */
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/edges.h"
 
 static open_link_t **_items(open_links_t *edges, uint32_t count)
 {

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What is learned from, and reported of, a job or workflow that has ended. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/ending.h"
+#include "src/common/policy/workflow.h"
 
 /*
  * What has been learned is passed on to a workflow's ranks once one in so many

@@ -2,7 +2,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/graph.h"
+#include "src/common/policy/load.h"
+#include "src/common/policy/order.h"
+#include "src/common/policy/pass.h"
+#include "src/common/policy/rank.h"
+#include "src/common/policy/ready.h"
+#include "src/common/policy/records.h"
+#include "src/common/policy/stock_model.h"
+#include "src/common/policy/workflow.h"
 
 static void _set_site(ht_engine_t *engine, const ht_site_t *site)
 {

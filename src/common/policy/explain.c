@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Puts what the engine thinks of a job into a note. */
 #include <math.h>
 #include <stdio.h>
 
-#include "src/common/policy/candidates.h"
+#include "src/common/policy/availability.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/explain.h"
 
 static void _foresee(ht_engine_t *engine, double now)
 {

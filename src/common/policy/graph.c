@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The open dependencies between live jobs, kept up one event at a time. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/edges.h"
+#include "src/common/policy/graph.h"
+#include "src/common/policy/namesakes.h"
+#include "src/common/policy/ready.h"
+#include "src/common/policy/workflow.h"
 
 /* A job remembers no more of its parents than this. */
 #define MAX_INPUTS 1024

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which jobs hold what on each node. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/graph.h"
+#include "src/common/policy/load.h"
+#include "src/common/policy/stock_model.h"
 
 static void _count_use(const ht_node_t *node, node_load_t *load, double now)
 {

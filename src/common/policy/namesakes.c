@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Chains each user's live jobs of one name, oldest first, for "singleton". */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/namesakes.h"
 
 #define MAX_NAME 255
 

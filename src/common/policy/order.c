@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Sorts each workflow's eligible jobs by rank into the places that they already
- * hold, and finds priorities that make Slurm read the queue in that order.
- */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/order.h"
+#include "src/common/policy/overtaking.h"
+#include "src/common/policy/ready.h"
 
 /* Slurm keeps the values above this for itself. */
 #define TOP_PRIORITY 0xfffffff0

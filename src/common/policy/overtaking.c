@@ -1,12 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * A job of several partitions or QOS can stand in Slurm's queue at several
- * places, of which the window holds only the first. A lifted priority must not
- * carry a job past any of the others.
- */
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/overtaking.h"
+#include "src/common/policy/ready.h"
 
 typedef struct {
 	uint32_t level;

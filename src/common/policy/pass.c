@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Walks the queue as Slurm is about to, until no node is free, and decides who
- * waits. Bookings are made afresh each time.
- */
 #include "src/common/policy/pass.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+#include "src/common/policy/availability.h"
+#include "src/common/policy/candidates.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/components.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/user_usage.h"
+#include "src/common/policy/waiting.h"
+#include "src/common/policy/walk.h"
 
 #define MAX_DEPTH 512
 /* After so many contested walks, only full nodes take a booking. */

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Ranks a workflow's jobs by HCMMS (Wang and Zhou) or HEFT, over node classes.
- */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/rank.h"
+#include "src/common/policy/ready.h"
 
 /* A workflow is ranked at most once in this many seconds for each of its jobs.
  */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The jobs whose dependencies are met, in the order of their turns. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/ready.h"
 
 queue_position_t ready_own_position(const job_t *job)
 {

@@ -3,7 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/ending.h"
+#include "src/common/policy/explain.h"
+#include "src/common/policy/graph.h"
+#include "src/common/policy/load.h"
+#include "src/common/policy/namesakes.h"
+#include "src/common/policy/ready.h"
+#include "src/common/policy/records.h"
+#include "src/common/policy/variants.h"
+#include "src/common/policy/workflow.h"
 
 /* An event this recent was seen as it happened, and gets the exact time. */
 #define JUST_NOW 2.0

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How much of the cluster each user's jobs hold, and are ready to take. */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/pass.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/user_usage.h"
 
 static usage_t *_usage_of(user_usage_t *usage, uint32_t uid)
 {

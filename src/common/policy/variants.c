@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Picks each ready job's variant by least wait + run time, with everyone's jobs
- * ahead of it in the queue counted in (after SHEPARD).
- */
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/common/policy/availability.h"
 #include "src/common/policy/candidates.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/variants.h"
 
 /* A job further back is decided once the queue has moved up. */
 #define MAX_DEPTH 512

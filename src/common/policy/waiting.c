@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* When a job that could start now should wait for a busy node instead. */
 #include <math.h>
 
 #include "src/common/balance/relation.h"
-#include "src/common/policy/pass.h"
+#include "src/common/policy/availability.h"
+#include "src/common/policy/candidates.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/user_usage.h"
+#include "src/common/policy/waiting.h"
+#include "src/common/policy/walk.h"
 
 /* How much an estimate's spread, up to 1, adds to hetero_wait_gain. */
 #define CAUTION 0.1

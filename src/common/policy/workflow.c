@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Which jobs form a workflow. Workflows merge but never split, so one stays
- * whole after Slurm has dropped its satisfied edges and purged its parents.
- */
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/common/policy/state.h"
+#include "src/common/policy/changes.h"
+#include "src/common/policy/cost.h"
+#include "src/common/policy/workflow.h"
 
 void workflow_touch(ht_engine_t *engine, live_workflow_t *workflow)
 {

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * What hetero may do with a job. It acts only where it knows what Slurm would
- * have done; doc/guarantees.md lists the rest.
- */
-#include "src/plugins/adapter/trial.h"
+#include "src/plugins/adapter/allow_list.h"
+
+#include "src/plugins/adapter/job_fields.h"
+#include "src/plugins/adapter/partitions.h"
+#include "src/plugins/adapter/price.h"
+#include "src/plugins/adapter/request.h"
 
 /* Counts ("a*2") and alternatives ("[a|b]") are met over several selections. */
 static bool _is_compound(const char *features)
@@ -27,8 +28,8 @@ static bool _components_are_alike(job_record_t *job,
 		return false;
 	while ((other = find_job_record(job->het_job_id + count)) &&
 	       (other->het_job_id == job->het_job_id)) {
-		if (!other->details || (snapshot_request_hash(other) !=
-					snapshot_request_hash(job)))
+		if (!other->details ||
+		    (job_request_hash(other) != job_request_hash(job)))
 			return false;
 		count++;
 	}
@@ -131,16 +132,4 @@ bool allow_priority(const job_record_t *job)
 {
 	return job->priority && !job->direct_set_prio && !job->fed_details &&
 	       !_preempts_by_priority(job);
-}
-
-/* With each of these, Slurm would make something lasting of a swapped value. */
-const char *allow_ordering(const ht_settings_t *settings)
-{
-	if (settings->user_top)
-		return "enable_user_top";
-	if (slurm_conf.priority_flags & PRIORITY_FLAGS_INCR_ONLY)
-		return "INCR_ONLY";
-	if (compat_preempts_by_priority(slurm_conf.preempt_mode))
-		return "PreemptMode";
-	return NULL;
 }

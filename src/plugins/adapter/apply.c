@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Carries the engine's advice and notes over to Slurm's records. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/apply.h"
+
+#include "src/plugins/adapter/allow_list.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/nodes.h"
+#include "src/plugins/adapter/priority.h"
+#include "src/plugins/adapter/records.h"
+#include "src/plugins/adapter/stock_priority.h"
+#include "src/plugins/adapter/waits.h"
 
 /* Notes that no scheduling pass depends on go in batches of this many. */
 #define LAZY_BATCH 1000
@@ -33,7 +40,7 @@ void apply_withdraw(job_record_t *job, record_t *record, bool keep_note)
 	ht_note_t note;
 
 	wait_end(record);
-	priority_follow(job, record);
+	stock_priority_follow(job, record);
 	priority_write(job, record, record->stock_priority);
 	if (!keep_note) {
 		_set_note(job, NULL);
@@ -70,7 +77,7 @@ static bool _is_current(const change_t *change)
 
 	if (!job || !record || !job->details || !IS_JOB_PENDING(job))
 		return true;
-	priority_follow(job, record);
+	stock_priority_follow(job, record);
 	if (!change->stock_priority ||
 	    ((change->stock_priority == record->stock_priority) &&
 	     allow_priority(job)))

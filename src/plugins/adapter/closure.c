@@ -1,11 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * When a hook refuses a job, Slurm skips the rest of its partition for that
- * pass and takes the partition's nodes from all others. Later jobs must not
- * gain by that what the skipped ones were due, nor lose nodes by it. They are
- * refused too, and start in the next pass.
- */
-#include "src/plugins/adapter/trial.h"
+#include "src/plugins/adapter/closure.h"
 
 /* Guarded like "shared". */
 static struct {

@@ -1,9 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One turn of the worker: read under the locks, plan without them, then apply.
- */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/cycle.h"
 
 #include <math.h>
+
+#include "src/plugins/adapter/apply.h"
+#include "src/plugins/adapter/clock.h"
+#include "src/plugins/adapter/events.h"
+#include "src/plugins/adapter/handoff.h"
+#include "src/plugins/adapter/hooks.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/nodes.h"
+#include "src/plugins/adapter/persistence.h"
+#include "src/plugins/adapter/records.h"
+#include "src/plugins/adapter/site.h"
+#include "src/plugins/adapter/sweep.h"
+#include "src/plugins/adapter/trace.h"
+#include "src/plugins/adapter/variants.h"
+#include "src/plugins/adapter/waits.h"
+#include "src/plugins/adapter/wakeup.h"
 
 /* Updates and held submissions call no hook, so they are looked for. */
 #define POLL_SECONDS 0.5
@@ -90,7 +104,7 @@ static void _replace_site(site_copy_t *site)
 		persistence_open(site);
 	lock_hold_begin();
 	if (old) {
-		record_read_ended();
+		events_read_ended();
 		_drop_advice();
 	}
 	events = events_take();

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Asks Slurm for a scheduling pass as soon as one would start something. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/handoff.h"
 
 #include <math.h>
 #include <unistd.h>
 
 #include "src/plugins/adapter/budget.h"
+#include "src/plugins/adapter/clock.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/pins.h"
 
 #define FIRST_LOOK 0.002
 /* After so long it is an epilog that runs, and Slurm schedules when that ends.

@@ -1,8 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What happens on Slurm's own threads, under its job write lock. */
-#include "src/plugins/adapter/trial.h"
+#include "src/plugins/adapter/hooks.h"
 
 #include "src/common/model/hint.h"
+#include "src/plugins/adapter/allow_list.h"
+#include "src/plugins/adapter/clock.h"
+#include "src/plugins/adapter/closure.h"
+#include "src/plugins/adapter/events.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/partition_choice.h"
+#include "src/plugins/adapter/partitions.h"
+#include "src/plugins/adapter/pins.h"
+#include "src/plugins/adapter/records.h"
+#include "src/plugins/adapter/selection.h"
+#include "src/plugins/adapter/trace.h"
+#include "src/plugins/adapter/trial.h"
+#include "src/plugins/adapter/wakeup.h"
 
 #define MAX_UNREAD 100000
 
@@ -18,7 +30,7 @@ static void _read_later(uint32_t id, int urgency)
 {
 	if (shared.unread.count < MAX_UNREAD)
 		ids_add(&shared.unread, id);
-	worker_wake(urgency);
+	wakeup_send(urgency);
 }
 
 /* Slurm takes this for "nodes busy", and closes the partition for its pass. */
@@ -120,7 +132,7 @@ static int _dispatch(const job_test_t *test, record_t *record)
 	if (!record && (test->mode == SELECT_MODE_RUN_NOW))
 		_read_later(job->job_id, WAKE_SOON);
 	else if (!record)
-		worker_wake(WAKE_SOON);
+		wakeup_send(WAKE_SOON);
 	if (bit_size(test->nodes) != shared.site->slurm_count)
 		return test->stock(test);
 	if (test->mode == SELECT_MODE_RUN_NOW)
@@ -196,17 +208,17 @@ static void _note_start(job_record_t *job)
 	    (record && (record->state == RECORD_RUNNING)))
 		return;
 	if (record && (record->state == RECORD_ENDED))
-		record_queue_view(job, record, HT_PENDING, record->ended_at);
+		events_add_view(job, record, HT_PENDING, record->ended_at);
 	if (record)
 		record->fingerprint = 1;
-	record_read_ended();
-	record_read(job);
+	events_read_ended();
+	events_read_job(job);
 	_mark_full(job);
 	if (array && (job->array_job_id != job->job_id)) {
 		array->refused_partitions = 0;
 		_read_later(job->array_job_id, WAKE_SOON);
 	}
-	worker_wake(WAKE_SOON);
+	wakeup_send(WAKE_SOON);
 }
 
 static void _note_end(job_record_t *job)
@@ -227,7 +239,7 @@ static void _note_end(job_record_t *job)
 		bit_and_not(shared.full_nodes, job->node_bitmap);
 	if (job->array_job_id)
 		_read_later(job->array_job_id, WAKE_NOW);
-	worker_wake(WAKE_NOW);
+	wakeup_send(WAKE_NOW);
 }
 
 static void _with_locks_held(void (*note)(job_record_t *), job_record_t *job)
@@ -257,7 +269,7 @@ void hooks_forget(void)
 
 static void _site_changed(void)
 {
-	worker_wake(WAKE_SITE);
+	wakeup_send(WAKE_SITE);
 }
 
 const hooks_t adapter_hooks = { _job_test, _job_started, _job_ended,

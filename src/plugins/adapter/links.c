@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns a job's dependency list into links between job ids. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/links.h"
 
 #include "src/plugins/adapter/fingerprint.h"
+#include "src/plugins/adapter/job_fields.h"
+#include "src/plugins/adapter/records.h"
 
 typedef struct {
 	job_record_t *job;
@@ -119,7 +120,7 @@ static ht_link_state_t _state(const ht_link_t *link, const job_record_t *target)
 	if (record_find(link->id))
 		return HT_LINK_OPEN;
 	if (IS_JOB_FINISHED(target))
-		return ht_link_outcome(link->type, snapshot_state(target));
+		return ht_link_outcome(link->type, job_state_of(target));
 	ids_add(&shared.unread, link->id);
 	return HT_LINK_OPEN;
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/log.h"
 
 #include <pthread.h>
+
+#include "src/plugins/adapter/locking.h"
 
 #define MAX_REMEMBERED 1000
 

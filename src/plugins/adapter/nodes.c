@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which nodes can take a job: in general, and for one job's constraints. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/nodes.h"
 
 /* The worker's copies of Slurm's node states. */
 static bitstr_t *available, *completing;

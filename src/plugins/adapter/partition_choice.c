@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Slurm tries a job's partitions one by one, and starts it in the first with
- * room. To end sooner in another, the job has to be refused in this one. That
- * happens once at most, so if the other will not have it, it comes back.
- */
+#include "src/plugins/adapter/partition_choice.h"
+
+#include "src/plugins/adapter/closure.h"
+#include "src/plugins/adapter/events.h"
+#include "src/plugins/adapter/nodes.h"
+#include "src/plugins/adapter/partitions.h"
+#include "src/plugins/adapter/price.h"
+#include "src/plugins/adapter/records.h"
+#include "src/plugins/adapter/selection.h"
+#include "src/plugins/adapter/trace.h"
 #include "src/plugins/adapter/trial.h"
 
 /* The nodes that backfill has planned for later starts in its current cycle. */
@@ -243,7 +248,7 @@ static bool _ends_sooner_elsewhere(partition_choice_t *choice)
 	    !_has_one_priority(job) || !_sees_better_nodes(choice) ||
 	    !_is_better_elsewhere(choice))
 		return false;
-	if (!record && !(record = record_read(job)))
+	if (!record && !(record = events_read_job(job)))
 		return false;
 	record->refused_partitions |= bit;
 	return true;

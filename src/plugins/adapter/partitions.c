@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * A job's partitions, found by name. Slurm calls the hooks while it holds the
- * lock of the job's own list of them, so walking that list would deadlock.
- */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/partitions.h"
 
 part_record_t *partitions_next(const job_record_t *job, const char **cursor)
 {

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Keeps the learned run times and the statistics, and their files. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/persistence.h"
 
 #include <math.h>
 
 #include "src/common/base/store.h"
 #include "src/common/stats/export.h"
+#include "src/plugins/adapter/clock.h"
+#include "src/plugins/adapter/log.h"
 
 #define MAX_DRIFTS 16
 

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * A job that a hook refuses closes its partition for the rest of Slurm's pass.
- * One that requires a node closes only that node. So for the passes that hetero
- * asks for, a waiter is given a required node: its pin. Slurm checks updates
- * against it and may hold the job for it, so no pin outlasts its pass.
- */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/pins.h"
+
+#include "src/plugins/adapter/nodes.h"
+#include "src/plugins/adapter/partitions.h"
+#include "src/plugins/adapter/records.h"
+#include "src/plugins/adapter/trace.h"
 
 /* The pinned node is closed to later jobs, so it should have nothing for them.
  */

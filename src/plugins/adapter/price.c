@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a set of nodes costs in Weight, switches, billing and limits. */
-#include "src/plugins/adapter/trial.h"
+#include "src/plugins/adapter/price.h"
 
 #include <math.h>
+
+#include "src/plugins/adapter/trial.h"
 
 static bool _limits_are_enforced(void)
 {

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A record for each live job, and the queue of views that the worker takes. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/records.h"
 
-#include "src/common/model/hint.h"
-
-/* Any other job that comes back is found once Slurm tests it. */
-#define MAX_FAILED 10000
+#include "src/plugins/adapter/clock.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/site.h"
 
 shared_t shared;
 
@@ -41,160 +39,36 @@ void record_enter(record_t *record, record_state_t state)
 	record->state = state;
 }
 
-static record_t *_add(job_record_t *job)
+wait_t *wait_in_force(const job_record_t *job, const record_t *record)
+{
+	wait_t *wait = record ? record->wait : NULL;
+
+	if (!wait || wait->obstacle || (clock_now() > shared.advice_expires) ||
+	    (job->array_recs && (job->array_recs->task_cnt > wait->tasks)))
+		return NULL;
+	return wait;
+}
+
+record_t *record_add(uint32_t id)
 {
 	record_t *record = ht_alloc(1, sizeof(*record));
 
-	record->id = job->job_id;
+	record->id = id;
 	record->slot = shared.record_ids.count;
-	ids_add(&shared.record_ids, record->id);
-	ht_id_map_add(_map_of(record->id), record->id, record);
-	priority_adopt(job, record);
-	pin_remove_copy(job);
+	ids_add(&shared.record_ids, id);
+	ht_id_map_add(_map_of(id), id, record);
 	return record;
 }
 
-static void _remove(record_t *record)
+void record_remove(record_t *record)
 {
 	ids_t *all = &shared.record_ids;
-	uint32_t moved = all->ids[all->count - 1];
+	uint32_t moved = all->ids[--all->count];
 
-	wait_end(record);
-	all->count--;
+	ASSERT(!record->wait);
 	all->ids[record->slot] = moved;
 	record_find(moved)->slot = record->slot;
 	free(ht_id_map_remove(_map_of(record->id), record->id));
-}
-
-static event_t *_queue_event(double time)
-{
-	event_t *event = ht_alloc(1, sizeof(*event));
-
-	event->time = time;
-	if (shared.last_event)
-		shared.last_event->next = event;
-	else
-		shared.first_event = event;
-	return shared.last_event = event;
-}
-
-static bool _is_probe(const job_record_t *job)
-{
-	return IS_JOB_PENDING(job) && !job->priority &&
-	       ht_hint_parse(job->comment).probe;
-}
-
-void record_queue_view(job_record_t *job, record_t *record, ht_state_t state,
-		       double time)
-{
-	ht_view_t *view = &_queue_event(time)->view;
-
-	view->facts.state = state;
-	snapshot_take(job, record, view);
-	if (state != HT_PENDING)
-		wait_end(record);
-	if ((state == HT_RUNNING) || (state == HT_SUSPENDED))
-		record_enter(record, RECORD_RUNNING);
-	else if (record->state >= RECORD_RUNNING)
-		record_enter(record, RECORD_NEW);
-	if (_is_probe(job))
-		ids_add(&shared.probes, job->job_id);
-	/* Nor does a probe count in the statistics once it is cancelled. */
-	if (!job->priority && !job->node_bitmap &&
-	    ht_hint_parse(job->comment).probe)
-		view->facts.excluded = true;
-}
-
-/* With hetero_mode=off, a job is only cleaned up and answered. */
-static void _read_while_off(job_record_t *job, record_t *record)
-{
-	apply_withdraw(job, record, false);
-	_remove(record);
-	if (_is_probe(job))
-		ids_add(&shared.probes, job->job_id);
-}
-
-static double _time_of_change(const record_t *record)
-{
-	return (record->state == RECORD_ENDED) ? record->ended_at : clock_now();
-}
-
-record_t *record_read(job_record_t *job)
-{
-	record_t *record = record_find(job->job_id);
-	ht_state_t state = snapshot_state(job);
-	uint64_t fingerprint;
-
-	if (!job->details ||
-	    (!record && ht_state_is_final(state) && job->node_bitmap))
-		return NULL;
-	if (!record)
-		record = _add(job);
-	pin_remove(job, record);
-	priority_follow(job, record);
-	if (shared.site->settings.mode == HT_MODE_OFF) {
-		_read_while_off(job, record);
-		return NULL;
-	}
-	fingerprint = snapshot_fingerprint(job, record);
-	if ((fingerprint == record->fingerprint) &&
-	    (record->state != RECORD_ENDED))
-		return record;
-
-	if (state != HT_PENDING)
-		priority_write(job, record, record->stock_priority);
-	record_queue_view(job, record, state, _time_of_change(record));
-	record->fingerprint = fingerprint;
-	if (!ht_state_is_final(state))
-		return record;
-	ids_add(&shared.completing, record->id);
-	if ((state != HT_COMPLETED) && job->node_bitmap &&
-	    (shared.failed.count < MAX_FAILED))
-		ids_add(&shared.failed, record->id);
-	_remove(record);
-	return NULL;
-}
-
-void record_read_id(uint32_t id)
-{
-	job_record_t *job = find_job_record(id);
-	record_t *record = record_find(id);
-	event_t *event;
-
-	if (job && job->details && (record || !IS_JOB_FINISHED(job))) {
-		record_read(job);
-	} else if (record) {
-		event = _queue_event(_time_of_change(record));
-		event->vanished = true;
-		event->view.facts.id = id;
-		_remove(record);
-	}
-}
-
-/* At job_fini a job that is being requeued still looks as if it had failed. */
-void record_read_ended(void)
-{
-	for (size_t i = 0; i < shared.ended.count; i++)
-		record_read_id(shared.ended.ids[i]);
-	shared.ended.count = 0;
-}
-
-event_t *events_take(void)
-{
-	event_t *events = shared.first_event;
-
-	shared.first_event = shared.last_event = NULL;
-	return events;
-}
-
-void event_free(event_t *event)
-{
-	free((void *) event->view.name);
-	free((void *) event->view.comment);
-	free((void *) event->view.links);
-	free((void *) event->view.grants);
-	free((void *) event->view.places);
-	free(event);
 }
 
 void records_free(void)
@@ -204,10 +78,7 @@ void records_free(void)
 			   &shared.unwritten,  &shared.waiters,
 			   &shared.completing, &shared.failed };
 
-	for (event_t *event = events_take(), *next; event; event = next) {
-		next = event->next;
-		event_free(event);
-	}
+	ASSERT(!shared.first_event);
 	ASSERT(!shared.waiters.count);
 	for (size_t i = 0; i < HT_COUNT(lists); i++)
 		free(lists[i]->ids);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Slurm's records of what a job asks and holds, as requests and grants. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/request.h"
 
 #include <inttypes.h>
 

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Runs the placement rule (policy/placement.h) in a hook, with Slurm's own
- * select plugin as its selector. That plugin still decides whether the job
- * fits, and how it is packed among equal nodes.
- */
+#include "src/plugins/adapter/selection.h"
+
+#include "src/plugins/adapter/price.h"
 #include "src/plugins/adapter/trial.h"
+#include "src/plugins/adapter/waits.h"
 
 typedef struct {
 	trials_t *trials;

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads the settings, nodes and partitions out of the controller. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/site.h"
 
 #include "src/plugins/adapter/fingerprint.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/log.h"
+#include "src/plugins/adapter/request.h"
 
 typedef struct {
 	char *name;
@@ -188,6 +190,18 @@ static void _index_classes(site_copy_t *site)
 	}
 }
 
+/* With each of these, Slurm would make something lasting of a swapped value. */
+static const char *_forbids_ordering(const ht_settings_t *settings)
+{
+	if (settings->user_top)
+		return "enable_user_top";
+	if (slurm_conf.priority_flags & PRIORITY_FLAGS_INCR_ONLY)
+		return "INCR_ONLY";
+	if (compat_preempts_by_priority(slurm_conf.preempt_mode))
+		return "PreemptMode";
+	return NULL;
+}
+
 static void _read_settings(site_reading_t *reading)
 {
 	site_copy_t *site = reading->site;
@@ -210,7 +224,7 @@ static void _read_settings(site_reading_t *reading)
 
 	lock_hold_begin();
 	if (site->settings.order != HT_ORDER_STOCK)
-		site->unordered = allow_ordering(&site->settings);
+		site->unordered = _forbids_ordering(&site->settings);
 	lock_hold_end();
 	if (site->unordered)
 		site->settings.order = HT_ORDER_STOCK;
@@ -265,11 +279,4 @@ void site_destroy(site_copy_t *site)
 	free(site->our_index);
 	free(site->slurm_index);
 	free(site);
-}
-
-int site_node(const site_copy_t *site, int slurm_index)
-{
-	return ((slurm_index >= 0) && (slurm_index < site->slurm_count))
-		       ? site->our_index[slurm_index]
-		       : HT_NO_NODE;
 }

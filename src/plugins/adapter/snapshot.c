@@ -1,33 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Copies what the policy needs out of a job's record. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/snapshot.h"
 
 #include <math.h>
 
+#include "src/plugins/adapter/allow_list.h"
+#include "src/plugins/adapter/clock.h"
 #include "src/plugins/adapter/fingerprint.h"
+#include "src/plugins/adapter/job_fields.h"
+#include "src/plugins/adapter/links.h"
+#include "src/plugins/adapter/nodes.h"
+#include "src/plugins/adapter/partitions.h"
+#include "src/plugins/adapter/request.h"
 
 #define MAX_REACHES 512
 #define RESERVATION_LEVEL 0x10000
-
-ht_state_t snapshot_state(const job_record_t *job)
-{
-	switch (job->job_state & JOB_STATE_BASE) {
-	case JOB_PENDING:
-		return HT_PENDING;
-	case JOB_RUNNING:
-		return HT_RUNNING;
-	case JOB_SUSPENDED:
-		return HT_SUSPENDED;
-	case JOB_COMPLETE:
-		return HT_COMPLETED;
-	case JOB_CANCELLED:
-		return HT_CANCELLED;
-	case JOB_TIMEOUT:
-		return HT_TIMEOUT;
-	default:
-		return HT_FAILED;
-	}
-}
 
 static bool _is_stalled(job_record_t *job)
 {
@@ -47,44 +33,6 @@ static bool _is_stalled(job_record_t *job)
 		(array->tot_run_tasks >= array->max_run_tasks));
 }
 
-uint64_t snapshot_peers(const job_record_t *job)
-{
-	uint64_t print =
-		mix(mix(mix(FINGERPRINT_START, job->user_id), job->assoc_id),
-		    job->qos_id);
-
-	return mix_text(mix_text(mix_text(print, job->account), job->partition),
-			job->resv_name);
-}
-
-/* What Slurm filters nodes by, besides the request. */
-static uint64_t _constraints(const details_t *details)
-{
-	return mix(mix_text(mix_text(FINGERPRINT_START, details->features),
-			    details->exc_nodes),
-		   details->pn_min_tmp_disk);
-}
-
-uint64_t snapshot_request_hash(const job_record_t *job)
-{
-	const details_t *details = job->details;
-	uint64_t print =
-		mix_text(mix_text(_constraints(details), details->req_nodes),
-			 details->prefer);
-
-	print = mix_text(mix_text(mix_text(print, job->tres_per_node),
-				  job->tres_per_job),
-			 job->tres_per_task);
-	print = mix(mix(mix(print, details->min_nodes), details->max_nodes),
-		    details->min_cpus);
-	print = mix(mix(mix(print, details->contiguous), details->core_spec),
-		    details->whole_node);
-	print = mix_text(
-		mix_text(mix(print, details->num_tasks), job->mem_per_tres),
-		job->cpus_per_tres);
-	return mix_text(mix(print, details->pn_min_memory), job->partition);
-}
-
 static bool _is_unrunnable(const job_record_t *job)
 {
 	return !job->priority && (job->state_reason == FAIL_BAD_CONSTRAINTS);
@@ -93,17 +41,16 @@ static bool _is_unrunnable(const job_record_t *job)
 uint64_t snapshot_fingerprint(job_record_t *job, const record_t *record)
 {
 	const details_t *details = job->details;
-	uint64_t print = mix(mix(shared.site->fingerprint, snapshot_state(job)),
+	uint64_t print = mix(mix(shared.site->fingerprint, job_state_of(job)),
 			     job->time_limit);
 
 	if (!IS_JOB_PENDING(job))
 		return mix(mix(mix(print, job->node_cnt), job->total_cpus),
 			   job->start_time);
-	print = mix_text(mix_text(mix(print, snapshot_peers(job)), job->name),
+	print = mix_text(mix_text(mix(print, job_peers_hash(job)), job->name),
 			 job->comment);
-	print = mix_text(
-		mix(mix(print, snapshot_request_hash(job)), details->nice),
-		job->licenses);
+	print = mix_text(mix(mix(print, job_request_hash(job)), details->nice),
+			 job->licenses);
 	print = mix(
 		mix(mix(print, record->stock_priority), allow_priority(job)),
 		job->deadline);
@@ -183,8 +130,9 @@ static void _read_reach(job_record_t *job, ht_facts_t *facts)
 {
 	site_copy_t *site = shared.site;
 	const details_t *details = job->details;
-	uint64_t key = mix(mix(_constraints(details), details->pn_min_cpus),
-			   details->pn_min_memory);
+	uint64_t key =
+		mix(mix(job_constraints_hash(details), details->pn_min_cpus),
+		    details->pn_min_memory);
 	bitstr_t *nodes;
 	bool *reach;
 
@@ -239,7 +187,7 @@ static void _read_pending(job_record_t *job, const record_t *record,
 		job->het_job_id || (details->nice != NICE_OFFSET);
 	facts->unrunnable = _is_unrunnable(job);
 	facts->fixed_priority = !allow_priority(job);
-	facts->constraints = _constraints(details);
+	facts->constraints = job_constraints_hash(details);
 	if (!facts->cannot_wait)
 		facts->cannot_wait = allow_waiting(job);
 	if (job->priority)
@@ -294,7 +242,7 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 	facts->restarted = job->restart_cnt;
 	facts->limit = _limit(job);
 	facts->priority = record->stock_priority;
-	facts->peers = snapshot_peers(job);
+	facts->peers = job_peers_hash(job);
 	facts->excluded = !partitions_are_covered(job);
 	facts->unsteered = allow_steering(job);
 	view->request = request_read(job);

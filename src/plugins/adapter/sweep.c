@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Finds the jobs that no hook tells of: those that were there first, those
- * submitted held, and those that have been updated, cancelled, or requeued
- * after their end.
- */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/sweep.h"
+
+#include "src/plugins/adapter/clock.h"
+#include "src/plugins/adapter/events.h"
+#include "src/plugins/adapter/locking.h"
 
 /* With more new ids than this, the job list is the shorter way. */
 #define MAX_ID_GAP 1000000
@@ -50,7 +49,7 @@ static bool _list_jobs(void)
 	if (!sweep.listing)
 		return true;
 	while ((job = list_next(sweep.listing))) {
-		record_read_id(job->job_id);
+		events_read_id(job->job_id);
 		if (lock_hold_is_over())
 			return false;
 	}
@@ -83,7 +82,7 @@ static bool _read_new_jobs(void)
 
 		/* Even one that was cancelled before it could be seen. */
 		if (job)
-			record_read(job);
+			events_read_job(job);
 		if (lock_hold_is_over())
 			return false;
 	}
@@ -94,7 +93,7 @@ static bool _read_new_jobs(void)
 static bool _read_named_jobs(void)
 {
 	while (shared.unread.count && !lock_hold_is_over())
-		record_read_id(shared.unread.ids[--shared.unread.count]);
+		events_read_id(shared.unread.ids[--shared.unread.count]);
 	return !shared.unread.count;
 }
 
@@ -119,7 +118,7 @@ static bool _read_known_jobs(bool everything)
 	while ((sweep.unswept =
 			HT_MIN(sweep.unswept, shared.record_ids.count)) &&
 	       !lock_hold_is_over())
-		record_read_id(shared.record_ids.ids[--sweep.unswept]);
+		events_read_id(shared.record_ids.ids[--sweep.unswept]);
 	if (!sweep.unswept && sweep.settles_doubt)
 		shared.priorities_in_doubt = sweep.settles_doubt = false;
 	return !sweep.unswept;
@@ -138,14 +137,14 @@ static bool _read_failed_jobs(void)
 			continue;
 		*id = failed->ids[--failed->count];
 		if (job)
-			record_read(job);
+			events_read_job(job);
 	}
 	return !sweep.unswept_failed;
 }
 
 bool sweep_continue(bool everything)
 {
-	record_read_ended();
+	events_read_ended();
 	return _list_jobs() && _read_new_jobs() && _read_named_jobs() &&
 	       _read_known_jobs(everything) && _read_failed_jobs();
 }

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * "scontrol top" moves a job to the head of its peers, and makes that last by
- * changing their nice values. Slurm works those out from the priorities that it
- * finds, which are hetero's, so the sum is done again with Slurm's own.
- */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/top.h"
+
+#include "src/plugins/adapter/priority.h"
+#include "src/plugins/adapter/records.h"
 
 typedef struct {
 	job_record_t *job;

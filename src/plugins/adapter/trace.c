@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The hooks may not write to the log, so the worker does it for them. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/trace.h"
 
 #include <stdarg.h>
+
+#include "src/plugins/adapter/locking.h"
 
 #define MAX_LINES 1000
 #define LINE_SIZE 256

@@ -2,6 +2,8 @@
 /* Calls of the stock plugin that can be taken back. */
 #include "src/plugins/adapter/trial.h"
 
+#include "src/plugins/adapter/request.h"
+
 void trials_begin(trials_t *trials, const job_test_t *test,
 		  const ht_preference_t *preference, bool dearer)
 {

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Switches a job to another of its variants. The change goes through Slurm's
- * own update path under the owner's uid, so it meets every check that the
- * owner's "scontrol update" would: access, limits, and job_submit's modify
- * hook.
- */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/variants.h"
 
 #include <errno.h>
 
 #include "src/common/slurm_protocol_defs.h"
+#include "src/plugins/adapter/events.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/records.h"
+#include "src/plugins/adapter/waits.h"
 
 /* A request with only the fields that a variant may set. */
 static job_desc_msg_t *_request(const job_record_t *job)
@@ -126,7 +124,7 @@ bool variants_switch(ht_engine_t *engine, double now)
 					   !_switch(job, &change->better[i]);
 			     i++)
 				continue;
-			record_read(job);
+			events_read_job(job);
 		} while ((next < count) && !lock_hold_is_over());
 		lock_hold_end();
 	}

@@ -1,7 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The jobs that pass over a free node for a busy one, and whether they still
- * may. */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/waits.h"
+
+#include "src/plugins/adapter/allow_list.h"
+#include "src/plugins/adapter/locking.h"
+#include "src/plugins/adapter/nodes.h"
+#include "src/plugins/adapter/partitions.h"
+#include "src/plugins/adapter/pins.h"
+#include "src/plugins/adapter/records.h"
+#include "src/plugins/adapter/trace.h"
+#include "src/plugins/adapter/wakeup.h"
 
 typedef struct {
 	uint32_t id;
@@ -91,21 +98,11 @@ bool wait_advise(job_record_t *job, record_t *record, const ht_advice_t *advice)
 	return false;
 }
 
-wait_t *wait_in_force(const job_record_t *job, const record_t *record)
-{
-	wait_t *wait = record ? record->wait : NULL;
-
-	if (!wait || wait->obstacle || (clock_now() > shared.advice_expires) ||
-	    (job->array_recs && (job->array_recs->task_cnt > wait->tasks)))
-		return NULL;
-	return wait;
-}
-
 void wait_void(const job_record_t *job, wait_t *wait, ht_reason_t obstacle)
 {
 	wait->obstacle = obstacle;
 	trace(job, "may not wait: %s", ht_reason_name(obstacle));
-	worker_wake(WAKE_NOW);
+	wakeup_send(WAKE_NOW);
 }
 
 bool waits_review(ht_engine_t *engine)

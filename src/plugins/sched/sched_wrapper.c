@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Stands in for sched/backfill, starts it, and runs hetero's thread beside it.
  */
-#include "src/plugins/adapter/adapter.h"
+#include "src/plugins/adapter/shared.h"
 
 #include <dlfcn.h>
 
+#include "src/plugins/adapter/wakeup.h"
+#include "src/plugins/adapter/worker.h"
 #include "src/plugins/stock.h"
 
 EXPORTED const char plugin_name[] =
@@ -45,6 +47,6 @@ void fini(void)
 
 int sched_p_reconfig(void)
 {
-	worker_wake(WAKE_SITE);
+	wakeup_send(WAKE_SITE);
 	return stock_reconfig ? stock_reconfig() : SLURM_SUCCESS;
 }

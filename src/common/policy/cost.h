@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What running a job on a class or node costs, in time and in energy. */
+#pragma once
+
+#include "src/common/policy/records.h"
+
+void cost_estimate(ht_engine_t *engine, job_t *job);
+ht_subject_t cost_subject(const job_t *job);
+ht_class_set_t cost_usable_classes(const ht_engine_t *engine, const job_t *job);
+void cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed);
+double cost_run_time(const job_t *job, int class);
+double cost_least_time(const ht_engine_t *engine, const job_t *job);
+double cost_time_left(const ht_engine_t *engine, const job_t *job, double now);
+double cost_transfer(const ht_engine_t *engine, const job_t *job, int node);
+double cost_cluster_speed(const ht_engine_t *engine);
+/* How many such jobs the class runs at once. */
+double cost_class_capacity(const ht_engine_t *engine, const job_t *job,
+			   int class);
+double cost_of(const ht_engine_t *engine, const job_t *job, int class,
+	       double delay);
