@@ -91,25 +91,25 @@ static ht_class_key_t _cpu_lane(const ht_cluster_t *cluster, int node)
 }
 
 /* A user's vote displaces that user's own before anyone else's. */
-static void _cast(ht_ballot_t *ballot, ht_vote_t vote)
+static void _cast(ht_node_votes_t *node_votes, ht_vote_t vote)
 {
 	int kept = 0, own = 0;
 
-	for (int i = 0; i < ballot->vote_count; i++)
-		own += ballot->votes[i].uid == vote.uid;
-	for (int i = 0; i < ballot->vote_count; i++) {
-		ht_vote_t old = ballot->votes[i];
+	for (int i = 0; i < node_votes->vote_count; i++)
+		own += node_votes->votes[i].uid == vote.uid;
+	for (int i = 0; i < node_votes->vote_count; i++) {
+		ht_vote_t old = node_votes->votes[i];
 
 		if ((old.uid == vote.uid) && (own >= VOTES_PER_USER))
 			own--;
 		else if (++old.age < MAX_VOTE_AGE)
-			ballot->votes[kept++] = old;
+			node_votes->votes[kept++] = old;
 	}
 	if (kept == HT_MAX_VOTES)
-		memmove(ballot->votes, ballot->votes + 1,
+		memmove(node_votes->votes, node_votes->votes + 1,
 			--kept * sizeof(vote));
-	ballot->votes[kept] = vote;
-	ballot->vote_count = kept + 1;
+	node_votes->votes[kept] = vote;
+	node_votes->vote_count = kept + 1;
 }
 
 void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
@@ -119,7 +119,7 @@ void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
 	double own = ht_sample_work(sample, sample->hint != HT_NO_HINT);
 	ht_class_key_t class_key = _cpu_lane(cluster, node);
 	peers_t peers = { 0 };
-	ht_ballot_t *ballot;
+	ht_node_votes_t *node_votes;
 	double reference;
 	int near = 0;
 
@@ -136,11 +136,11 @@ void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,
 	if ((near < LEAST_PEER_SAMPLES) || (3 * near < 2 * peers.work.count))
 		return;
 
-	ballot = ht_history_touch_ballot(history, cluster->nodes[node].name);
-	if (!ht_class_key_equal(ballot->class_key, class_key))
-		*ballot = (ht_ballot_t){ .class_key = class_key };
-	_cast(ballot, (ht_vote_t){ .uid = user->uid,
-				   .ratio = ht_log_pack(reference - own) });
+	node_votes = ht_history_touch_node(history, cluster->nodes[node].name);
+	if (!ht_class_key_equal(node_votes->class_key, class_key))
+		*node_votes = (ht_node_votes_t){ .class_key = class_key };
+	_cast(node_votes, (ht_vote_t){ .uid = user->uid,
+				       .ratio = ht_log_pack(reference - own) });
 	user->has_voted = true;
 }
 
@@ -156,22 +156,24 @@ static double _modest_median(ht_series_t series)
 }
 
 /* One value for each user, however many votes that user has. */
-static ht_series_t _opinions(const ht_ballot_t *ballot)
+static ht_series_t _opinions(const ht_node_votes_t *node_votes)
 {
 	ht_series_t opinions = { 0 };
 	bool counted[HT_MAX_VOTES] = { 0 };
 
-	for (int i = 0; i < ballot->vote_count; i++) {
+	for (int i = 0; i < node_votes->vote_count; i++) {
 		ht_series_t own = { 0 };
 
 		if (counted[i])
 			continue;
-		for (int j = i; j < ballot->vote_count; j++) {
-			if (ballot->votes[j].uid != ballot->votes[i].uid)
+		for (int j = i; j < node_votes->vote_count; j++) {
+			if (node_votes->votes[j].uid !=
+			    node_votes->votes[i].uid)
 				continue;
 			counted[j] = true;
-			ht_series_add(&own,
-				      ht_log_unpack(ballot->votes[j].ratio));
+			ht_series_add(
+				&own,
+				ht_log_unpack(node_votes->votes[j].ratio));
 		}
 		ht_series_add(&opinions, _modest_median(own));
 	}
@@ -210,22 +212,22 @@ size_t ht_history_drift(const ht_history_t *history,
 	if (!history || !most)
 		return 0;
 	quorum = _quorum(history);
-	HT_MAP_EACH(&history->ballots, entry) {
-		const ht_ballot_t *ballot = ht_map_value(entry);
+	HT_MAP_EACH(&history->node_votes, entry) {
+		const ht_node_votes_t *node_votes = ht_map_value(entry);
 		int node = ht_cluster_find_node(cluster, ht_map_key(entry));
 		ht_series_t opinions;
 		double ratio;
 
-		if ((node < 0) || (ballot->vote_count < LEAST_VOTES) ||
-		    !ht_class_key_equal(ballot->class_key,
+		if ((node < 0) || (node_votes->vote_count < LEAST_VOTES) ||
+		    !ht_class_key_equal(node_votes->class_key,
 					_cpu_lane(cluster, node)))
 			continue;
-		opinions = _opinions(ballot);
+		opinions = _opinions(node_votes);
 		ratio = _modest_median(opinions);
 		if ((opinions.count >= quorum) && (fabs(ratio) > DRIFTED))
 			HT_PUSH(found, count,
 				(ht_drift_t){ node, exp(ratio),
-					      ballot->vote_count });
+					      node_votes->vote_count });
 	}
 	if (!found)
 		return 0;

@@ -33,7 +33,7 @@ static void _forget_oldest(ht_profile_t *profile, int count)
 
 /*
  * Gives 1 or -1 if the sample lies far above or below the first "older" ones.
- * Only its own lane counts, or a speed-up would pass for a change.
+ * Only its own class counts, or a speed-up would pass for a change.
  */
 static int _strangeness(const ht_profile_t *profile, int older,
 			const ht_sample_t *sample)

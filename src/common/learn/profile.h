@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
 	ht_class_key_t class_key;
-	ht_log_t loss; /* the lane's factor over the kind's speed there */
+	ht_log_t loss; /* the class's factor over the kind's speed there */
 } ht_speedup_t;
 
 typedef struct {
@@ -44,7 +44,7 @@ static inline bool ht_class_key_equal(ht_class_key_t a, ht_class_key_t b)
 	return (a.name == b.name) && (a.factor == b.factor);
 }
 
-/* The logarithm of work by the lane's factor, or of that over the hint. */
+/* The logarithm of work by the class's factor, or of that over the hint. */
 static inline double ht_sample_work(const ht_sample_t *sample, bool over_hint)
 {
 	return ht_log_unpack(sample->seconds) +
@@ -58,5 +58,5 @@ void ht_profile_summarise(ht_profile_t *profile);
 
 /* Revises the speed-ups where the samples allow a comparison. */
 void ht_speedups_fit(ht_profile_t *profile);
-/* The logarithm of the lane's factor over the kind's speed there. */
+/* The logarithm of the class's factor over the kind's speed there. */
 double ht_speedups_loss(const ht_profile_t *profile, ht_class_key_t class_key);

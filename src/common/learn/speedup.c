@@ -12,7 +12,7 @@
 #include "src/common/learn/profile.h"
 
 #define LEAST_SAMPLES 3
-/* The most deviation within a lane for run times to count as steady. */
+/* The most deviation within a class for run times to count as steady. */
 #define STEADY 0.1
 #define STEADY_OVER_HINT 0.25
 /* The deviation of the launch overhead, in seconds. */

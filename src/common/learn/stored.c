@@ -121,17 +121,18 @@ static json_object *_user_to_json(const ht_user_t *user)
 	return json;
 }
 
-static json_object *_ballot_to_json(const char *node, const ht_ballot_t *ballot)
+static json_object *_node_to_json(const char *node,
+				  const ht_node_votes_t *node_votes)
 {
 	json_object *json = json_object_new_object();
 	stored_rows_t rows = { 0 };
 
 	ht_json_set_text(json, "node", node);
-	ADD_ROW(rows, ballot->class_key.name, ballot->class_key.factor);
+	ADD_ROW(rows, node_votes->class_key.name, node_votes->class_key.factor);
 	_put_rows(json, "class", &rows, CLASS_COLUMNS);
-	for (int i = 0; i < ballot->vote_count; i++)
-		ADD_ROW(rows, ballot->votes[i].uid, ballot->votes[i].ratio,
-			ballot->votes[i].age);
+	for (int i = 0; i < node_votes->vote_count; i++)
+		ADD_ROW(rows, node_votes->votes[i].uid,
+			node_votes->votes[i].ratio, node_votes->votes[i].age);
 	_put_rows(json, "votes", &rows, VOTE_COLUMNS);
 	return json;
 }
@@ -147,10 +148,10 @@ json_object *ht_history_to_json(const ht_history_t *history)
 	HT_MAP_EACH(&history->users, entry)
 		json_object_array_add(users,
 				      _user_to_json(ht_map_value(entry)));
-	HT_MAP_EACH(&history->ballots, entry)
-		json_object_array_add(nodes,
-				      _ballot_to_json(ht_map_key(entry),
-						      ht_map_value(entry)));
+	HT_MAP_EACH(&history->node_votes, entry)
+		json_object_array_add(
+			nodes,
+			_node_to_json(ht_map_key(entry), ht_map_value(entry)));
 	return json;
 }
 
@@ -296,26 +297,27 @@ static int _load_user(ht_history_t *history, const json_object *json,
 	return 0;
 }
 
-static int _load_ballot(ht_history_t *history, const json_object *json,
-			ht_error_t *error)
+static int _load_node(ht_history_t *history, const json_object *json,
+		      ht_error_t *error)
 {
 	const char *node = ht_json_get_text(json, "node");
-	ht_ballot_t *ballot;
+	ht_node_votes_t *node_votes;
 	stored_rows_t rows = { 0 };
 
 	if (!node || (strlen(node) > MAX_NODE_NAME))
 		return HT_FAIL(error, "\"node\" is missing or too long");
 	if (_get_rows(json, "class", &rows, CLASS_COLUMNS, 1, error))
 		return -1;
-	ballot = ht_history_touch_ballot(history, node);
-	ballot->class_key = _class_key_of(rows.cells[0]);
+	node_votes = ht_history_touch_node(history, node);
+	node_votes->class_key = _class_key_of(rows.cells[0]);
 	if (_get_rows(json, "votes", &rows, VOTE_COLUMNS, HT_MAX_VOTES, error))
 		return -1;
-	ballot->vote_count = rows.count;
+	node_votes->vote_count = rows.count;
 	for (int i = 0; i < rows.count; i++)
-		ballot->votes[i] = (ht_vote_t){ (uint32_t) rows.cells[i][0],
-						(ht_log_t) rows.cells[i][1],
-						(uint16_t) rows.cells[i][2] };
+		node_votes->votes[i] =
+			(ht_vote_t){ (uint32_t) rows.cells[i][0],
+				     (ht_log_t) rows.cells[i][1],
+				     (uint16_t) rows.cells[i][2] };
 	return 0;
 }
 
@@ -340,7 +342,7 @@ ht_history_t *ht_history_from_json(const json_object *json, ht_error_t *error)
 	ht_history_t *history = ht_history_create();
 
 	if (!_load_list(history, json, "users", _load_user, error) &&
-	    !_load_list(history, json, "nodes", _load_ballot, error))
+	    !_load_list(history, json, "nodes", _load_node, error))
 		return history;
 	ht_history_destroy(history);
 	return NULL;

@@ -25,7 +25,7 @@ void ht_history_destroy(ht_history_t *history)
 	if (!history)
 		return;
 	ht_map_clear(&history->users, _free_user);
-	ht_map_clear(&history->ballots, free);
+	ht_map_clear(&history->node_votes, free);
 	free(history);
 }
 
@@ -91,11 +91,11 @@ static void _drop_oldest(ht_map_t *map)
 }
 
 /*
- * Whose kind makes room for a new one of this user's; NULL if there is room.
- * Others pay only what they hold above an equal share of a full table, and
- * only until this user has such a share too.
+ * The user who loses a kind when this one gains one; NULL if the table has
+ * space. Others lose only what they hold above an equal part of a full table,
+ * and only until this user has such a part too.
  */
-static ht_user_t *_payer(const ht_history_t *history, ht_user_t *user)
+static ht_user_t *_evicted_user(const ht_history_t *history, ht_user_t *user)
 {
 	size_t own = ht_map_count(&user->kinds);
 	ht_user_t *largest = user;
@@ -122,10 +122,10 @@ ht_profile_t *ht_history_touch_kind(ht_history_t *history, ht_user_t *user,
 		ht_map_remove(&user->kinds, HT_TEXT_KEY(key->text));
 
 	if (!profile) {
-		ht_user_t *payer = _payer(history, user);
+		ht_user_t *evicted = _evicted_user(history, user);
 
-		if (payer)
-			_drop_oldest(&payer->kinds);
+		if (evicted)
+			_drop_oldest(&evicted->kinds);
 		else
 			history->kind_count++;
 		profile = ht_alloc(1, sizeof(*profile));
@@ -134,15 +134,15 @@ ht_profile_t *ht_history_touch_kind(ht_history_t *history, ht_user_t *user,
 	return profile;
 }
 
-ht_ballot_t *ht_history_touch_ballot(ht_history_t *history, const char *node)
+ht_node_votes_t *ht_history_touch_node(ht_history_t *history, const char *node)
 {
-	ht_ballot_t *ballot =
-		ht_map_remove(&history->ballots, HT_TEXT_KEY(node));
+	ht_node_votes_t *node_votes =
+		ht_map_remove(&history->node_votes, HT_TEXT_KEY(node));
 
-	if (ht_map_count(&history->ballots) == HT_HISTORY_MAX_NODES)
-		_drop_oldest(&history->ballots);
-	if (!ballot)
-		ballot = ht_alloc(1, sizeof(*ballot));
-	ht_map_put(&history->ballots, HT_TEXT_KEY(node), ballot);
-	return ballot;
+	if (ht_map_count(&history->node_votes) == HT_HISTORY_MAX_NODES)
+		_drop_oldest(&history->node_votes);
+	if (!node_votes)
+		node_votes = ht_alloc(1, sizeof(*node_votes));
+	ht_map_put(&history->node_votes, HT_TEXT_KEY(node), node_votes);
+	return node_votes;
 }

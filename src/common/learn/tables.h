@@ -39,11 +39,11 @@ typedef struct {
 	ht_class_key_t class_key; /* of its CPUs, when the votes were cast */
 	ht_vote_t votes[HT_MAX_VOTES]; /* oldest first */
 	int vote_count;
-} ht_ballot_t;
+} ht_node_votes_t;
 
 struct ht_history {
 	ht_map_t users; /* by uid, least recently active first */
-	ht_map_t ballots; /* by node name, least recently voted on first */
+	ht_map_t node_votes; /* by node name, least recently voted on first */
 	size_t kind_count;
 };
 
@@ -66,7 +66,7 @@ void ht_user_size_kind(ht_user_t *user, const ht_subject_t *subject);
 ht_user_t *ht_history_touch_user(ht_history_t *history, uint32_t uid);
 ht_profile_t *ht_history_touch_kind(ht_history_t *history, ht_user_t *user,
 				    const ht_kind_key_t *key);
-ht_ballot_t *ht_history_touch_ballot(ht_history_t *history, const char *node);
+ht_node_votes_t *ht_history_touch_node(ht_history_t *history, const char *node);
 
 /* Derives the summaries and "hints_wrong" from the windows. */
 void ht_user_summarise(ht_user_t *user);

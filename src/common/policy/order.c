@@ -14,13 +14,13 @@
 /* hetero_queue=work: how much of its own run time a workflow waits out. */
 #define WORK_DELAY 0.5
 
-/* Jobs may trade places only if all of this is equal. */
+/* Jobs may swap positions only if all of this is equal. */
 typedef struct {
 	uint32_t peers;
 	uint32_t workflow;
 	uint32_t level;
 	uint32_t stretch;
-	/* Set only for a trade past other users' jobs. */
+	/* Set only for a swap past other users' jobs. */
 	uint64_t constraints;
 	const ht_request_t *request;
 } swap_group_t;
@@ -127,7 +127,7 @@ static void _swap_across_users(ordering_t *ordering, swap_t *swaps)
 }
 
 /*
- * Past another user's job, only jobs of the same request trade: a wider one
+ * Past another user's job, only jobs of the same request swap: a wider one
  * that does not fit would block that user, and an array is many jobs in one
  * place. Within a stretch any may.
  */
@@ -175,7 +175,7 @@ static void _permute(ordering_t *ordering)
 		_swap_across_users(ordering, swaps);
 	_find_stretches(ordering);
 	if (settings->order != HT_ORDER_STOCK) {
-		/* With one stretch, the second trade does it all. */
+		/* With one stretch, the swap within stretches does it all. */
 		if (ordering->count && ordering->stretches[ordering->count - 1])
 			_swap_in_workflows(ordering, swaps, false);
 		_swap_in_workflows(ordering, swaps, true);

@@ -20,7 +20,7 @@ static int _in_queue_order(const void *left, const void *right)
 		       : ready_compare_positions(&a->position, &b->position);
 }
 
-/* Slurm's whole queue, with the jobs' turns if "priorities" is NULL. */
+/* Slurm's whole queue, in stock order if "priorities" is NULL. */
 static queue_entry_t *_list_entries(job_t *const *jobs,
 				    const uint32_t *priorities, size_t count,
 				    size_t *entry_count)

@@ -57,9 +57,10 @@ void ready_leave(ht_engine_t *engine, job_t *job, bool started)
 
 	if (swapped_with && swapped_by) {
 		/*
-		 * A start uses up the turn that the job sat in. Otherwise a job
-		 * of low rank could pass its whole workflow through the queue's
-		 * head.
+		 * A job that starts uses up the position that it held, and
+		 * leaves its own to the job that it swapped with. Otherwise a
+		 * job of low rank could pass its whole workflow through the
+		 * queue's head.
 		 */
 		if (started)
 			ready_set_position(engine, swapped_with, job->position);

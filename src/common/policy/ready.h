@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The jobs whose dependencies are met, in the order of their turns. */
+/* The jobs whose dependencies are met, in stock order. */
 #pragma once
 
 #include "src/common/policy/records.h"

@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The engine's records, shared by the files of this folder and no others. */
+/* The engine's records. Only the files of this folder see them.
+ *
+ * A job_t lives from the first view of a job until the view of its end. While
+ * it is pending, its open dependencies are links to other job_t. Once none is
+ * left it is in "ready", which is kept in stock order. Each plan copies the
+ * head of that into "window", swaps each workflow's jobs there by rank, and
+ * walks the window to give each job its advice. A running job is in the "loads"
+ * of its nodes instead. */
 #pragma once
 
 #include "src/common/base/id_map.h"
@@ -130,7 +137,8 @@ struct job {
 	float shared_rank;
 	float shared_path;
 
-	/* Order: it brings "turn" to the queue, and sits in its lender's. */
+	/* Its position in stock order, the job whose position it now holds, and
+	 * the job that holds its own. */
 	queue_position_t position;
 	ht_queue_place_t *places;
 	job_t *swapped_with;
@@ -216,7 +224,8 @@ struct ht_engine {
 	node_load_t *loads;
 	ht_node_order_t node_order;
 	double usage_since;
-	/* For notes: seconds until each class has room, as of "foreseen_at". */
+	/* For notes: seconds until each class has a free CPU, as of
+	 * "foreseen_at". */
 	double class_waits[HT_MAX_CLASSES];
 	double foreseen_at;
 };

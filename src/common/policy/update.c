@@ -125,7 +125,8 @@ static void _inherit(const ht_engine_t *engine, job_t *job)
 		HT_PUSH(job->inputs, job->input_count, array->inputs[i]);
 }
 
-/* Slurm has given the job a new priority. A turn that was used up stays so. */
+/* Slurm has given the job a new priority. If it gave up its position to a job
+ * that has started, it stays that far back. */
 static void _follow_priority(ht_engine_t *engine, job_t *job,
 			     const ht_facts_t *old)
 {

@@ -9,7 +9,7 @@ typedef struct {
 	double wanted; /* CPUs, by ready jobs */
 } usage_t;
 
-/* All zero is a census that has yet to be taken. */
+/* All zero until the first question, which counts it. */
 typedef struct {
 	bool taken;
 	ht_map_t users; /* uid to usage_t */
@@ -23,7 +23,6 @@ typedef struct {
 	double others;
 } class_usage_t;
 
-/* The first question takes the census. */
 class_usage_t user_usage_of(user_usage_t *usage, const ht_engine_t *engine,
 			    const job_t *job, int class);
 void user_usage_free(user_usage_t *usage);

@@ -222,7 +222,7 @@ static void _book(pass_t *pass, const job_t *job, const candidate_t *candidate)
 		(waiter_booking_t){ job->facts.uid, *candidate });
 }
 
-/* Books all the tasks, or none. Gives the first one's spot. */
+/* Books all the tasks, or none. Gives the first one's place. */
 static candidate_t _book_sooner(pass_t *pass, const job_t *job, uint32_t tasks,
 				const candidate_t *free)
 {

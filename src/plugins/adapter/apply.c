@@ -146,7 +146,8 @@ static void _prepare_unwritten(ht_engine_t *engine, double now,
 
 /*
  * Priorities are swapped, so half of a new order would give a user two early
- * places for one. It is written in one slice, and only if all of it holds.
+ * places for one. It is written in one hold of the locks, and only if all of it
+ * holds.
  */
 static bool _apply_order(const change_t *changes, size_t count)
 {

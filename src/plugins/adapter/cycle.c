@@ -24,10 +24,11 @@
 #define SITE_CHECK_SECONDS 1.0
 /* Estimates of running jobs age, so a wait is reconsidered this often. */
 #define REPLAN_SECONDS 1.0
-/* Between two slices of a long read, for Slurm's threads to get the locks. */
+/* Between two holds of the locks in a long read, for Slurm's threads to get the
+ * locks. */
 #define READ_PAUSE_SECONDS 0.001
 
-/* What one slice brought out of Slurm. */
+/* What was read from Slurm in one hold of its locks. */
 typedef struct {
 	event_t *events;
 	handoff_t need;
@@ -236,7 +237,8 @@ static void _plan(const news_t *news, double *look_again)
 		     persistence_save(cycle.engine, shared.site, now, false)));
 }
 
-/* A plan costs many slices, so a long read does not get one after each. */
+/* A plan costs as much as many holds of the locks, so a long read does not get
+ * one after each hold. */
 static bool _only_read_on(int reasons)
 {
 	event_t *events;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One turn of the worker: read under the locks, plan without them, then apply.
+/* One cycle of the worker: read under the locks, plan without them, then apply.
  */
 #pragma once
 

@@ -78,7 +78,8 @@ void pin_remove(job_record_t *job, record_t *record)
 	if (record->state != RECORD_PINNED)
 		return;
 	record_enter(record, RECORD_WAITING);
-	/* With the text there too, the user has since asked for nodes. */
+	/* If req_nodes is set, the bitmap comes from the user's --nodelist:
+	 * keep it. */
 	if (!job || !job->details || job->details->req_nodes)
 		return;
 	FREE_NULL_BITMAP(job->details->req_node_bitmap);

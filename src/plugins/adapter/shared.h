@@ -4,7 +4,7 @@
  * becomes Slurm's priorities, comments and node choices.
  *
  * Hooks run on Slurm's threads under its job write lock, and the worker takes
- * that same lock in short slices. So that lock alone guards "shared". The
+ * that same lock in short holds. So that lock alone guards "shared". The
  * engine belongs to the worker, which runs it with no lock held.
  */
 #pragma once

@@ -112,7 +112,8 @@ bool waits_review(ht_engine_t *engine)
 	size_t count = 0;
 
 	lock_hold_begin();
-	/* With more waiters than a slice can check, they take turns. */
+	/* With more waiters than one hold of the locks can check, each call
+	 * goes on from the last. */
 	for (size_t left = shared.waiters.count; left && !lock_hold_is_over();
 	     left--) {
 		record_t *record = record_find(
