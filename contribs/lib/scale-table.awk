@@ -1,5 +1,6 @@
 # Turns the figures of contribs/bench/scale into tables, and checks the targets.
-# A figure is the mean of the rounds, but the longest lock is the worst of them.
+# A figure is the mean of the rounds, but the longest lock and a query's time
+# are the worst of them.
 
 BEGIN { FS = "\t" }
 
@@ -65,14 +66,31 @@ function churn_table() {
 		100 * mean("hetero", "idle"), 100 * mean("stock", "idle")
 }
 
+function query_table(    queues, commands, i, j, slowest) {
+	print "\n| Queue | why, s | queue, s | submit, s |\n|---|--:|--:|--:|"
+	split("chains fans array", queues, " ")
+	split("why queue submit", commands, " ")
+	for (i = 1; i in queues; i++) {
+		printf "| %s |", queues[i]
+		for (j = 1; j in commands; j++) {
+			slowest = most[shape, queues[i], commands[j]]
+			check(slowest && slowest <= 2, commands[j] " on " queues[i])
+			printf " %.2f |", slowest
+		}
+		print ""
+	}
+}
+
 END {
 	if (!NR)
 		exit 1
 	for (i = 1; i <= shape_count; i++)
-		if ((shape = shapes[i]) != "churn")
+		if ((shape = shapes[i]) != "churn" && shape != "queries")
 			queue_row()
 	if ((shape = "churn") in seen)
 		churn_table()
+	if ((shape = "queries") in seen)
+		query_table()
 	print missed ? missed : "\nEvery target is met."
 	exit missed != ""
 }
