@@ -37,22 +37,22 @@ libshetero_a_SOURCES += \
 	%D%/model/job_spec.h \
 	%D%/planner/best.c %D%/planner/dag.c %D%/planner/dag.h \
 	%D%/planner/evolve.c %D%/planner/generate.c %D%/planner/generate.h \
-	%D%/planner/host_index.c %D%/planner/host_index.h %D%/planner/lister.c \
-	%D%/planner/lister.h %D%/planner/machine.c %D%/planner/machine.h \
-	%D%/planner/measures.c %D%/planner/measures.h %D%/planner/methods.c \
-	%D%/planner/methods.h %D%/planner/model.c %D%/planner/model.h \
-	%D%/planner/node_groups.c %D%/planner/node_groups.h %D%/planner/plan.c \
-	%D%/planner/plan.h %D%/planner/planner.h %D%/planner/ranks.c \
-	%D%/planner/ranks.h %D%/planner/refine.c %D%/planner/seeds.c \
-	%D%/planner/seeds.h %D%/planner/validate.c \
-	%D%/planner/energy/deadline.c %D%/planner/energy/deadline.h \
-	%D%/planner/energy/energy.c %D%/planner/energy/energy.h \
-	%D%/planner/energy/levels.c %D%/planner/energy/levels.h \
-	%D%/planner/energy/objective.c %D%/planner/energy/objective.h \
-	%D%/planner/energy/pacing.c %D%/planner/energy/pacing.h \
-	%D%/planner/energy/replay.c %D%/planner/energy/replay.h \
-	%D%/planner/energy/runs.c %D%/planner/energy/search.c \
-	%D%/planner/energy/search.h \
+	%D%/planner/host_index.c %D%/planner/host_index.h \
+	%D%/planner/list_scheduler.c %D%/planner/list_scheduler.h \
+	%D%/planner/machine.c %D%/planner/machine.h %D%/planner/measures.c \
+	%D%/planner/measures.h %D%/planner/methods.c %D%/planner/methods.h \
+	%D%/planner/model.c %D%/planner/model.h %D%/planner/node_groups.c \
+	%D%/planner/node_groups.h %D%/planner/plan.c %D%/planner/plan.h \
+	%D%/planner/planner.h %D%/planner/ranks.c %D%/planner/ranks.h \
+	%D%/planner/seeds.c %D%/planner/seeds.h %D%/planner/validate.c \
+	%D%/planner/energy/anneal.c %D%/planner/energy/deadline.c \
+	%D%/planner/energy/deadline.h %D%/planner/energy/energy.c \
+	%D%/planner/energy/energy.h %D%/planner/energy/levels.c \
+	%D%/planner/energy/levels.h %D%/planner/energy/objective.c \
+	%D%/planner/energy/objective.h %D%/planner/energy/replay.c \
+	%D%/planner/energy/replay.h %D%/planner/energy/runs.c \
+	%D%/planner/energy/scaling.c %D%/planner/energy/scaling.h \
+	%D%/planner/energy/search.c %D%/planner/energy/search.h \
 	%D%/query/critical_path.c %D%/query/critical_path.h \
 	%D%/query/dependencies.c %D%/query/dependencies.h \
 	%D%/query/estimates.c %D%/query/estimates.h %D%/query/reasons.c \

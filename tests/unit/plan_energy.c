@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "src/shetero/planner/energy/pacing.h"
+#include "src/shetero/planner/energy/scaling.h"
 
 #define STEP_COUNT 7
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/common/base/random.h"
-#include "src/shetero/planner/lister.h"
+#include "src/shetero/planner/list_scheduler.h"
 #include "src/shetero/planner/methods.h"
 #include "src/shetero/planner/ranks.h"
 

@@ -11,7 +11,7 @@
 #include "src/common/base/clock.h"
 #include "src/common/base/heap.h"
 #include "src/shetero/planner/energy/search.h"
-#include "src/shetero/planner/lister.h"
+#include "src/shetero/planner/list_scheduler.h"
 #include "src/shetero/planner/ranks.h"
 
 #define RELAX_ROUNDS 40

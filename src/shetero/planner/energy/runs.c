@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "src/common/base/random.h"
-#include "src/shetero/planner/energy/pacing.h"
+#include "src/shetero/planner/energy/scaling.h"
 
 #define MOST_RUNS 16000
 #define LEAST_RUNS 96

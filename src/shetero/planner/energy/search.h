@@ -2,7 +2,7 @@
 /* The search for less energy: its limits, and its best plan so far. */
 #pragma once
 
-#include "src/shetero/planner/energy/pacing.h"
+#include "src/shetero/planner/energy/scaling.h"
 
 typedef struct {
 	const ht_goal_t *goal;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "src/shetero/planner/lister.h"
+#include "src/shetero/planner/list_scheduler.h"
 
 #include <math.h>
 #include <stdlib.h>

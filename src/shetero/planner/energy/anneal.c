@@ -8,7 +8,7 @@
 
 #include "src/common/base/random.h"
 #include "src/shetero/planner/energy/objective.h"
-#include "src/shetero/planner/lister.h"
+#include "src/shetero/planner/list_scheduler.h"
 
 /* Effort counts passes over the plan, such as a batch of random runs. */
 #define EFFORT 2e8 /* times the tasks, edges and nodes */

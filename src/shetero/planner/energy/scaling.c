@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "src/shetero/planner/energy/pacing.h"
+#include "src/shetero/planner/energy/scaling.h"
 
 #include <stdlib.h>
 
