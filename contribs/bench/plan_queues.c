@@ -13,17 +13,17 @@ static void _report(ht_plan_t *plan, ht_method_t method)
 	const ht_dag_t *dag = plan->dag;
 	double seconds = bench_plan(plan, method, INFINITY);
 	ht_measures_t whole = ht_plan_measure(plan, ht_plan_tasks(plan));
-	double graphs = (double) dag->graph_count, wait = 0, hosts = 0;
+	double workflows = (double) dag->workflow_count, wait = 0, hosts = 0;
 
-	for (size_t i = 0; i < dag->graph_count; i++) {
-		ht_measures_t own = ht_plan_measure(plan, dag->graphs[i]);
+	for (size_t i = 0; i < dag->workflow_count; i++) {
+		ht_measures_t own = ht_plan_measure(plan, dag->workflows[i]);
 
-		wait += own.start / graphs;
-		hosts += own.hosts_used / graphs;
+		wait += own.start / workflows;
+		hosts += own.hosts_used / workflows;
 		ht_measures_free(&own);
 	}
 	printf("%6zu  %-6s %9.0f %10.0f %7.1f%% %12.1f %10.2f %7.2f\n",
-	       dag->graph_count, ht_method_names[method], whole.end, wait,
+	       dag->workflow_count, ht_method_names[method], whole.end, wait,
 	       100 * whole.quality, hosts,
 	       (double) whole.distance / dag->graph.edge_count, seconds);
 	fflush(stdout);

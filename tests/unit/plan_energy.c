@@ -40,8 +40,8 @@ static void _one_task(fixture_t *fixture, double slow_watts)
 	ht_generate_machine(&fixture->machine, (double[]){ 1, 0.5 }, 2, 1);
 	fixture->machine.groups[0].watts = 200;
 	fixture->machine.groups[1].watts = slow_watts;
-	ht_dag_add_task(&fixture->dag, (ht_way_t){ .work = 100 });
-	ht_dag_end_graph(&fixture->dag);
+	ht_dag_add_task(&fixture->dag, (ht_task_variant_t){ .work = 100 });
+	ht_dag_end_workflow(&fixture->dag);
 	fixture_finish(fixture, true);
 }
 
@@ -197,11 +197,12 @@ TEST(catching_up_saves_energy_at_the_same_risk)
 	ht_generate_machine(&fixture.machine, (double[]){ 1 }, 1, 1);
 	fixture.machine.groups[0].watts = 200;
 	for (uint32_t task = 0; task < 6; task++) {
-		ht_dag_add_task(&fixture.dag, (ht_way_t){ .work = 100 });
+		ht_dag_add_task(&fixture.dag,
+				(ht_task_variant_t){ .work = 100 });
 		if (task)
 			ht_dag_add_parent(&fixture.dag, task - 1, 0);
 	}
-	ht_dag_end_graph(&fixture.dag);
+	ht_dag_end_workflow(&fixture.dag);
 	fixture_finish(&fixture, true);
 	goal.overhead = 0;
 	goal.risk = 0.02;

@@ -80,7 +80,7 @@ static inline void fixture_add_demands(ht_machine_t *machine,
 
 			if (demand && i && !ht_random_below(random, 3))
 				continue;
-			fit->pace = ht_random_between(random, 0.2, 2);
+			fit->unit_seconds = ht_random_between(random, 0.2, 2);
 			for (int r = 0; demand && (r < HT_RESOURCES); r++)
 				fit->needs.of[r] = ht_random_below(
 					random, group->capacity.of[r] + 1);
@@ -91,7 +91,8 @@ static inline void fixture_add_demands(ht_machine_t *machine,
 }
 
 /* A queue on nodes with several CPUs, memory, GPUs, switches and power. */
-static inline void fixture_mixed(fixture_t *fixture, int graphs, uint64_t seed)
+static inline void fixture_mixed(fixture_t *fixture, int workflows,
+				 uint64_t seed)
 {
 	ht_random_t random = { seed };
 
@@ -111,10 +112,12 @@ static inline void fixture_mixed(fixture_t *fixture, int graphs, uint64_t seed)
 					    (int) ((host + 1) / 2) - 1, 0);
 	}
 	fixture_add_demands(&fixture->machine, &random);
-	while (graphs--)
+	while (workflows--)
 		fixture_add_random(fixture, 1 + ht_random_below(&random, 30),
 				   &random);
-	for (uint32_t way = 0; way < fixture->dag.way_count; way++)
-		fixture->dag.ways[way].demand = ht_random_below(&random, 4);
+	for (uint32_t variant = 0; variant < fixture->dag.variant_count;
+	     variant++)
+		fixture->dag.variants[variant].demand =
+			ht_random_below(&random, 4);
 	fixture_finish(fixture, seed % 2);
 }

@@ -42,14 +42,15 @@ static void _load(fixture_t *fixture, const example_t *example)
 			*ht_machine_fit(machine, demand, group) =
 				(ht_fit_t){ example->costs[task][group],
 					    { { 1 } } };
-		ht_dag_add_task(&fixture->dag, (ht_way_t){ 1, demand });
+		ht_dag_add_task(&fixture->dag,
+				(ht_task_variant_t){ 1, demand });
 		for (size_t i = 0; i < HT_COUNT(example->edges); i++)
 			if (example->edges[i][1] == task + 1)
 				ht_dag_add_parent(&fixture->dag,
 						  example->edges[i][0] - 1,
 						  example->edges[i][2]);
 	}
-	ht_dag_end_graph(&fixture->dag);
+	ht_dag_end_workflow(&fixture->dag);
 	fixture_finish(fixture, true);
 }
 
@@ -104,17 +105,18 @@ static double _ready(const ht_plan_t *plan, uint32_t task, uint32_t host)
 static double _earliest_end(const ht_plan_t *plan, const ht_host_index_t *index,
 			    uint32_t task)
 {
-	const ht_way_t *way = &plan->dag->ways[task];
+	const ht_task_variant_t *variant = &plan->dag->variants[task];
 	double earliest = INFINITY;
 
 	for (uint32_t host = 0; host < plan->machine->host_count; host++) {
 		const ht_fit_t *fit =
-			ht_machine_fit(plan->machine, way->demand,
+			ht_machine_fit(plan->machine, variant->demand,
 				       plan->machine->hosts[host].group);
 		ht_slot_query_t query = { &fit->needs, _ready(plan, task, host),
-					  way->work * fit->pace, true };
+					  variant->work * fit->unit_seconds,
+					  true };
 
-		if (fit->pace > 0)
+		if (fit->unit_seconds > 0)
 			earliest =
 				fmin(earliest,
 				     ht_host_index_start(index, host, &query) +
@@ -157,20 +159,20 @@ TEST(the_pruned_search_finds_what_trying_every_node_does)
 	}
 }
 
-TEST(no_graph_starts_before_the_one_ahead_of_it)
+TEST(no_workflow_starts_before_the_previous_one)
 {
 	fixture_t fixture = { 0 };
 	const ht_slot_t *slots;
-	const ht_span_t *graphs;
+	const ht_span_t *workflows;
 
 	fixture_mixed(&fixture, 60, 3);
 	fixture_plan(&fixture, HT_METHOD_HEFT);
 	slots = fixture.plan.slots;
-	graphs = fixture.dag.graphs;
+	workflows = fixture.dag.workflows;
 	for (size_t i = 1; i < 60; i++)
-		assert_true(ht_slots_start(slots, graphs[i]) >=
-			    ht_slots_start(slots, graphs[i - 1]));
-	assert_true(ht_slots_start(slots, graphs[59]) > 0);
+		assert_true(ht_slots_start(slots, workflows[i]) >=
+			    ht_slots_start(slots, workflows[i - 1]));
+	assert_true(ht_slots_start(slots, workflows[59]) > 0);
 	fixture_free(&fixture);
 }
 
@@ -203,11 +205,11 @@ TEST(a_long_chain_keeps_finite_ranks)
 	ht_generate_machine(&fixture.machine, (double[]){ 1, 2 }, 2, 2);
 	for (uint32_t task = 0; task < 100000; task++) {
 		ht_dag_add_task(&fixture.dag,
-				(ht_way_t){ .work = (task == 99999) });
+				(ht_task_variant_t){ .work = (task == 99999) });
 		if (task)
 			ht_dag_add_parent(&fixture.dag, task - 1, 0);
 	}
-	ht_dag_end_graph(&fixture.dag);
+	ht_dag_end_workflow(&fixture.dag);
 	fixture_finish(&fixture, true);
 	assert_near(fixture_plan(&fixture, HT_METHOD_HCMMS), 0.5, 1e-9);
 	fixture_free(&fixture);
@@ -221,7 +223,7 @@ int main(void)
 			all_plans_are_valid_and_best_is_never_longer_than_heft),
 		cmocka_unit_test(
 			the_pruned_search_finds_what_trying_every_node_does),
-		cmocka_unit_test(no_graph_starts_before_the_one_ahead_of_it),
+		cmocka_unit_test(no_workflow_starts_before_the_previous_one),
 		cmocka_unit_test(
 			searches_repeat_with_their_seed_and_stop_at_their_limit),
 		cmocka_unit_test(a_long_chain_keeps_finite_ranks),

@@ -45,12 +45,13 @@ static void _exhaust(exhaustion_t *search, unsigned placed, double last_start,
 	for (uint32_t task = 0; task < dag->graph.task_count; task++) {
 		for (int host = 0; !(placed & (1U << task)) && (host < HOSTS);
 		     host++) {
-			const ht_way_t *way = &dag->ways[task];
-			double pace = ht_machine_fit(&search->fixture->machine,
-						     way->demand, host)
-					      ->pace;
+			const ht_task_variant_t *variant = &dag->variants[task];
+			double unit_seconds =
+				ht_machine_fit(&search->fixture->machine,
+					       variant->demand, host)
+					->unit_seconds;
 			double start = _start(search, placed, task, host);
-			double end = start + (way->work * pace);
+			double end = start + (variant->work * unit_seconds);
 			double was_free = search->free_at[host];
 
 			if ((start < last_start) ||

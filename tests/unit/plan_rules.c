@@ -19,12 +19,12 @@ static void _join(fixture_t *fixture)
 	ht_generate_machine(&fixture->machine, (double[]){ 1, 2 }, 2, 2);
 	for (size_t task = 0; task < HT_COUNT(works); task++) {
 		ht_dag_add_task(&fixture->dag,
-				(ht_way_t){ .work = works[task] });
+				(ht_task_variant_t){ .work = works[task] });
 		for (uint32_t parent = 0; (task == 2) && (parent < 2); parent++)
 			ht_dag_add_parent(&fixture->dag, parent,
 					  4.0 / (parent + 1));
 	}
-	ht_dag_end_graph(&fixture->dag);
+	ht_dag_end_workflow(&fixture->dag);
 	fixture_finish(fixture, true);
 	memcpy(fixture->plan.slots, slots, sizeof(slots));
 	assert_valid(&fixture->plan);
@@ -58,7 +58,7 @@ TEST(the_validator_catches_each_broken_rule)
 	_refuses(&fixture, 2, (ht_slot_t){ 13, 18, 1, 2, 2 }, "arrive at 14");
 	ht_machine_fit(&fixture.machine, 0, 0)->needs.of[HT_FIRST_GPU] = 1;
 	_refuses(&fixture, 3, fixture.plan.slots[3], "overloads");
-	ht_machine_fit(&fixture.machine, 0, 1)->pace = 0;
+	ht_machine_fit(&fixture.machine, 0, 1)->unit_seconds = 0;
 	_refuses(&fixture, 3, fixture.plan.slots[3], "task 2 cannot run");
 	fixture_free(&fixture);
 }
@@ -110,12 +110,12 @@ TEST(a_ladder_has_more_paths_than_a_double_holds)
 
 	ht_generate_machine(&fixture.machine, (double[]){ 4 }, 1, 1);
 	for (uint32_t task = 0; task < 2 * 2000; task++) {
-		ht_dag_add_task(&fixture.dag, (ht_way_t){ .work = 1 });
+		ht_dag_add_task(&fixture.dag, (ht_task_variant_t){ .work = 1 });
 		for (uint32_t side = 0; (task > 1) && (side < 2); side++)
 			ht_dag_add_parent(&fixture.dag,
 					  ((task - 2) & ~1U) + side, 0);
 	}
-	ht_dag_end_graph(&fixture.dag);
+	ht_dag_end_workflow(&fixture.dag);
 	fixture_finish(&fixture, true);
 	fixture_plan(&fixture, HT_METHOD_HEFT);
 	measures = ht_plan_measure(&fixture.plan, ht_plan_tasks(&fixture.plan));
@@ -154,10 +154,10 @@ TEST(a_cycle_is_refused)
 	ht_dag_t dag = { 0 };
 
 	for (uint32_t task = 0; task < 2; task++) {
-		ht_dag_add_task(&dag, (ht_way_t){ .work = 1 });
+		ht_dag_add_task(&dag, (ht_task_variant_t){ .work = 1 });
 		ht_dag_add_parent(&dag, 1 - task, 0);
 	}
-	ht_dag_end_graph(&dag);
+	ht_dag_end_workflow(&dag);
 	assert_false(graph_finish(&dag.graph));
 	ht_dag_free(&dag);
 }

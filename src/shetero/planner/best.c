@@ -18,7 +18,7 @@
 
 typedef struct {
 	ht_planner_t *planner;
-	ht_span_t graph;
+	ht_span_t workflow;
 	double shortest; /* the end of the plan's own slots */
 	/* The planner's scratch. */
 	double *priority;
@@ -27,36 +27,37 @@ typedef struct {
 } improver_t;
 
 /* Leaves the outcome in the planner's trial, and in the plan if it is best. */
-static double _try(improver_t *improver, const ht_listing_t *listing)
+static double _try(improver_t *improver, const ht_list_rule_t *rule)
 {
 	ht_planner_t *planner = improver->planner;
-	double end = ht_lister_try(&planner->lister, listing, planner->trial);
+	double end = ht_list_scheduler_try(&planner->scheduler, rule,
+					   planner->trial);
 
-	if (!listing->backward && (end < improver->shortest)) {
+	if (!rule->backward && (end < improver->shortest)) {
 		improver->shortest = end;
-		ht_slots_copy(planner->lister.plan->slots, planner->trial,
-			      improver->graph);
+		ht_slots_copy(planner->scheduler.plan->slots, planner->trial,
+			      improver->workflow);
 	}
 	return end;
 }
 
 /* Plans the trial backwards, latest finisher first, and forwards again. */
-static double _there_and_back(improver_t *improver, bool keep_hosts)
+static double _forward_backward(improver_t *improver, bool keep_hosts)
 {
 	const ht_slot_t *trial = improver->planner->trial;
-	ht_listing_t listing = { .priority = improver->priority,
-				 .pins = keep_hosts ? improver->pins : NULL,
-				 .insertion = true };
+	ht_list_rule_t rule = { .priority = improver->priority,
+				.pins = keep_hosts ? improver->pins : NULL,
+				.insertion = true };
 	double end = 0;
 
 	for (int pass = 0; pass < 2; pass++) {
-		for (uint32_t task = improver->graph.first;
-		     task < improver->graph.end; task++) {
+		for (uint32_t task = improver->workflow.first;
+		     task < improver->workflow.end; task++) {
 			improver->priority[task] = trial[task].end;
 			improver->pins[task] = trial[task].host;
 		}
-		listing.backward = !pass;
-		end = _try(improver, &listing);
+		rule.backward = !pass;
+		end = _try(improver, &rule);
 	}
 	return end;
 }
@@ -70,35 +71,36 @@ static void _try_list_methods(improver_t *improver, int passes)
 
 	for (size_t i = 0; i < count; i++) {
 		double done = LISTED * (double) i / (double) count;
-		ht_listing_t listing;
+		ht_list_rule_t rule;
 
 		/* HEFT runs whatever the time, as the plan never to exceed. */
 		if (!ht_planner_continues(planner, done) && i)
 			return;
-		listing = ht_planner_rank(planner, methods[i]);
-		if (!listing.insertion) {
-			_try(improver, &listing);
-			listing.insertion = true;
+		rule = ht_planner_rank(planner, methods[i]);
+		if (!rule.insertion) {
+			_try(improver, &rule);
+			rule.insertion = true;
 		}
-		_try(improver, &listing);
+		_try(improver, &rule);
 		for (int pass = 0;
 		     (pass < passes) && ht_planner_continues(planner, done);
 		     pass++)
-			_there_and_back(improver, false);
+			_forward_backward(improver, false);
 	}
 }
 
 static uint32_t _random_task(improver_t *improver)
 {
-	return improver->graph.first +
+	return improver->workflow.first +
 	       ht_random_below(&improver->planner->random,
-			       improver->graph.end - improver->graph.first);
+			       improver->workflow.end -
+				       improver->workflow.first);
 }
 
 /* Moves a task to another node, swaps it, or has it join its parent's. */
 static void _move_one(improver_t *improver)
 {
-	const ht_plan_t *plan = improver->planner->lister.plan;
+	const ht_plan_t *plan = improver->planner->scheduler.plan;
 	const graph_side_t *parents = &plan->dag->graph.parents;
 	ht_random_t *random = &improver->planner->random;
 	uint32_t task = _random_task(improver), other = _random_task(improver);
@@ -123,15 +125,15 @@ static void _move_one(improver_t *improver)
 static double _try_neighbour(improver_t *improver)
 {
 	ht_random_t *random = &improver->planner->random;
-	ht_listing_t listing = { .priority = improver->priority,
-				 .pins = improver->pins,
-				 .insertion = true };
+	ht_list_rule_t rule = { .priority = improver->priority,
+				.pins = improver->pins,
+				.insertion = true };
 	double noise = ht_random_between(random, 0, 2);
 	/* Half of the time, nearly every task stays or nearly none does. */
 	double kept = ht_random_between(random, -0.5, 1.5);
 
-	for (uint32_t task = improver->graph.first; task < improver->graph.end;
-	     task++) {
+	for (uint32_t task = improver->workflow.first;
+	     task < improver->workflow.end; task++) {
 		const ht_slot_t *slot = &improver->current[task];
 
 		improver->priority[task] =
@@ -145,56 +147,60 @@ static double _try_neighbour(improver_t *improver)
 	do
 		_move_one(improver);
 	while (!ht_random_below(random, 3));
-	return _try(improver, &listing);
+	return _try(improver, &rule);
 }
 
 static void _walk(improver_t *improver, int steps)
 {
 	ht_planner_t *planner = improver->planner;
-	ht_span_t graph = improver->graph;
-	double length = improver->shortest -
-			ht_slots_start(planner->lister.plan->slots, graph);
+	ht_span_t workflow = improver->workflow;
+	double length =
+		improver->shortest -
+		ht_slots_start(planner->scheduler.plan->slots, workflow);
 	double current_end = improver->shortest;
 
-	ht_slots_copy(improver->current, planner->lister.plan->slots, graph);
+	ht_slots_copy(improver->current, planner->scheduler.plan->slots,
+		      workflow);
 	for (int step = 0; step < steps; step++) {
 		double done = (double) step / steps, end;
 		/* A slightly longer plan may lead to a shorter one. */
-		double tolerance =
-			(1 - done) * length * 0.5 / (graph.end - graph.first);
+		double tolerance = (1 - done) * length * 0.5 /
+				   (workflow.end - workflow.first);
 
 		if (!ht_planner_continues(planner,
 					  LISTED + ((1 - LISTED) * done)))
 			return;
 		end = _try_neighbour(improver);
 		if (step % 2)
-			end = _there_and_back(improver, step % 4 == 1);
+			end = _forward_backward(improver, step % 4 == 1);
 		if (end <=
 		    current_end + (tolerance *
 				   ht_random_between(&planner->random, 0, 1))) {
 			current_end = end;
-			ht_slots_copy(improver->current, planner->trial, graph);
+			ht_slots_copy(improver->current, planner->trial,
+				      workflow);
 		}
 	}
 }
 
 void ht_planner_best(ht_planner_t *planner)
 {
-	const ht_plan_t *plan = planner->lister.plan;
+	const ht_plan_t *plan = planner->scheduler.plan;
 	const ht_dag_t *dag = plan->dag;
-	ht_span_t graph = planner->lister.graph;
+	ht_span_t workflow = planner->scheduler.workflow;
 	double steps =
 		EFFORT /
 		((double) dag->graph.task_count + dag->graph.edge_count) /
 		plan->machine->group_count;
 	improver_t improver = { .planner = planner,
-				.graph = graph,
+				.workflow = workflow,
 				.shortest = INFINITY,
 				.priority = planner->keys,
 				.pins = planner->pins,
 				.current = planner->current };
 
 	_try_list_methods(&improver, (int) fmin(MAX_PASSES, 1 + (steps / 8)));
-	steps = fmin(steps, STEPS_A_TASK * (double) (graph.end - graph.first));
+	steps = fmin(steps,
+		     STEPS_A_TASK * (double) (workflow.end - workflow.first));
 	_walk(&improver, (int) fmin(MAX_STEPS, steps));
 }

@@ -15,7 +15,7 @@
 typedef struct {
 	double work; /* seconds at pace 1 */
 	uint32_t demand; /* see ht_machine_fit() */
-} ht_way_t;
+} ht_task_variant_t;
 
 /* One graph of the queue: the tasks from "first" up to "end". */
 typedef struct {
@@ -26,27 +26,27 @@ typedef struct {
 /* All zero is an empty queue. */
 typedef struct {
 	graph_t graph; /* in its order, each of "graphs" fills its own span */
-	uint32_t way_count;
-	uint32_t *first_way; /* like graph_side_t's "first" */
-	ht_way_t *ways;
-	ht_span_t *graphs;
-	size_t graph_count;
+	uint32_t variant_count;
+	uint32_t *first_variant; /* like graph_side_t's "first" */
+	ht_task_variant_t *variants;
+	ht_span_t *workflows;
+	size_t workflow_count;
 } ht_dag_t;
 
-/* The head of a loop: for (HT_EACH_WAY(dag, task, way)). */
-#define HT_EACH_WAY(dag, of, way) \
-	uint32_t(way) = (dag)->first_way[of]; \
-	(way) < (dag)->first_way[(of) + 1]; \
-	(way)++
+/* The head of a loop: for (HT_EACH_VARIANT(dag, task, way)). */
+#define HT_EACH_VARIANT(dag, of, variant) \
+	uint32_t(variant) = (dag)->first_variant[of]; \
+	(variant) < (dag)->first_variant[(of) + 1]; \
+	(variant)++
 
 /* Gives the new task's index. */
-uint32_t ht_dag_add_task(ht_dag_t *dag, ht_way_t way);
+uint32_t ht_dag_add_task(ht_dag_t *dag, ht_task_variant_t variant);
 /* These two add to the newest task. A parent must be in the same graph. */
-void ht_dag_add_way(ht_dag_t *dag, ht_way_t way);
+void ht_dag_add_variant(ht_dag_t *dag, ht_task_variant_t variant);
 void ht_dag_add_parent(ht_dag_t *dag, uint32_t parent, double bytes);
 
 /* The tasks since the last call, at least one, form a graph. After the last
  * graph, call graph_finish(). */
-void ht_dag_end_graph(ht_dag_t *dag);
+void ht_dag_end_workflow(ht_dag_t *dag);
 
 void ht_dag_free(ht_dag_t *dag);

@@ -23,11 +23,11 @@ typedef struct {
 
 typedef struct {
 	ht_planner_t *planner;
-	ht_listing_t listing;
+	ht_list_rule_t rule;
 	ht_shortlist_t shortlist;
 	uint32_t length;
 	size_t births;
-	individual_t champion; /* the one in the plan; it has no genes */
+	individual_t best; /* the one in the plan; it has no genes */
 	individual_t parents[POPULATION]; /* fittest first */
 	individual_t children[POPULATION];
 } evolution_t;
@@ -47,21 +47,22 @@ static int _fittest_first(const void *left, const void *right)
 static void _score(evolution_t *evolution, individual_t *individual)
 {
 	ht_planner_t *planner = evolution->planner;
-	ht_plan_t *plan = planner->lister.plan;
-	ht_span_t graph = planner->lister.graph;
+	ht_plan_t *plan = planner->scheduler.plan;
+	ht_span_t workflow = planner->scheduler.workflow;
 
-	memcpy(planner->pins + graph.first, individual->genes,
+	memcpy(planner->pins + workflow.first, individual->genes,
 	       evolution->length * sizeof(uint32_t));
-	individual->end = ht_lister_try(&planner->lister, &evolution->listing,
-					planner->trial);
-	individual->distance = ht_slots_distance(plan, planner->trial, graph);
+	individual->end = ht_list_scheduler_try(
+		&planner->scheduler, &evolution->rule, planner->trial);
+	individual->distance =
+		ht_slots_distance(plan, planner->trial, workflow);
 	individual->birth = evolution->births++;
 	for (uint32_t i = 0; i < evolution->length; i++)
-		individual->genes[i] = planner->trial[graph.first + i].host;
-	if (_fittest_first(individual, &evolution->champion) < 0) {
-		evolution->champion = *individual;
-		evolution->champion.genes = NULL;
-		ht_slots_copy(plan->slots, planner->trial, graph);
+		individual->genes[i] = planner->trial[workflow.first + i].host;
+	if (_fittest_first(individual, &evolution->best) < 0) {
+		evolution->best = *individual;
+		evolution->best.genes = NULL;
+		ht_slots_copy(plan->slots, planner->trial, workflow);
 	}
 }
 
@@ -83,14 +84,15 @@ static void _mutate(evolution_t *evolution, uint32_t *genes, size_t changes)
 }
 
 /* The seeds themselves, and then ever more distant mutants of them. */
-static void _sow(evolution_t *evolution, size_t index, uint32_t *genes)
+static void _initial_genes(evolution_t *evolution, size_t index,
+			   uint32_t *genes)
 {
 	ht_planner_t *planner = evolution->planner;
 	size_t size = evolution->length * sizeof(*genes);
 
 	if (index < HT_SEED_COUNT) {
 		ht_seed_pins(planner, &evolution->shortlist, (int) index);
-		memcpy(genes, planner->pins + planner->lister.graph.first,
+		memcpy(genes, planner->pins + planner->scheduler.workflow.first,
 		       size);
 		return;
 	}
@@ -139,7 +141,7 @@ static bool _breed(evolution_t *evolution, int generation)
 		individual_t *child = &evolution->children[i];
 
 		if (!generation)
-			_sow(evolution, i, child->genes);
+			_initial_genes(evolution, i, child->genes);
 		else if (!i)
 			memcpy(child->genes, evolution->parents[0].genes,
 			       evolution->length * sizeof(uint32_t));
@@ -166,18 +168,18 @@ static bool _breed(evolution_t *evolution, int generation)
 
 void ht_planner_evolve(ht_planner_t *planner)
 {
-	ht_span_t graph = planner->lister.graph;
+	ht_span_t workflow = planner->scheduler.workflow;
 	evolution_t evolution = {
 		.planner = planner,
-		.listing = ht_planner_rank(planner, HT_METHOD_HEFT),
+		.rule = ht_planner_rank(planner, HT_METHOD_HEFT),
 		.shortlist = ht_shortlist_create(planner),
-		.length = graph.end - graph.first,
-		.champion = { .end = INFINITY },
+		.length = workflow.end - workflow.first,
+		.best = { .end = INFINITY },
 	};
 	uint32_t *genes =
 		ht_alloc(evolution.length, sizeof(uint32_t) * 2 * POPULATION);
 
-	evolution.listing.pins = planner->pins;
+	evolution.rule.pins = planner->pins;
 	for (size_t i = 0; i < POPULATION; i++) {
 		evolution.parents[i].genes = genes + (2 * i * evolution.length);
 		evolution.children[i].genes =
@@ -186,7 +188,7 @@ void ht_planner_evolve(ht_planner_t *planner)
 	for (int generation = 0;
 	     (generation < MAX_GENERATIONS) && _breed(&evolution, generation);
 	     generation++)
-		if (evolution.births - evolution.champion.birth >
+		if (evolution.births - evolution.best.birth >
 		    (size_t) PATIENCE * POPULATION)
 			break;
 	free(genes);

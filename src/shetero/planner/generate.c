@@ -24,7 +24,7 @@ static double _amount(maker_t *maker)
 static uint32_t _task(maker_t *maker)
 {
 	return ht_dag_add_task(maker->dag,
-			       (ht_way_t){ .work = _amount(maker) });
+			       (ht_task_variant_t){ .work = _amount(maker) });
 }
 
 /* Makes the newest task a child, unless it is one already or there is none. */
@@ -185,7 +185,7 @@ void ht_generate_graph(ht_dag_t *dag, const ht_recipe_t *recipe,
 	maker_t maker = { dag, recipe, random };
 
 	makers[recipe->shape](&maker, recipe->size);
-	ht_dag_end_graph(dag);
+	ht_dag_end_workflow(dag);
 }
 
 void ht_generate_machine(ht_machine_t *machine, const double *speeds,
@@ -210,17 +210,17 @@ void ht_generate_machine(ht_machine_t *machine, const double *speeds,
 void ht_generate_affinities(ht_dag_t *dag, ht_machine_t *machine, double range,
 			    ht_random_t *random)
 {
-	for (uint32_t way = 0; way < dag->way_count; way++) {
+	for (uint32_t variant = 0; variant < dag->variant_count; variant++) {
 		uint32_t demand = ht_machine_add_demand(machine);
 
-		dag->ways[way].demand = demand;
+		dag->variants[variant].demand = demand;
 		for (uint32_t group = 0; group < machine->group_count;
 		     group++) {
 			ht_fit_t *fit = ht_machine_fit(machine, demand, group);
 
 			*fit = *ht_machine_fit(machine, 0, group);
-			fit->pace *= ht_random_between(random, 1 - (range / 2),
-						       1 + (range / 2));
+			fit->unit_seconds *= ht_random_between(
+				random, 1 - (range / 2), 1 + (range / 2));
 		}
 	}
 }

@@ -9,7 +9,7 @@
 /* The search for one task's place. */
 typedef struct {
 	const ht_plan_t *plan;
-	const ht_listing_t *listing;
+	const ht_list_rule_t *rule;
 	const graph_side_t *inputs;
 	const ht_slot_t *slots;
 	ht_host_index_t *index;
@@ -17,7 +17,7 @@ typedef struct {
 	uint32_t task;
 
 	/* The way and group being tried. */
-	uint32_t way;
+	uint32_t variant;
 	uint32_t group;
 	ht_slot_query_t query;
 	double penalty; /* added to the start to give the score */
@@ -32,11 +32,11 @@ typedef struct {
 	uint32_t sources[2];
 } arrival_t;
 
-void ht_lister_init(ht_lister_t *lister, ht_plan_t *plan)
+void ht_list_scheduler_init(ht_list_scheduler_t *scheduler, ht_plan_t *plan)
 {
-	*lister = (ht_lister_t){
+	*scheduler = (ht_list_scheduler_t){
 		.plan = plan,
-		.graph = plan->dag->graphs[0],
+		.workflow = plan->dag->workflows[0],
 		.index = ht_host_index_create(plan->machine),
 		.empty = ht_host_index_create(plan->machine),
 		.waiting =
@@ -44,11 +44,11 @@ void ht_lister_init(ht_lister_t *lister, ht_plan_t *plan)
 	};
 }
 
-void ht_lister_free(ht_lister_t *lister)
+void ht_list_scheduler_free(ht_list_scheduler_t *scheduler)
 {
-	ht_host_index_destroy(lister->index);
-	ht_host_index_destroy(lister->empty);
-	free(lister->waiting);
+	ht_host_index_destroy(scheduler->index);
+	ht_host_index_destroy(scheduler->empty);
+	free(scheduler->waiting);
 }
 
 static arrival_t _arrival(const slot_search_t *search, uint32_t host,
@@ -93,7 +93,7 @@ static void _try_host(slot_search_t *search, uint32_t host)
 		return;
 	search->best_score = start + search->penalty;
 	search->best = (ht_slot_t){ start, start + search->query.seconds, 1,
-				    host, search->way };
+				    host, search->variant };
 }
 
 /* Tries the hosts that hold a decisive input, and the best of the others. */
@@ -159,52 +159,56 @@ static void _try_group(slot_search_t *search)
 }
 
 /* Gives false if this way cannot run on this group. */
-static bool _choose(slot_search_t *search, uint32_t way_index, uint32_t group)
+static bool _choose(slot_search_t *search, uint32_t variant_index,
+		    uint32_t group)
 {
 	const ht_machine_t *machine = search->plan->machine;
-	const ht_listing_t *listing = search->listing;
-	const ht_way_t *way = &search->plan->dag->ways[way_index];
-	const ht_fit_t *fit = ht_machine_fit(machine, way->demand, group);
+	const ht_list_rule_t *rule = search->rule;
+	const ht_task_variant_t *variant =
+		&search->plan->dag->variants[variant_index];
+	const ht_fit_t *fit = ht_machine_fit(machine, variant->demand, group);
 	size_t row = (size_t) search->task * machine->group_count;
 
-	if (fit->pace <= 0)
+	if (fit->unit_seconds <= 0)
 		return false;
-	search->way = way_index;
+	search->variant = variant_index;
 	search->group = group;
-	search->query = (ht_slot_query_t){ .needs = &fit->needs,
-					   .seconds = way->work * fit->pace,
-					   .insertion = listing->insertion };
+	search->query =
+		(ht_slot_query_t){ .needs = &fit->needs,
+				   .seconds = variant->work * fit->unit_seconds,
+				   .insertion = rule->insertion };
 	search->penalty = search->query.seconds;
-	if (listing->joule_seconds > 0)
+	if (rule->joule_seconds > 0)
 		search->penalty *=
-			1 + (listing->joule_seconds *
+			1 + (rule->joule_seconds *
 			     ht_fit_watts(fit, &machine->groups[group]));
-	if (listing->tails)
-		search->penalty += listing->tails[row + group];
+	if (rule->tails)
+		search->penalty += rule->tails[row + group];
 	return true;
 }
 
 static ht_slot_t _place(slot_search_t *search, uint32_t task)
 {
 	const ht_machine_t *machine = search->plan->machine;
-	const uint32_t *pins = search->listing->pins;
+	const uint32_t *pins = search->rule->pins;
 	uint32_t pin = pins ? pins[task] : HT_NOTHING;
 	double floor = search->release;
 
 	search->task = task;
 	search->best_score = INFINITY;
-	if (search->listing->fixed) {
-		const ht_slot_t *fixed = &search->listing->fixed[task];
+	if (search->rule->fixed) {
+		const ht_slot_t *fixed = &search->rule->fixed[task];
 
-		_choose(search, fixed->way, machine->hosts[fixed->host].group);
+		_choose(search, fixed->variant,
+			machine->hosts[fixed->host].group);
 		search->query.seconds /= fixed->speed;
 		_try_host(search, fixed->host);
 		search->best.speed = fixed->speed;
 		return search->best;
 	}
 	if (pin != HT_NOTHING) {
-		for (HT_EACH_WAY(search->plan->dag, task, way))
-			if (_choose(search, way, machine->hosts[pin].group))
+		for (HT_EACH_VARIANT(search->plan->dag, task, variant))
+			if (_choose(search, variant, machine->hosts[pin].group))
 				_try_host(search, pin);
 		/* A pin on a node that cannot run the task is ignored. */
 		if (isfinite(search->best_score))
@@ -212,53 +216,55 @@ static ht_slot_t _place(slot_search_t *search, uint32_t task)
 	}
 	for (GRAPH_EACH_EDGE(search->inputs, task, input))
 		floor = HT_MAX(floor, search->slots[input->task].end);
-	for (HT_EACH_WAY(search->plan->dag, task, way))
+	for (HT_EACH_VARIANT(search->plan->dag, task, variant))
 		for (uint32_t group = 0; group < machine->group_count; group++)
-			if (_choose(search, way, group) &&
+			if (_choose(search, variant, group) &&
 			    (floor + search->penalty < search->best_score))
 				_try_group(search);
 	return search->best;
 }
 
-static void _undo(const ht_lister_t *lister, ht_host_index_t *index,
+static void _undo(const ht_list_scheduler_t *scheduler, ht_host_index_t *index,
 		  const ht_slot_t *slots)
 {
-	for (uint32_t at = lister->graph.end; at-- > lister->graph.first;) {
+	for (uint32_t at = scheduler->workflow.end;
+	     at-- > scheduler->workflow.first;) {
 		const ht_slot_t *slot =
-			&slots[lister->plan->dag->graph.order[at]];
+			&slots[scheduler->plan->dag->graph.order[at]];
 
-		if (index == lister->empty)
+		if (index == scheduler->empty)
 			ht_host_index_wipe(index, slot->host);
 		else
 			ht_host_index_cancel(
 				index, slot,
-				&ht_slot_fit(lister->plan, slot)->needs);
+				&ht_slot_fit(scheduler->plan, slot)->needs);
 	}
 }
 
-double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
-		     ht_slot_t *slots)
+double ht_list_scheduler_try(ht_list_scheduler_t *scheduler,
+			     const ht_list_rule_t *rule, ht_slot_t *slots)
 {
-	const ht_dag_t *dag = lister->plan->dag;
-	bool backward = listing->backward;
-	bool alone = backward || !lister->graph.first;
+	const ht_dag_t *dag = scheduler->plan->dag;
+	bool backward = rule->backward;
+	bool alone = backward || !scheduler->workflow.first;
 	const graph_side_t *outputs =
 		backward ? &dag->graph.parents : &dag->graph.children;
-	slot_search_t search = { .plan = lister->plan,
-				 .listing = listing,
-				 .inputs = backward ? &dag->graph.children
-						    : &dag->graph.parents,
-				 .slots = slots,
-				 .index = alone ? lister->empty : lister->index,
-				 .release = alone ? 0 : lister->release };
+	slot_search_t search = {
+		.plan = scheduler->plan,
+		.rule = rule,
+		.inputs = backward ? &dag->graph.children : &dag->graph.parents,
+		.slots = slots,
+		.index = alone ? scheduler->empty : scheduler->index,
+		.release = alone ? 0 : scheduler->release
+	};
 	ht_heap_t ready = { 0 };
 
-	for (uint32_t task = lister->graph.first; task < lister->graph.end;
-	     task++) {
-		lister->waiting[task] = search.inputs->first[task + 1] -
-					search.inputs->first[task];
-		if (!lister->waiting[task])
-			ht_heap_push(&ready, -listing->priority[task], task);
+	for (uint32_t task = scheduler->workflow.first;
+	     task < scheduler->workflow.end; task++) {
+		scheduler->waiting[task] = search.inputs->first[task + 1] -
+					   search.inputs->first[task];
+		if (!scheduler->waiting[task])
+			ht_heap_push(&ready, -rule->priority[task], task);
 	}
 	while (ready.count) {
 		uint32_t task = ht_heap_pop(&ready).id;
@@ -266,30 +272,31 @@ double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
 		slots[task] = _place(&search, task);
 		ht_host_index_book(
 			search.index, &slots[task],
-			&ht_slot_fit(lister->plan, &slots[task])->needs);
+			&ht_slot_fit(scheduler->plan, &slots[task])->needs);
 		for (GRAPH_EACH_EDGE(outputs, task, next))
-			if (!--lister->waiting[next->task])
+			if (!--scheduler->waiting[next->task])
 				ht_heap_push(&ready,
-					     -listing->priority[next->task],
+					     -rule->priority[next->task],
 					     next->task);
 	}
 	ht_heap_free(&ready);
-	_undo(lister, search.index, slots);
-	return ht_slots_end(slots, lister->graph);
+	_undo(scheduler, search.index, slots);
+	return ht_slots_end(slots, scheduler->workflow);
 }
 
-void ht_lister_advance(ht_lister_t *lister, ht_span_t next)
+void ht_list_scheduler_advance(ht_list_scheduler_t *scheduler, ht_span_t next)
 {
-	const ht_plan_t *plan = lister->plan;
+	const ht_plan_t *plan = scheduler->plan;
 
-	for (uint32_t at = lister->graph.first; at < lister->graph.end; at++) {
+	for (uint32_t at = scheduler->workflow.first;
+	     at < scheduler->workflow.end; at++) {
 		const ht_slot_t *slot =
 			&plan->slots[plan->dag->graph.order[at]];
 
-		ht_host_index_book(lister->index, slot,
+		ht_host_index_book(scheduler->index, slot,
 				   &ht_slot_fit(plan, slot)->needs);
 	}
-	lister->release = ht_slots_start(plan->slots, lister->graph);
-	ht_host_index_advance(lister->index, lister->release);
-	lister->graph = next;
+	scheduler->release = ht_slots_start(plan->slots, scheduler->workflow);
+	ht_host_index_advance(scheduler->index, scheduler->release);
+	scheduler->workflow = next;
 }

@@ -17,25 +17,25 @@ typedef struct {
 	double joule_seconds;
 	bool insertion;
 	bool backward; /* children first, on empty nodes, in reversed time */
-} ht_listing_t;
+} ht_list_rule_t;
 
 /* Works through a plan's queue, one graph at a time. */
 typedef struct {
 	ht_plan_t *plan;
-	ht_span_t graph;
+	ht_span_t workflow;
 	double release; /* no task starts before the previous graph did */
 	ht_host_index_t *index; /* the graphs before this one */
 	ht_host_index_t *empty;
 	uint32_t *waiting;
-} ht_lister_t;
+} ht_list_scheduler_t;
 
 /* Starts at the first graph. */
-void ht_lister_init(ht_lister_t *lister, ht_plan_t *plan);
-void ht_lister_free(ht_lister_t *lister);
+void ht_list_scheduler_init(ht_list_scheduler_t *scheduler, ht_plan_t *plan);
+void ht_list_scheduler_free(ht_list_scheduler_t *scheduler);
 
 /* Fills the graph's slots, books nothing, and gives the last end. */
-double ht_lister_try(ht_lister_t *lister, const ht_listing_t *listing,
-		     ht_slot_t *slots);
+double ht_list_scheduler_try(ht_list_scheduler_t *scheduler,
+			     const ht_list_rule_t *rule, ht_slot_t *slots);
 
 /* Books the plan's own slots for this graph, and turns to the next. */
-void ht_lister_advance(ht_lister_t *lister, ht_span_t next);
+void ht_list_scheduler_advance(ht_list_scheduler_t *scheduler, ht_span_t next);

@@ -23,7 +23,8 @@ typedef struct {
 
 /* A demand on one group's nodes. */
 typedef struct {
-	double pace; /* seconds for a unit of work; 0 if it cannot run there */
+	double unit_seconds; /* seconds for a unit of work; 0 if it cannot run
+				there */
 	ht_resources_t needs; /* at least one CPU, and within the capacity */
 } ht_fit_t;
 

@@ -88,20 +88,21 @@ static void _measure_paths(ht_measures_t *measures, const ht_dag_t *dag,
 
 /* Adds one graph's edges between neighbouring levels, and the possible ones. */
 static void _measure_levels(ht_measures_t *measures, const ht_dag_t *dag,
-			    ht_span_t graph, const ancestry_t *all,
+			    ht_span_t workflow, const ancestry_t *all,
 			    double *edges, double *possible)
 {
-	uint32_t *sizes = ht_alloc(graph.end - graph.first, sizeof(*sizes));
+	uint32_t *sizes =
+		ht_alloc(workflow.end - workflow.first, sizeof(*sizes));
 	uint32_t levels = 0;
 
-	for (uint32_t task = graph.first; task < graph.end; task++) {
-		uint32_t level = all[task - graph.first].level;
+	for (uint32_t task = workflow.first; task < workflow.end; task++) {
+		uint32_t level = all[task - workflow.first].level;
 
 		sizes[level]++;
 		levels = HT_MAX(levels, level + 1);
 		measures->width = HT_MAX(measures->width, sizes[level]);
 		for (GRAPH_EACH_EDGE(&dag->graph.parents, task, link))
-			*edges += (all[link->task - graph.first].level + 1 ==
+			*edges += (all[link->task - workflow.first].level + 1 ==
 				   level);
 	}
 	for (uint32_t level = 1; level < levels; level++)
@@ -118,12 +119,13 @@ static void _measure_shape(ht_measures_t *measures, const ht_plan_t *plan,
 	double edges = 0, possible = 0;
 
 	_measure_paths(measures, dag, tasks, all);
-	for (size_t i = 0; i < dag->graph_count; i++) {
-		ht_span_t graph = dag->graphs[i];
+	for (size_t i = 0; i < dag->workflow_count; i++) {
+		ht_span_t workflow = dag->workflows[i];
 
-		if ((graph.first >= tasks.first) && (graph.end <= tasks.end))
-			_measure_levels(measures, dag, graph,
-					all + (graph.first - tasks.first),
+		if ((workflow.first >= tasks.first) &&
+		    (workflow.end <= tasks.end))
+			_measure_levels(measures, dag, workflow,
+					all + (workflow.first - tasks.first),
 					&edges, &possible);
 	}
 	measures->density = possible ? (edges / possible) : 0;
@@ -151,16 +153,18 @@ static double _work_bound(const ht_plan_t *plan, ht_span_t tasks, bool gpus)
 	     task++) {
 		double least = INFINITY;
 
-		for (HT_EACH_WAY(plan->dag, task, index)) {
-			const ht_way_t *way = &plan->dag->ways[index];
+		for (HT_EACH_VARIANT(plan->dag, task, index)) {
+			const ht_task_variant_t *variant =
+				&plan->dag->variants[index];
 			const ht_fit_t *fits =
-				ht_machine_fit(machine, way->demand, 0);
+				ht_machine_fit(machine, variant->demand, 0);
 
 			for (uint32_t i = 0; i < machine->group_count; i++)
-				if (fits[i].pace > 0)
+				if (fits[i].unit_seconds > 0)
 					least = fmin(
 						least,
-						way->work * fits[i].pace *
+						variant->work *
+							fits[i].unit_seconds *
 							_weigh(&fits[i].needs,
 							       &machine->groups
 									[i],

@@ -7,19 +7,19 @@
 const char *const ht_method_names[] = { "best", "hcmms", "heft", "peft",
 					"umda", "ga",	 NULL };
 
-ht_listing_t ht_planner_rank(ht_planner_t *planner, ht_method_t method)
+ht_list_rule_t ht_planner_rank(ht_planner_t *planner, ht_method_t method)
 {
-	const ht_plan_t *plan = planner->lister.plan;
-	ht_span_t graph = planner->lister.graph;
+	const ht_plan_t *plan = planner->scheduler.plan;
+	ht_span_t workflow = planner->scheduler.workflow;
 	ht_ranks_t *ranks = &planner->ranks;
 
 	if (method == HT_METHOD_HCMMS)
-		ht_ranks_hcmms(ranks, plan, graph, planner->planning->alpha);
+		ht_ranks_hcmms(ranks, plan, workflow, planner->planning->alpha);
 	else if (method == HT_METHOD_PEFT)
-		ht_ranks_peft(ranks, plan, graph);
+		ht_ranks_peft(ranks, plan, workflow);
 	else
-		ht_ranks_heft(ranks, plan, graph);
-	return (ht_listing_t){
+		ht_ranks_heft(ranks, plan, workflow);
+	return (ht_list_rule_t){
 		.priority = ranks->priority,
 		.tails = (method == HT_METHOD_HEFT) ? NULL : ranks->tails,
 		.insertion = (method != HT_METHOD_HCMMS),
@@ -29,23 +29,23 @@ ht_listing_t ht_planner_rank(ht_planner_t *planner, ht_method_t method)
 bool ht_planner_continues(ht_planner_t *planner, double done)
 {
 	const ht_planning_t *planning = planner->planning;
-	ht_span_t graph = planner->lister.graph;
-	double tasks = planner->lister.plan->dag->graph.task_count;
+	ht_span_t workflow = planner->scheduler.workflow;
+	double tasks = planner->scheduler.plan->dag->graph.task_count;
 
 	if (planning->progress)
-		planning->progress(
-			ht_method_names[planning->method],
-			(graph.first + (done * (graph.end - graph.first))) /
-				tasks);
+		planning->progress(ht_method_names[planning->method],
+				   (workflow.first +
+				    (done * (workflow.end - workflow.first))) /
+					   tasks);
 	/* Each graph gets its share, and what the earlier ones left over. */
 	if (ht_monotonic() - planner->began <
-	    planning->time_limit * graph.end / tasks)
+	    planning->time_limit * workflow.end / tasks)
 		return true;
 	planner->cut_short = true;
 	return false;
 }
 
-static void _plan_graph(ht_planner_t *planner)
+static void _plan_workflow(ht_planner_t *planner)
 {
 	ht_method_t method = planner->planning->method;
 
@@ -54,10 +54,10 @@ static void _plan_graph(ht_planner_t *planner)
 	} else if ((method == HT_METHOD_UMDA) || (method == HT_METHOD_GA)) {
 		ht_planner_evolve(planner);
 	} else {
-		ht_listing_t listing = ht_planner_rank(planner, method);
+		ht_list_rule_t rule = ht_planner_rank(planner, method);
 
-		ht_lister_try(&planner->lister, &listing,
-			      planner->lister.plan->slots);
+		ht_list_scheduler_try(&planner->scheduler, &rule,
+				      planner->scheduler.plan->slots);
 	}
 }
 
@@ -76,14 +76,14 @@ static bool _plan_queue(ht_plan_t *plan, const ht_planning_t *planning)
 		.began = ht_monotonic(),
 	};
 
-	ht_lister_init(&planner.lister, plan);
-	for (size_t i = 0; i < plan->dag->graph_count; i++) {
+	ht_list_scheduler_init(&planner.scheduler, plan);
+	for (size_t i = 0; i < plan->dag->workflow_count; i++) {
 		if (i)
-			ht_lister_advance(&planner.lister,
-					  plan->dag->graphs[i]);
-		_plan_graph(&planner);
+			ht_list_scheduler_advance(&planner.scheduler,
+						  plan->dag->workflows[i]);
+		_plan_workflow(&planner);
 	}
-	ht_lister_free(&planner.lister);
+	ht_list_scheduler_free(&planner.scheduler);
 	ht_ranks_free(&planner.ranks);
 	free(planner.trial);
 	free(planner.current);
@@ -98,7 +98,7 @@ bool ht_plan_make(ht_plan_t *plan, const ht_planning_t *planning)
 
 	/* The best for each graph in turn need not be the best for the last. */
 	if ((planning->method == HT_METHOD_BEST) &&
-	    (plan->dag->graph_count > 1)) {
+	    (plan->dag->workflow_count > 1)) {
 		ht_planning_t heft = { .method = HT_METHOD_HEFT };
 		ht_plan_t rival = ht_plan_clone(plan);
 

@@ -33,7 +33,7 @@ static void _reduce_to_one_node(task_job_t *job)
 	request->nodes = request->max_nodes = 1;
 }
 
-static ht_way_t _way(model_builder_t *builder, task_job_t job)
+static ht_task_variant_t _variant(model_builder_t *builder, task_job_t job)
 {
 	const char *partition = job.spec.partition ? job.spec.partition : "";
 	struct {
@@ -56,7 +56,7 @@ static ht_way_t _way(model_builder_t *builder, task_job_t job)
 		ht_map_put(&builder->demand_by_key, HT_KEY(key), index);
 		HT_PUSH(builder->demands, builder->demand_count, job);
 	}
-	return (ht_way_t){ job.work, *index };
+	return (ht_task_variant_t){ job.work, *index };
 }
 
 /* "b_3" for an array's task, and "b/2" for a job's second node. */
@@ -87,19 +87,21 @@ static void _add_task(model_builder_t *builder, const workflow_task_t *task,
 	task_job_t job = task_first_job(&builder->source, task);
 	uint32_t count = job.array_tasks * job.nodes;
 	uint64_t stride = (uint64_t) job.throttle * job.nodes;
-	ht_way_t ways[WORKFLOW_MAX_VARIANTS] = { 0 };
+	ht_task_variant_t variants[WORKFLOW_MAX_VARIANTS] = { 0 };
 
-	for (size_t way = 0; way < task_ways(task); way++)
-		ways[way] = _way(builder, task->variant_count
-						  ? task_job(&builder->source,
-							     task, way, NULL)
-						  : job);
+	for (size_t variant = 0; variant < task_ways(task); variant++)
+		variants[variant] = _variant(
+			builder, task->variant_count
+					 ? task_job(&builder->source, task,
+						    variant, NULL)
+					 : job);
 	for (uint32_t n = 0; n < count; n++) {
-		uint32_t added = ht_dag_add_task(&model->dag, ways[0]);
+		uint32_t added = ht_dag_add_task(&model->dag, variants[0]);
 
 		model->sources[added] = _copy(model, task, &job, n);
-		for (size_t way = 1; way < task->variant_count; way++)
-			ht_dag_add_way(&model->dag, ways[way]);
+		for (size_t variant = 1; variant < task->variant_count;
+		     variant++)
+			ht_dag_add_variant(&model->dag, variants[variant]);
 		for (size_t i = 0; i < task->parent_count; i++)
 			for (uint32_t parent = first[task->parents[i].task];
 			     parent < first[task->parents[i].task + 1];
@@ -165,7 +167,7 @@ static int _build(model_builder_t *builder, const ht_problems_t *problems,
 	for (const workflow_t *file = model->workflows; file < end; file++) {
 		for (size_t i = 0; i < file->task_count; i++)
 			_add_task(builder, &file->tasks[i], first);
-		ht_dag_end_graph(&model->dag);
+		ht_dag_end_workflow(&model->dag);
 		first += file->task_count;
 	}
 	node_groups_fill(&model->machine, &builder->source, builder->demands,
@@ -183,18 +185,20 @@ static int _check_parts(const model_t *model, ht_error_t *error)
 	for (uint32_t task = 0; task < dag->graph.task_count; task++) {
 		bool fits = false;
 
-		for (HT_EACH_WAY(dag, task, way))
+		for (HT_EACH_VARIANT(dag, task, variant))
 			for (uint32_t i = 0;
 			     !fits && (i < model->machine.group_count); i++)
-				fits = ht_machine_fit(&model->machine,
-						      dag->ways[way].demand, i)
-					       ->pace > 0;
+				fits = ht_machine_fit(
+					       &model->machine,
+					       dag->variants[variant].demand, i)
+					       ->unit_seconds > 0;
 		if (!fits)
 			return HT_FAIL(
 				error,
 				"%s:%u: no node can run task \"%s\" as an "
 				"equal part of its job",
-				model->workflows[model_graph(model, task)].path,
+				model->workflows[model_workflow(model, task)]
+					.path,
 				model_task(model, task)->line,
 				model_task(model, task)->id);
 	}
@@ -225,14 +229,14 @@ void model_free(model_t *model)
 	pool_free(&model->pool);
 }
 
-size_t model_graph(const model_t *model, uint32_t task)
+size_t model_workflow(const model_t *model, uint32_t task)
 {
-	size_t low = 0, high = model->dag.graph_count - 1;
+	size_t low = 0, high = model->dag.workflow_count - 1;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (model->dag.graphs[middle].end <= task)
+		if (model->dag.workflows[middle].end <= task)
 			low = middle + 1;
 		else
 			high = middle;
@@ -254,7 +258,8 @@ const workflow_variant_t *model_variant(const model_t *model,
 					const ht_plan_t *plan, uint32_t task)
 {
 	const workflow_task_t *source = model_task(model, task);
-	uint32_t index = plan->slots[task].way - model->dag.first_way[task];
+	uint32_t index =
+		plan->slots[task].variant - model->dag.first_variant[task];
 
 	return source->variant_count ? &source->variants[index] : NULL;
 }

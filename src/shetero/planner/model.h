@@ -33,7 +33,7 @@ int model_build(model_t *model, const ht_problems_t *problems,
 void model_free(model_t *model);
 
 /* The index of the workflow that a task is in. */
-size_t model_graph(const model_t *model, uint32_t task);
+size_t model_workflow(const model_t *model, uint32_t task);
 const workflow_task_t *model_task(const model_t *model, uint32_t task);
 const ht_node_t *model_node(const model_t *model, uint32_t host);
 /* NULL if the task has no variants. */

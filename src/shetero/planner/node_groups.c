@@ -64,7 +64,7 @@ static ht_fit_t _fit(const sorter_t *sorter, const task_job_t *job,
 		else if (fit.needs.of[HT_FIRST_GPU + i])
 			factor = HT_MIN(factor, node->gpus[i].factor);
 	}
-	fit.pace = 1 / factor;
+	fit.unit_seconds = 1 / factor;
 	return fit;
 }
 
@@ -129,7 +129,7 @@ static int _by_switch(const void *left, const void *right)
 static bool _is_of_use(const sorter_t *sorter, const ht_node_t *node)
 {
 	for (size_t i = 0; i < sorter->job_count; i++)
-		if (_fit(sorter, &sorter->jobs[i], node).pace > 0)
+		if (_fit(sorter, &sorter->jobs[i], node).unit_seconds > 0)
 			return true;
 	return false;
 }

@@ -58,7 +58,8 @@ void ht_slots_copy(ht_slot_t *to, const ht_slot_t *from, ht_span_t tasks)
 
 const ht_fit_t *ht_slot_fit(const ht_plan_t *plan, const ht_slot_t *slot)
 {
-	return ht_machine_fit(plan->machine, plan->dag->ways[slot->way].demand,
+	return ht_machine_fit(plan->machine,
+			      plan->dag->variants[slot->variant].demand,
 			      plan->machine->hosts[slot->host].group);
 }
 
@@ -66,13 +67,14 @@ double ht_plan_seconds(const ht_plan_t *plan, uint32_t task, uint32_t group)
 {
 	double least = INFINITY;
 
-	for (HT_EACH_WAY(plan->dag, task, index)) {
-		const ht_way_t *way = &plan->dag->ways[index];
-		double pace =
-			ht_machine_fit(plan->machine, way->demand, group)->pace;
+	for (HT_EACH_VARIANT(plan->dag, task, index)) {
+		const ht_task_variant_t *variant = &plan->dag->variants[index];
+		double unit_seconds =
+			ht_machine_fit(plan->machine, variant->demand, group)
+				->unit_seconds;
 
-		if (pace > 0)
-			least = HT_MIN(least, way->work * pace);
+		if (unit_seconds > 0)
+			least = HT_MIN(least, variant->work * unit_seconds);
 	}
 	return least;
 }

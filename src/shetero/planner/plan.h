@@ -13,7 +13,7 @@ typedef struct {
 	double end;
 	double speed; /* as a share of the top frequency */
 	uint32_t host;
-	uint32_t way; /* an index into the dag's ways */
+	uint32_t variant; /* an index into the dag's ways */
 } ht_slot_t;
 
 /* Each task must have a way that fits some group. */

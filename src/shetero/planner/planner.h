@@ -9,7 +9,7 @@
 
 typedef struct {
 	const ht_planning_t *planning;
-	ht_lister_t lister;
+	ht_list_scheduler_t scheduler;
 	ht_ranks_t ranks;
 	ht_random_t random;
 	/* Scratch, by task. */
@@ -27,7 +27,7 @@ void ht_planner_best(ht_planner_t *planner);
 void ht_planner_evolve(ht_planner_t *planner);
 
 /* Ranks the graph by HCMMS, HEFT or PEFT, and gives that method's rule. */
-ht_listing_t ht_planner_rank(ht_planner_t *planner, ht_method_t method);
+ht_list_rule_t ht_planner_rank(ht_planner_t *planner, ht_method_t method);
 
 /* Reports the share of this graph that is done; false if its time is up. */
 bool ht_planner_continues(ht_planner_t *planner, double done);

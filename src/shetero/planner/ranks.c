@@ -50,13 +50,13 @@ static double _mean_byte_seconds(const ht_machine_t *machine)
 	return 2 * sum / machine->host_count;
 }
 
-void ht_ranks_heft(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph)
+void ht_ranks_heft(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t workflow)
 {
 	const ht_machine_t *machine = plan->machine;
 	double byte_seconds = _mean_byte_seconds(machine);
 	double *seconds = ht_alloc(machine->group_count, sizeof(*seconds));
 
-	for (uint32_t at = graph.end; at-- > graph.first;) {
+	for (uint32_t at = workflow.end; at-- > workflow.first;) {
 		uint32_t task = plan->dag->graph.order[at];
 		double rest = 0;
 
@@ -116,7 +116,7 @@ static void _add_run_time(ht_ranks_t *ranks, const ht_plan_t *plan,
 			row[group] += sign * ht_plan_seconds(plan, task, group);
 }
 
-void ht_ranks_peft(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph)
+void ht_ranks_peft(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t workflow)
 {
 	const ht_machine_t *machine = plan->machine;
 	double *halves = ht_alloc(machine->group_count, sizeof(*halves));
@@ -124,14 +124,14 @@ void ht_ranks_peft(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph)
 
 	for (uint32_t group = 0; group < machine->group_count; group++)
 		halves[group] = half;
-	for (uint32_t at = graph.end; at-- > graph.first;) {
+	for (uint32_t at = workflow.end; at-- > workflow.first;) {
 		uint32_t task = plan->dag->graph.order[at];
 
 		_look_ahead(ranks, plan, task, halves);
 		ranks->priority[task] = _mean(machine, _row(ranks, plan, task));
 		_add_run_time(ranks, plan, task, 1);
 	}
-	for (uint32_t task = graph.first; task < graph.end; task++)
+	for (uint32_t task = workflow.first; task < workflow.end; task++)
 		_add_run_time(ranks, plan, task, -1);
 	free(halves);
 }
@@ -154,15 +154,15 @@ static void _raise(ht_ranks_t *ranks, const ht_plan_t *plan, uint32_t task,
 	ranks->priority[task] = alpha * top;
 }
 
-void ht_ranks_hcmms(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph,
-		    double alpha)
+void ht_ranks_hcmms(ht_ranks_t *ranks, const ht_plan_t *plan,
+		    ht_span_t workflow, double alpha)
 {
 	const ht_machine_t *machine = plan->machine;
 	double *halves = ht_alloc(machine->group_count, sizeof(*halves));
 
 	for (uint32_t group = 0; group < machine->group_count; group++)
 		halves[group] = machine->groups[group].byte_seconds;
-	for (uint32_t at = graph.end; at-- > graph.first;) {
+	for (uint32_t at = workflow.end; at-- > workflow.first;) {
 		uint32_t task = plan->dag->graph.order[at];
 
 		_look_ahead(ranks, plan, task, halves);
@@ -170,7 +170,7 @@ void ht_ranks_hcmms(ht_ranks_t *ranks, const ht_plan_t *plan, ht_span_t graph,
 		ranks->priority[task] = _mean(machine, _row(ranks, plan, task));
 		_raise(ranks, plan, task, alpha);
 	}
-	for (uint32_t task = graph.first; task < graph.end; task++)
+	for (uint32_t task = workflow.first; task < workflow.end; task++)
 		_add_run_time(ranks, plan, task, -1);
 	free(halves);
 }

@@ -12,14 +12,14 @@ typedef struct {
 	ht_span_t hosts;
 } partition_piece_t;
 
-static double _graph_seconds(const ht_planner_t *planner, uint32_t group)
+static double _mean_seconds(const ht_planner_t *planner, uint32_t group)
 {
-	ht_span_t graph = planner->lister.graph;
+	ht_span_t workflow = planner->scheduler.workflow;
 	double sum = 0, count = 0;
 
-	for (uint32_t task = graph.first; task < graph.end; task++) {
+	for (uint32_t task = workflow.first; task < workflow.end; task++) {
 		double seconds =
-			ht_plan_seconds(planner->lister.plan, task, group);
+			ht_plan_seconds(planner->scheduler.plan, task, group);
 
 		if (isfinite(seconds)) {
 			sum += seconds;
@@ -34,21 +34,21 @@ static double _free_at(const ht_planner_t *planner, uint32_t host)
 {
 	static const ht_resources_t one_cpu = { { [HT_CPUS] = 1 } };
 	ht_slot_query_t query = { .needs = &one_cpu,
-				  .ready = planner->lister.release };
+				  .ready = planner->scheduler.release };
 
-	return ht_host_index_start(planner->lister.index, host, &query);
+	return ht_host_index_start(planner->scheduler.index, host, &query);
 }
 
 ht_shortlist_t ht_shortlist_create(const ht_planner_t *planner)
 {
-	const ht_machine_t *machine = planner->lister.plan->machine;
-	ht_span_t graph = planner->lister.graph;
+	const ht_machine_t *machine = planner->scheduler.plan->machine;
+	ht_span_t workflow = planner->scheduler.workflow;
 	ht_heap_t soonest = { 0 }, by_switch = { 0 };
 	ht_shortlist_t shortlist = { 0 };
 
 	for (uint32_t index = 0; index < machine->group_count; index++) {
 		const ht_node_group_t *group = &machine->groups[index];
-		double seconds = _graph_seconds(planner, index);
+		double seconds = _mean_seconds(planner, index);
 
 		for (uint32_t i = 0;
 		     isfinite(seconds) && (i < group->host_count); i++)
@@ -57,7 +57,8 @@ ht_shortlist_t ht_shortlist_create(const ht_planner_t *planner)
 					     seconds,
 				     group->first_host + i);
 	}
-	while (soonest.count && (by_switch.count < graph.end - graph.first)) {
+	while (soonest.count &&
+	       (by_switch.count < workflow.end - workflow.first)) {
 		size_t host = ht_heap_pop(&soonest).id;
 
 		ht_heap_push(&by_switch, machine->hosts[host].leaf_switch,
@@ -75,16 +76,16 @@ ht_shortlist_t ht_shortlist_create(const ht_planner_t *planner)
 static double _throughput(const ht_planner_t *planner, uint32_t host)
 {
 	const ht_node_group_t *group =
-		ht_host_group(planner->lister.plan->machine, host);
+		ht_host_group(planner->scheduler.plan->machine, host);
 
 	return group->speed * group->capacity.of[HT_CPUS];
 }
 
 static double _work(const ht_planner_t *planner, uint32_t task)
 {
-	const ht_dag_t *dag = planner->lister.plan->dag;
+	const ht_dag_t *dag = planner->scheduler.plan->dag;
 
-	return dag->ways[dag->first_way[task]].work;
+	return dag->variants[dag->first_variant[task]].work;
 }
 
 /* Gives the work to the node that would be done with it first. */
@@ -115,8 +116,8 @@ static uint32_t _next_on_path(const ht_planner_t *planner, uint32_t task)
 	const double *rank = planner->ranks.priority;
 	uint32_t next = HT_NOTHING;
 
-	for (GRAPH_EACH_EDGE(&planner->lister.plan->dag->graph.children, task,
-			     child))
+	for (GRAPH_EACH_EDGE(&planner->scheduler.plan->dag->graph.children,
+			     task, child))
 		if ((planner->pins[child->task] == HT_NOTHING) &&
 		    ((next == HT_NOTHING) || (rank[child->task] > rank[next])))
 			next = child->task;
@@ -128,10 +129,10 @@ static uint32_t _next_on_path(const ht_planner_t *planner, uint32_t task)
 static void _by_paths(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 		      double *loads, uint32_t *listed)
 {
-	ht_span_t graph = planner->lister.graph;
+	ht_span_t workflow = planner->scheduler.workflow;
 	ht_heap_t heads = { 0 };
 
-	for (uint32_t task = graph.first; task < graph.end; task++) {
+	for (uint32_t task = workflow.first; task < workflow.end; task++) {
 		planner->pins[task] = HT_NOTHING;
 		ht_heap_push(&heads, -planner->ranks.priority[task], task);
 	}
@@ -157,9 +158,9 @@ static void _by_paths(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 static void _by_levels(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 		       double *loads)
 {
-	const graph_t *graph = &planner->lister.plan->dag->graph;
-	ht_span_t span = planner->lister.graph;
-	uint32_t *open = planner->lister.waiting, *queue = NULL;
+	const graph_t *graph = &planner->scheduler.plan->dag->graph;
+	ht_span_t span = planner->scheduler.workflow;
+	uint32_t *open = planner->scheduler.waiting, *queue = NULL;
 	size_t count = 0;
 
 	for (uint32_t task = span.first; task < span.end; task++)
@@ -203,8 +204,8 @@ static uint32_t _cut(const ht_planner_t *planner,
 static void _by_halving(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 			const uint32_t *listed)
 {
-	ht_span_t graph = planner->lister.graph;
-	partition_piece_t parts[40] = { { { 0, graph.end - graph.first },
+	ht_span_t workflow = planner->scheduler.workflow;
+	partition_piece_t parts[40] = { { { 0, workflow.end - workflow.first },
 					  { 0, shortlist->count } } };
 	size_t count = 1;
 
@@ -232,9 +233,10 @@ static void _by_halving(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 void ht_seed_pins(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 		  int seed)
 {
-	ht_span_t graph = planner->lister.graph;
+	ht_span_t workflow = planner->scheduler.workflow;
 	double *loads = ht_alloc(shortlist->count, sizeof(*loads));
-	uint32_t *listed = ht_alloc(graph.end - graph.first, sizeof(*listed));
+	uint32_t *listed =
+		ht_alloc(workflow.end - workflow.first, sizeof(*listed));
 
 	for (uint32_t i = 0; i < shortlist->count; i++)
 		loads[i] = _free_at(planner, shortlist->hosts[i]);

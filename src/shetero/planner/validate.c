@@ -16,7 +16,7 @@ typedef struct {
 static const ht_fit_t *_fit(const ht_plan_t *plan, const ht_slot_t *slot)
 {
 	const ht_machine_t *machine = plan->machine;
-	size_t demand = plan->dag->ways[slot->way].demand;
+	size_t demand = plan->dag->variants[slot->variant].demand;
 
 	return &machine->fits[(demand * machine->group_count) +
 			      machine->hosts[slot->host].group];
@@ -29,16 +29,16 @@ static int _check_slot(const ht_plan_t *plan, uint32_t task, ht_error_t *error)
 	double seconds;
 
 	if ((slot->host >= plan->machine->host_count) ||
-	    (slot->way < dag->first_way[task]) ||
-	    (slot->way >= dag->first_way[task + 1]) ||
-	    !(_fit(plan, slot)->pace > 0))
+	    (slot->variant < dag->first_variant[task]) ||
+	    (slot->variant >= dag->first_variant[task + 1]) ||
+	    !(_fit(plan, slot)->unit_seconds > 0))
 		return HT_FAIL(error, "task %u cannot run where it is", task);
 	if (!(slot->start >= 0) || !isfinite(slot->end) || !(slot->speed > 0) ||
 	    (slot->speed > 1))
 		return HT_FAIL(error, "task %u has no valid time or speed",
 			       task);
-	seconds = dag->ways[slot->way].work * _fit(plan, slot)->pace /
-		  slot->speed;
+	seconds = dag->variants[slot->variant].work *
+		  _fit(plan, slot)->unit_seconds / slot->speed;
 	if (fabs(slot->end - slot->start - seconds) >
 	    slot->end * HT_PLAN_ROUNDING)
 		return HT_FAIL(error, "task %u gets %g s, but takes %g s", task,

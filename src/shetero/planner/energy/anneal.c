@@ -21,7 +21,7 @@
 typedef struct {
 	ht_judge_t judge;
 	ht_random_t random;
-	ht_lister_t lister;
+	ht_list_scheduler_t scheduler;
 	ht_plan_t current;
 	ht_pacing_t pacing; /* of the current plan */
 	ht_plan_t trial;
@@ -70,12 +70,13 @@ static void _send(refiner_t *refiner, uint32_t task, uint32_t host,
 		  double speed)
 {
 	const ht_plan_t *plan = &refiner->current;
-	const uint32_t *first_way = &plan->dag->first_way[task];
+	const uint32_t *first_variant = &plan->dag->first_variant[task];
 	ht_slot_t slot = refiner->wanted[task];
 
 	slot.host = host;
-	slot.way = first_way[0] + _below(refiner, first_way[1] - first_way[0]);
-	if (ht_slot_fit(plan, &slot)->pace <= 0)
+	slot.variant = first_variant[0] +
+		       _below(refiner, first_variant[1] - first_variant[0]);
+	if (ht_slot_fit(plan, &slot)->unit_seconds <= 0)
 		return;
 	slot.speed = ht_step_near(
 		ht_slot_steps(plan, &slot, refiner->pacing.goal), speed, 0);
@@ -120,8 +121,8 @@ static bool _changed(const refiner_t *refiner)
 		const ht_slot_t *old = &refiner->current.slots[task];
 		const ht_slot_t *new = &refiner->trial.slots[task];
 
-		if ((old->host != new->host) || (old->way != new->way) ||
-		    (old->end != new->end))
+		if ((old->host != new->host) ||
+		    (old->variant != new->variant) || (old->end != new->end))
 			return true;
 	}
 	return false;
@@ -130,15 +131,15 @@ static bool _changed(const refiner_t *refiner)
 static void _try_placing(refiner_t *refiner, double allowance)
 {
 	ht_span_t tasks = ht_plan_tasks(&refiner->current);
-	ht_listing_t listing = { .priority = refiner->priority,
-				 .fixed = refiner->wanted };
+	ht_list_rule_t rule = { .priority = refiner->priority,
+				.fixed = refiner->wanted };
 	ht_pacing_t pacing;
 
 	ht_slots_copy(refiner->wanted, refiner->current.slots, tasks);
 	for (uint32_t task = 0; task < tasks.end; task++)
 		refiner->priority[task] = -refiner->wanted[task].start;
 	_move(refiner);
-	ht_lister_try(&refiner->lister, &listing, refiner->trial.slots);
+	ht_list_scheduler_try(&refiner->scheduler, &rule, refiner->trial.slots);
 	refiner->judge.effort += PLACING_EFFORT;
 	if (!_changed(refiner))
 		return;
@@ -227,8 +228,8 @@ void ht_saver_refine(ht_saver_t *saver)
 	/* With little effort for each task, more moves beat surer ones. */
 	refiner.judge.last_batches =
 		HT_JUDGE_BATCHES * fmax(0.25, effort / (EFFORT_A_TASK * tasks));
-	ht_lister_init(&refiner.lister, &refiner.trial);
-	refiner.lister.graph = ht_plan_tasks(&refiner.trial);
+	ht_list_scheduler_init(&refiner.scheduler, &refiner.trial);
+	refiner.scheduler.workflow = ht_plan_tasks(&refiner.trial);
 	for (int epoch = 0; (epoch < EPOCHS) && ht_saver_continues(saver);
 	     epoch++) {
 		double left = 1 - ((double) epoch / EPOCHS);
@@ -237,7 +238,7 @@ void ht_saver_refine(ht_saver_t *saver)
 		_run_epoch(&refiner, effort / EPOCHS, left);
 	}
 	_run_epoch(&refiner, 0, 0); /* offers the last plan */
-	ht_lister_free(&refiner.lister);
+	ht_list_scheduler_free(&refiner.scheduler);
 	ht_plan_free(&refiner.current);
 	ht_plan_free(&refiner.trial);
 	free(refiner.wanted);

@@ -93,7 +93,8 @@ static void _export(deadline_plan_t *result, const model_t *model,
 
 		result->tasks[i] = (deadline_task_t){
 			.node = model_node(model, slot->host),
-			.variant = slot->way - model->dag.first_way[task],
+			.variant =
+				slot->variant - model->dag.first_variant[task],
 			.start = slot->start,
 			.end = slot->end,
 			.cpu_mhz = on_gpu ? 0 : mhz,

@@ -145,25 +145,26 @@ static void _try_moves(ht_saver_t *saver, const ht_plan_t *fastest)
 	const ht_dag_t *dag = fastest->dag;
 	ht_plan_t plan = ht_plan_clone(fastest);
 	ht_ranks_t ranks = ht_ranks_create(&plan);
-	ht_listing_t listing = { .priority = ranks.priority,
-				 .insertion = true };
+	ht_list_rule_t rule = { .priority = ranks.priority, .insertion = true };
 	double watts = _task_watts(fastest), last_watts = watts;
 
 	ht_ranks_heft(&ranks, &plan, ht_plan_tasks(&plan));
 	for (size_t i = 0; (watts > 0) && (i < count); i++) {
-		ht_lister_t lister;
+		ht_list_scheduler_t scheduler;
 
 		saver->done = 0.5 * (double) i / (double) count;
 		if (!ht_saver_continues(saver))
 			break;
-		listing.joule_seconds = thrifts[i] / watts;
-		ht_lister_init(&lister, &plan);
-		for (size_t graph = 0; graph < dag->graph_count; graph++) {
-			if (graph)
-				ht_lister_advance(&lister, dag->graphs[graph]);
-			ht_lister_try(&lister, &listing, plan.slots);
+		rule.joule_seconds = thrifts[i] / watts;
+		ht_list_scheduler_init(&scheduler, &plan);
+		for (size_t workflow = 0; workflow < dag->workflow_count;
+		     workflow++) {
+			if (workflow)
+				ht_list_scheduler_advance(
+					&scheduler, dag->workflows[workflow]);
+			ht_list_scheduler_try(&scheduler, &rule, plan.slots);
 		}
-		ht_lister_free(&lister);
+		ht_list_scheduler_free(&scheduler);
 		if (!i || (_task_watts(&plan) != last_watts))
 			_try_placement(saver, &plan);
 		last_watts = _task_watts(&plan);

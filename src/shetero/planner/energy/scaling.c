@@ -40,7 +40,8 @@ ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal)
 		const ht_fit_t *fit = ht_slot_fit(plan, slot);
 
 		pacing.full_seconds[at] =
-			plan->dag->ways[slot->way].work * fit->pace;
+			plan->dag->variants[slot->variant].work *
+			fit->unit_seconds;
 		pacing.watts[at] = ht_fit_watts(fit, group);
 		pacing.steps[at] = ht_slot_steps(plan, slot, goal);
 		pacing.speeds[at] = slot->speed;

@@ -42,7 +42,7 @@ static void _add_workflows(json_object *array, const report_t *report)
 	for (size_t i = 0; i < model->workflow_count; i++) {
 		const workflow_t *workflow = &model->workflows[i];
 		ht_measures_t own =
-			ht_plan_measure(report->plan, model->dag.graphs[i]);
+			ht_plan_measure(report->plan, model->dag.workflows[i]);
 		json_object *json = json_object_new_object();
 
 		ht_json_set_text(json, "file", workflow->path);
@@ -113,7 +113,7 @@ static json_object *_task_json(const report_t *report, uint32_t task,
 	ht_json_set_number(json, "start", slot->start);
 	ht_json_set_number(json, "end", slot->end);
 	ht_json_set_integer(json, "workflow",
-			    (int64_t) model_graph(model, task));
+			    (int64_t) model_workflow(model, task));
 	ht_json_set_integer(json, "cpus", needs->of[HT_CPUS]);
 	ht_json_set_integer(
 		json, "gpus",

@@ -81,7 +81,7 @@ uint32_t *rows_colours(const model_t *model)
 		const uint32_t *known = ht_map_get(&names, HT_TEXT_KEY(name));
 
 		if (model->workflow_count > 1) {
-			colours[task] = model_graph(model, task);
+			colours[task] = model_workflow(model, task);
 		} else if (known) {
 			colours[task] = *known;
 		} else {

@@ -137,7 +137,7 @@ void report_workflows(const report_t *report, const table_style_t *style)
 
 	for (size_t i = 0; i < model->workflow_count; i++) {
 		ht_measures_t own =
-			ht_plan_measure(report->plan, model->dag.graphs[i]);
+			ht_plan_measure(report->plan, model->dag.workflows[i]);
 
 		table_cell(table, "%s", model->workflows[i].path);
 		table_cell(table, "%zu", model->workflows[i].task_count);
@@ -163,7 +163,7 @@ void report_tasks(const report_t *report, const table_style_t *style)
 		const workflow_variant_t *variant =
 			model_variant(model, plan, task);
 
-		table_cell(table, "%zu", model_graph(model, task));
+		table_cell(table, "%zu", model_workflow(model, task));
 		table_cell(table, "%s", model_task(model, task)->id);
 		table_cell(table, "%s", model_node(model, slot->host)->name);
 		table_cell(table, "%s", variant ? variant->name : "");
