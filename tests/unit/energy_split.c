@@ -75,7 +75,7 @@ TEST(it_matches_brute_force)
 	}
 }
 
-TEST(without_idle_power_or_steps_it_gives_the_closed_form)
+TEST(without_idle_power_or_levels_it_gives_the_closed_form)
 {
 	const ht_device_t devices[] = { { .speed = 1, .watts = 100 },
 					{ .speed = 1, .watts = 400 } };
@@ -111,7 +111,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_matches_brute_force),
 		cmocka_unit_test(
-			without_idle_power_or_steps_it_gives_the_closed_form),
+			without_idle_power_or_levels_it_gives_the_closed_form),
 		cmocka_unit_test(high_idle_power_makes_it_race),
 	};
 

@@ -5,9 +5,9 @@
 
 #include "src/shetero/planner/energy/scaling.h"
 
-#define STEP_COUNT 7
+#define LEVEL_COUNT 7
 
-static double steps[STEP_COUNT] = { 400, 500, 600, 700, 800, 900, 1000 };
+static double levels[LEVEL_COUNT] = { 400, 500, 600, 700, 800, 900, 1000 };
 
 static ht_goal_t _goal(double deadline, double spread)
 {
@@ -15,8 +15,8 @@ static ht_goal_t _goal(double deadline, double spread)
 
 	goal.deadline = deadline;
 	goal.spread = spread;
-	goal.cpu_levels = (ht_frequency_levels_t){ steps, STEP_COUNT };
-	goal.gpu_levels = (ht_frequency_levels_t){ steps + 3, 3 };
+	goal.cpu_levels = (ht_frequency_levels_t){ levels, LEVEL_COUNT };
+	goal.gpu_levels = (ht_frequency_levels_t){ levels + 3, 3 };
 	return goal;
 }
 
@@ -87,16 +87,16 @@ TEST(the_margin_cuts_the_failure_overhead_to_its_share)
 					    { 0.2, 1 } };
 	fixture_t fixture = { 0 };
 	ht_goal_t goal = _goal(150, 0.2);
-	double reckless;
+	double baseline;
 
 	_one_task(&fixture, 100);
 	goal.risk = 1;
 	goal.overhead = 0;
-	reckless = _save(&fixture, &goal).failure_joules;
+	baseline = _save(&fixture, &goal).failure_joules;
 	for (size_t i = 0; i < HT_COUNT(speeds); i++) {
 		goal.overhead = speeds[i][0];
 		assert_true(_save(&fixture, &goal).failure_joules <=
-			    goal.overhead * reckless);
+			    goal.overhead * baseline);
 		assert_near(fixture.plan.slots[0].speed, speeds[i][1], 1e-12);
 	}
 	/* The stricter limit holds. */
@@ -121,7 +121,7 @@ TEST(high_idle_power_makes_it_race_to_idle)
 	fixture_free(&fixture);
 }
 
-TEST(a_task_with_slack_moves_to_a_thriftier_node)
+TEST(a_task_with_slack_moves_to_a_node_of_lower_power)
 {
 	fixture_t fixture = { 0 };
 	ht_goal_t goal = { .deadline = 250 };
@@ -133,37 +133,39 @@ TEST(a_task_with_slack_moves_to_a_thriftier_node)
 	fixture_free(&fixture);
 }
 
-TEST(a_ladder_climbs_to_the_step_that_ends_the_plan_on_time)
+TEST(a_late_task_takes_the_level_that_ends_the_plan_on_time)
 {
-	const ht_frequency_levels_t few = { steps, STEP_COUNT };
+	const ht_frequency_levels_t few = { levels, LEVEL_COUNT };
 	double fine[100];
-	ht_ladder_t ladder = ht_ladder(&few, 0.8, 100, 150);
+	ht_catch_up_t catch_up = ht_catch_up(&few, 0.8, 100, 150);
 
 	/* With 80 s of work left at full speed, 0.85 and 0.95 are the borders.
 	 */
-	assert_int_equal(ladder.count, 2);
-	assert_near(ladder.rungs[0].speed, 0.9, 1e-12);
-	assert_near(ladder.rungs[0].after, 150 - (80 / 0.85), 0.2);
-	assert_near(ladder.rungs[1].speed, 1, 1e-12);
-	assert_near(ladder.rungs[1].after, 150 - (80 / 0.95), 0.2);
-	assert_int_equal(ht_ladder(&few, 1, 100, 150).count, 0);
+	assert_int_equal(catch_up.count, 2);
+	assert_near(catch_up.thresholds[0].speed, 0.9, 1e-12);
+	assert_near(catch_up.thresholds[0].after, 150 - (80 / 0.85), 0.2);
+	assert_near(catch_up.thresholds[1].speed, 1, 1e-12);
+	assert_near(catch_up.thresholds[1].after, 150 - (80 / 0.95), 0.2);
+	assert_int_equal(ht_catch_up(&few, 1, 100, 150).count, 0);
 	assert_int_equal(
-		ht_ladder(&(ht_frequency_levels_t){ 0 }, 1, 100, 150).count, 0);
+		ht_catch_up(&(ht_frequency_levels_t){ 0 }, 1, 100, 150).count,
+		0);
 
 	for (size_t i = 0; i < HT_COUNT(fine); i++)
 		fine[i] = (double) i + 1;
-	ladder = ht_ladder(&(ht_frequency_levels_t){ fine, HT_COUNT(fine) },
-			   0.4, 100, 150);
-	assert_int_equal(ladder.count, HT_MAX_RUNGS);
-	assert_near(ladder.rungs[0].speed, 0.5, 1e-12);
-	assert_near(ladder.rungs[HT_MAX_RUNGS - 1].speed, 1, 1e-12);
+	catch_up = ht_catch_up(&(ht_frequency_levels_t){ fine, HT_COUNT(fine) },
+			       0.4, 100, 150);
+	assert_int_equal(catch_up.count, HT_MAX_THRESHOLDS);
+	assert_near(catch_up.thresholds[0].speed, 0.5, 1e-12);
+	assert_near(catch_up.thresholds[HT_MAX_THRESHOLDS - 1].speed, 1, 1e-12);
 }
 
 /* Runs a chain of 100 s tasks at 200 W by the ladders, as its jobs would. */
-static ht_energy_t _follow_ladders(const ht_plan_t *plan, const ht_goal_t *goal)
+static ht_energy_t _follow_catch_ups(const ht_plan_t *plan,
+				     const ht_goal_t *goal)
 {
 	const int runs = 20000;
-	ht_ladder_t *ladders = ht_plan_ladders(plan, goal);
+	ht_catch_up_t *catch_ups = ht_plan_catch_ups(plan, goal);
 	ht_random_t random = { 7 };
 	ht_energy_t energy = { 0 };
 
@@ -176,15 +178,17 @@ static ht_energy_t _follow_ladders(const ht_plan_t *plan, const ht_goal_t *goal)
 			double work = 100 * exp(goal->spread *
 						ht_random_normal(&random));
 
-			for (uint32_t i = 0; i < ladders[task].count; i++)
-				if (now > ladders[task].rungs[i].after)
-					speed = ladders[task].rungs[i].speed;
+			for (uint32_t i = 0; i < catch_ups[task].count; i++)
+				if (now > catch_ups[task].thresholds[i].after)
+					speed = catch_ups[task]
+							.thresholds[i]
+							.speed;
 			now += work / speed;
 			energy.mean_joules += 200 * work * speed * speed / runs;
 		}
 		energy.risk += (double) (now > goal->deadline) / runs;
 	}
-	free(ladders);
+	free(catch_ups);
 	return energy;
 }
 
@@ -213,7 +217,7 @@ TEST(catching_up_saves_energy_at_the_same_risk)
 	assert_true(caught_up.risk <= goal.risk);
 	assert_true(caught_up.mean_joules < 0.95 * fixed.mean_joules);
 
-	followed = _follow_ladders(&fixture.plan, &goal);
+	followed = _follow_catch_ups(&fixture.plan, &goal);
 	assert_near(followed.risk, caught_up.risk, 0.005);
 	assert_near(followed.mean_joules / caught_up.mean_joules, 1, 0.01);
 	fixture_free(&fixture);
@@ -222,25 +226,26 @@ TEST(catching_up_saves_energy_at_the_same_risk)
 /* Every choice of steps, with the plan's nodes and order. */
 static double _least_joules(const ht_plan_t *plan, const ht_goal_t *goal)
 {
-	ht_pacing_t pacing = ht_pacing_create(plan, goal);
-	size_t choices = lround(pow(STEP_COUNT, pacing.replay.count));
+	ht_scaling_t scaling = ht_scaling_create(plan, goal);
+	size_t choices = lround(pow(LEVEL_COUNT, scaling.replay.count));
 	double least = INFINITY, joules;
 
 	while (choices--) {
 		size_t digits = choices;
 
-		for (uint32_t at = 0; at < pacing.replay.count; at++) {
-			pacing.speeds[at] = steps[digits % STEP_COUNT] / 1000;
-			digits /= STEP_COUNT;
+		for (uint32_t at = 0; at < scaling.replay.count; at++) {
+			scaling.speeds[at] =
+				levels[digits % LEVEL_COUNT] / 1000;
+			digits /= LEVEL_COUNT;
 		}
-		if (ht_pacing_run(&pacing, &joules) <= goal->deadline)
+		if (ht_scaling_run(&scaling, &joules) <= goal->deadline)
 			least = fmin(least, joules);
 	}
-	ht_pacing_free(&pacing);
+	ht_scaling_free(&scaling);
 	return least;
 }
 
-TEST(the_steps_are_near_the_best_of_all)
+TEST(the_levels_are_near_the_best_of_all)
 {
 	const int graphs = 8;
 	ht_random_t random = { 3 };
@@ -289,11 +294,12 @@ int main(void)
 		cmocka_unit_test(
 			the_margin_cuts_the_failure_overhead_to_its_share),
 		cmocka_unit_test(high_idle_power_makes_it_race_to_idle),
-		cmocka_unit_test(a_task_with_slack_moves_to_a_thriftier_node),
 		cmocka_unit_test(
-			a_ladder_climbs_to_the_step_that_ends_the_plan_on_time),
+			a_task_with_slack_moves_to_a_node_of_lower_power),
+		cmocka_unit_test(
+			a_late_task_takes_the_level_that_ends_the_plan_on_time),
 		cmocka_unit_test(catching_up_saves_energy_at_the_same_risk),
-		cmocka_unit_test(the_steps_are_near_the_best_of_all),
+		cmocka_unit_test(the_levels_are_near_the_best_of_all),
 		cmocka_unit_test(shared_nodes_stay_valid_and_never_take_more),
 	};
 

@@ -126,7 +126,8 @@ static void _by_relation(const ht_balance_problem_t *problem,
 	}
 }
 
-static void _deal(const ht_balance_problem_t *problem, ht_balance_t *result)
+static void _round_robin(const ht_balance_problem_t *problem,
+			 ht_balance_t *result)
 {
 	for (size_t i = 0; i < problem->task_count; i++) {
 		size_t node = i % problem->node_count;
@@ -183,7 +184,7 @@ int ht_balance(const ht_balance_problem_t *problem, ht_balance_t *result,
 		memcpy(result->loads, problem->loads,
 		       problem->node_count * sizeof(double));
 	if (problem->method == HT_BALANCE_EQUAL) {
-		_deal(problem, result);
+		_round_robin(problem, result);
 		return 0;
 	}
 	_classify(problem, result->loads, &classes);

@@ -3,24 +3,25 @@
 
 #include <math.h>
 
-#define FINE_STEPS 1000
+#define FINE_LEVELS 1000
 #define ROUNDING 1e-12
 
-static size_t _step_count(const ht_device_t *device)
+static size_t _level_count(const ht_device_t *device)
 {
-	return device->steps.count ? device->steps.count : FINE_STEPS;
+	return device->steps.count ? device->steps.count : FINE_LEVELS;
 }
 
-static ht_device_use_t _at_step(const ht_device_t *device, size_t step)
+static ht_device_use_t _at_level(const ht_device_t *device, size_t level)
 {
-	const ht_frequency_levels_t *steps = &device->steps;
+	const ht_frequency_levels_t *levels = &device->steps;
 
-	if (!steps->count)
-		return (ht_device_use_t){ .frequency = (double) (step + 1) /
-						       FINE_STEPS };
+	if (!levels->count)
+		return (ht_device_use_t){ .frequency = (double) (level + 1) /
+						       FINE_LEVELS };
 	return (ht_device_use_t){
-		.frequency = steps->mhz[step] / steps->mhz[steps->count - 1],
-		.mhz = steps->mhz[step],
+		.frequency =
+			levels->mhz[level] / levels->mhz[levels->count - 1],
+		.mhz = levels->mhz[level],
 	};
 }
 
@@ -57,7 +58,7 @@ ht_energy_split_t ht_fastest_split(const ht_device_t devices[HT_DEVICES],
 
 	for (int d = 0; d < HT_DEVICES; d++)
 		split.use[d] =
-			_at_step(&devices[d], _step_count(&devices[d]) - 1);
+			_at_level(&devices[d], _level_count(&devices[d]) - 1);
 	_evaluate(devices, work, cpu / (cpu + gpu), &split);
 	return split;
 }
@@ -98,10 +99,10 @@ int ht_energy_split(const ht_device_t devices[HT_DEVICES], double work,
 			       "the deadline of %.6g s cannot be met: at top "
 			       "speed the work takes %.6g s",
 			       deadline, split->seconds);
-	for (size_t c = 0; c < _step_count(&devices[HT_CPU]); c++) {
-		trial.use[HT_CPU] = _at_step(&devices[HT_CPU], c);
-		for (size_t g = 0; g < _step_count(&devices[HT_GPU]); g++) {
-			trial.use[HT_GPU] = _at_step(&devices[HT_GPU], g);
+	for (size_t c = 0; c < _level_count(&devices[HT_CPU]); c++) {
+		trial.use[HT_CPU] = _at_level(&devices[HT_CPU], c);
+		for (size_t g = 0; g < _level_count(&devices[HT_GPU]); g++) {
+			trial.use[HT_GPU] = _at_level(&devices[HT_GPU], g);
 			_try_frequencies(devices, work, deadline, trial, split);
 		}
 	}

@@ -58,8 +58,8 @@ static double _threshold(const ht_relation_nodes_t *nodes, size_t candidate)
 }
 
 /* How far the end would lie beyond the nodes that are much less loaded. */
-static double _overhang(const ht_relation_nodes_t *nodes, size_t candidate,
-			double end)
+static double _imbalance(const ht_relation_nodes_t *nodes, size_t candidate,
+			 double end)
 {
 	double light = end / _threshold(nodes, candidate), sum = 0;
 
@@ -80,7 +80,7 @@ double ht_relation_score_among(const ht_relation_weights_t *weights,
 	double others = (double) HT_MAX(nodes->count - 1, 1);
 
 	return end +
-	       (weights->balance * _overhang(nodes, candidate, end) / others) -
+	       (weights->balance * _imbalance(nodes, candidate, end) / others) -
 	       (weights->redistribution * time * (double) peers / others) +
 	       (weights->capacity * (size / nodes->fastest) *
 		(speed / nodes->fastest));

@@ -35,7 +35,7 @@ static const char *_other_nodes(const ht_cluster_t *cluster, int class_index,
 }
 
 /* In minutes: the most that all of the request's partitions allow. */
-static double _longest_limit(const ht_cluster_t *cluster, const char *names)
+static double _max_time(const ht_cluster_t *cluster, const char *names)
 {
 	double minutes = INT32_MAX;
 
@@ -68,27 +68,28 @@ static void _write_frequency(FILE *out, bool on_gpu, double mhz)
 }
 
 /* A late job passes srun a second frequency, which overrides the first. */
-static char *_step(const deadline_task_t *planned,
-		   const ht_frequency_levels_t *steps, uint32_t cpus,
-		   time_t began)
+static char *_srun_command(const deadline_task_t *planned,
+			   const ht_frequency_levels_t *levels, uint32_t cpus,
+			   time_t began)
 {
-	const ht_ladder_t *ladder = &planned->ladder;
+	const ht_catch_up_t *catch_up = &planned->catch_up;
 	bool on_gpu = planned->gpu_mhz;
 	draft_t draft;
 	FILE *out = draft_open(&draft);
 
-	for (uint32_t i = 0; i < ladder->count; i++) {
+	for (uint32_t i = 0; i < catch_up->count; i++) {
 		fprintf(out, "[ \"$(date +%%s)\" -le %.0f ] || set -- ",
-			(double) began + round(ladder->rungs[i].after));
-		_write_frequency(out, on_gpu,
-				 ht_step_mhz(steps, ladder->rungs[i].speed));
+			(double) began + round(catch_up->thresholds[i].after));
+		_write_frequency(
+			out, on_gpu,
+			ht_level_mhz(levels, catch_up->thresholds[i].speed));
 		fputc('\n', out);
 	}
 	fprintf(out, "exec srun --overlap --ntasks=1 --cpus-per-task=%u ",
 		cpus);
 	_write_frequency(out, on_gpu,
 			 on_gpu ? planned->gpu_mhz : planned->cpu_mhz);
-	fputs(ladder->count ? " \"$@\"" : "", out);
+	fputs(catch_up->count ? " \"$@\"" : "", out);
 	return draft_close(&draft);
 }
 
@@ -98,21 +99,22 @@ static char *_slow_down(workflow_task_t *task, const site_t *site,
 {
 	job_spec_t *spec = &task->spec;
 	double mhz = planned->gpu_mhz ? planned->gpu_mhz : planned->cpu_mhz;
-	const ht_frequency_levels_t *steps =
+	const ht_frequency_levels_t *levels =
 		planned->gpu_mhz ? &site->settings.gpu_levels
 				 : &site->settings.cpu_levels;
-	double stretch = steps->mhz[steps->count - 1] / mhz;
+	double stretch = levels->mhz[levels->count - 1] / mhz;
 
 	task->estimate *= stretch;
 	spec->minutes = (uint32_t) fmax(
 		spec->minutes,
 		fmin(ceil(spec->minutes * stretch),
-		     _longest_limit(&site->cluster, spec->partition)));
+		     _max_time(&site->cluster, spec->partition)));
 	if (task->variant_count) {
 		task->variants->estimate = task->estimate;
 		task->variants->spec = *spec;
 	}
-	return _step(planned, steps, spec->request.cpus_per_task, began);
+	return _srun_command(planned, levels, spec->request.cpus_per_task,
+			     began);
 }
 
 static int _follow(submission_t *submission, const site_t *site,

@@ -71,13 +71,13 @@ double model_mhz(const ht_plan_t *plan, const ht_goal_t *goal, uint32_t task)
 {
 	const ht_slot_t *slot = &plan->slots[task];
 
-	return ht_step_mhz(ht_slot_steps(plan, slot, goal), slot->speed);
+	return ht_level_mhz(ht_slot_levels(plan, slot, goal), slot->speed);
 }
 
 static void _export(deadline_plan_t *result, const model_t *model,
 		    const ht_plan_t *plan, const ht_goal_t *goal)
 {
-	ht_ladder_t *ladders = ht_plan_ladders(plan, goal);
+	ht_catch_up_t *catch_ups = ht_plan_catch_ups(plan, goal);
 
 	result->makespan = ht_plan_makespan(plan);
 	result->tasks =
@@ -88,7 +88,7 @@ static void _export(deadline_plan_t *result, const model_t *model,
 		uint32_t task = model->first_task[i];
 		const ht_slot_t *slot = &plan->slots[task];
 		bool on_gpu =
-			ht_slot_steps(plan, slot, goal) == &goal->gpu_levels;
+			ht_slot_levels(plan, slot, goal) == &goal->gpu_levels;
 		double mhz = model_mhz(plan, goal, task);
 
 		result->tasks[i] = (deadline_task_t){
@@ -99,10 +99,10 @@ static void _export(deadline_plan_t *result, const model_t *model,
 			.end = slot->end,
 			.cpu_mhz = on_gpu ? 0 : mhz,
 			.gpu_mhz = on_gpu ? mhz : 0,
-			.ladder = ladders[task],
+			.catch_up = catch_ups[task],
 		};
 	}
-	free(ladders);
+	free(catch_ups);
 }
 
 static int _plan(deadline_plan_t *result, model_t *model, double seconds,

@@ -15,7 +15,7 @@ typedef struct {
 	/* For --cpu-freq and --gpu-freq; 0 if there is nothing to set. */
 	double cpu_mhz;
 	double gpu_mhz;
-	ht_ladder_t ladder;
+	ht_catch_up_t catch_up;
 } deadline_task_t;
 
 typedef struct {

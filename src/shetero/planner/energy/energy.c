@@ -20,105 +20,111 @@
 /* How far a wished-for log speed may lie outside the steps. */
 #define OVERSHOOT 0.2
 /* The last stage's size: waits x runs x tries. */
-#define POLISH_EFFORT 4e8
+#define LOWERING_EFFORT 4e8
 /* A failure overhead that comes from so few runs is not worth cutting. */
-#define TRIFLING_RISK 0.01
+#define NEGLIGIBLE_RISK 0.01
 
 /* Seconds that a task would give up to save a second's worth of energy. */
-static const double thrifts[] = { 0, 1, 4, 32, 1024 };
+static const double energy_weights[] = { 0, 1, 4, 32, 1024 };
 /* As shares of the makespan. Soft ones leave slack on nearly critical paths. */
 static const double softnesses[] = { 0.08, 0.04, 0.02, 0.01 };
 
 /* "wishes" are the logarithms of speeds, before they are held to the steps. */
-static void _scale(ht_pacing_t *pacing, const double *wishes, double shift)
+static void _scale(ht_scaling_t *scaling, const double *log_speeds,
+		   double shift)
 {
-	for (uint32_t at = 0; at < pacing->replay.count; at++)
-		pacing->speeds[at] = ht_step_near(pacing->steps[at],
-						  exp(wishes[at] + shift), 0);
+	for (uint32_t at = 0; at < scaling->replay.count; at++)
+		scaling->speeds[at] = ht_level_near(
+			scaling->levels[at], exp(log_speeds[at] + shift), 0);
 }
 
 /* One damped move towards the cube-root rule, at a makespan of "target". */
-static void _relax(ht_pacing_t *pacing, double *wishes, double *pulls,
+static void _relax(ht_scaling_t *scaling, double *log_speeds, double *deltas,
 		   double softness, double target)
 {
-	uint32_t count = pacing->replay.count;
+	uint32_t count = scaling->replay.count;
 	double makespan, mean = 0, weights = 0;
 
 	for (uint32_t at = 0; at < count; at++)
-		pacing->speeds[at] = fmax(ht_step_speed(pacing->steps[at], 0),
-					  fmin(1, exp(wishes[at])));
-	makespan = ht_pacing_run(pacing, NULL);
-	ht_replay_criticality(&pacing->replay, pacing->seconds,
-			      softness * target, pulls);
+		scaling->speeds[at] =
+			fmax(ht_level_speed(scaling->levels[at], 0),
+			     fmin(1, exp(log_speeds[at])));
+	makespan = ht_scaling_run(scaling, NULL);
+	ht_replay_criticality(&scaling->replay, scaling->seconds,
+			      softness * target, deltas);
 	for (uint32_t at = 0; at < count; at++) {
-		double weight = exp(pulls[at]) * pacing->seconds[at];
+		double weight = exp(deltas[at]) * scaling->seconds[at];
 
-		pulls[at] =
-			((pulls[at] - log(fmax(1e-3, pacing->watts[at]))) / 3) -
-			wishes[at];
-		mean += weight * pulls[at];
+		deltas[at] =
+			((deltas[at] - log(fmax(1e-3, scaling->watts[at]))) /
+			 3) -
+			log_speeds[at];
+		mean += weight * deltas[at];
 		weights += weight;
 	}
 	mean = weights ? (mean / weights) : 0;
 	for (uint32_t at = 0; at < count; at++) {
-		double pull = fmax(-2, fmin(2, pulls[at] - mean));
-		double wish = wishes[at] + (2 * softness * pull) +
-			      log(makespan / target);
+		double delta = fmax(-2, fmin(2, deltas[at] - mean));
+		double log_speed = log_speeds[at] + (2 * softness * delta) +
+				   log(makespan / target);
 
-		wishes[at] = fmax(log(ht_step_speed(pacing->steps[at], 0)) -
-					  OVERSHOOT,
-				  fmin(OVERSHOOT, wish));
+		log_speeds[at] = fmax(
+			log(ht_level_speed(scaling->levels[at], 0)) - OVERSHOOT,
+			fmin(OVERSHOOT, log_speed));
 	}
 }
 
 /* Gives the makespan at the lowest scale that meets the goal. */
-static double _try_scales(ht_saver_t *saver, ht_pacing_t *pacing,
-			  const double *wishes)
+static double _try_scales(ht_energy_search_t *search, ht_scaling_t *scaling,
+			  const double *log_speeds)
 {
 	double low = -1, high = 1, makespan;
 
 	for (int i = 0; i < BISECTIONS; i++) {
 		double middle = (low + high) / 2;
 
-		_scale(pacing, wishes, middle);
-		if (ht_saver_accepts(saver, pacing))
+		_scale(scaling, log_speeds, middle);
+		if (ht_energy_search_accepts(search, scaling))
 			high = middle;
 		else
 			low = middle;
 	}
-	_scale(pacing, wishes, high);
-	makespan = ht_pacing_run(pacing, NULL);
-	ht_saver_offer(saver, pacing);
+	_scale(scaling, log_speeds, high);
+	makespan = ht_scaling_run(scaling, NULL);
+	ht_energy_search_offer(search, scaling);
 	/* Idle power can make it cheaper to end before the deadline. */
-	for (int i = 1; (pacing->idle_watts > 0) && (i <= SCALES); i++) {
-		_scale(pacing, wishes, high + ((double) i / SCALES));
-		ht_saver_offer(saver, pacing);
+	for (int i = 1; (scaling->idle_watts > 0) && (i <= SCALES); i++) {
+		_scale(scaling, log_speeds, high + ((double) i / SCALES));
+		ht_energy_search_offer(search, scaling);
 	}
 	return makespan;
 }
 
-static void _try_placement(ht_saver_t *saver, const ht_plan_t *plan)
+static void _try_placement(ht_energy_search_t *search, const ht_plan_t *plan)
 {
-	ht_pacing_t pacing = ht_pacing_create(plan, saver->goal);
-	double *wishes = ht_alloc(pacing.replay.count, sizeof(*wishes));
-	double *pulls = ht_alloc(pacing.replay.count, sizeof(*pulls));
-	double shortest = ht_pacing_run(&pacing, NULL);
-	double target = (shortest + saver->longest) / 2;
-	bool feasible = (shortest > 0) && ht_saver_accepts(saver, &pacing);
+	ht_scaling_t scaling = ht_scaling_create(plan, search->goal);
+	double *log_speeds =
+		ht_alloc(scaling.replay.count, sizeof(*log_speeds));
+	double *deltas = ht_alloc(scaling.replay.count, sizeof(*deltas));
+	double shortest = ht_scaling_run(&scaling, NULL);
+	double target = (shortest + search->longest) / 2;
+	bool feasible =
+		(shortest > 0) && ht_energy_search_accepts(search, &scaling);
 
-	ht_saver_offer(saver, &pacing);
+	ht_energy_search_offer(search, &scaling);
 	for (size_t i = 0; feasible && (i < HT_COUNT(softnesses)); i++) {
-		for (int round = 0;
-		     (round < RELAX_ROUNDS) && ht_saver_continues(saver);
+		for (int round = 0; (round < RELAX_ROUNDS) &&
+				    ht_energy_search_continues(search);
 		     round++)
-			_relax(&pacing, wishes, pulls, softnesses[i], target);
-		target = _try_scales(saver, &pacing, wishes);
-		if (saver->cut_short)
+			_relax(&scaling, log_speeds, deltas, softnesses[i],
+			       target);
+		target = _try_scales(search, &scaling, log_speeds);
+		if (search->cut_short)
 			break;
 	}
-	free(wishes);
-	free(pulls);
-	ht_pacing_free(&pacing);
+	free(log_speeds);
+	free(deltas);
+	ht_scaling_free(&scaling);
 }
 
 /* The mean power of the plan's running tasks. */
@@ -139,9 +145,9 @@ static double _task_watts(const ht_plan_t *plan)
 }
 
 /* HEFT, with ever more regard for each task's energy. */
-static void _try_moves(ht_saver_t *saver, const ht_plan_t *fastest)
+static void _try_moves(ht_energy_search_t *search, const ht_plan_t *fastest)
 {
-	const size_t count = HT_COUNT(thrifts);
+	const size_t count = HT_COUNT(energy_weights);
 	const ht_dag_t *dag = fastest->dag;
 	ht_plan_t plan = ht_plan_clone(fastest);
 	ht_ranks_t ranks = ht_ranks_create(&plan);
@@ -152,10 +158,10 @@ static void _try_moves(ht_saver_t *saver, const ht_plan_t *fastest)
 	for (size_t i = 0; (watts > 0) && (i < count); i++) {
 		ht_list_scheduler_t scheduler;
 
-		saver->done = 0.5 * (double) i / (double) count;
-		if (!ht_saver_continues(saver))
+		search->done = 0.5 * (double) i / (double) count;
+		if (!ht_energy_search_continues(search))
 			break;
-		rule.joule_seconds = thrifts[i] / watts;
+		rule.joule_seconds = energy_weights[i] / watts;
 		ht_list_scheduler_init(&scheduler, &plan);
 		for (size_t workflow = 0; workflow < dag->workflow_count;
 		     workflow++) {
@@ -166,19 +172,19 @@ static void _try_moves(ht_saver_t *saver, const ht_plan_t *fastest)
 		}
 		ht_list_scheduler_free(&scheduler);
 		if (!i || (_task_watts(&plan) != last_watts))
-			_try_placement(saver, &plan);
+			_try_placement(search, &plan);
 		last_watts = _task_watts(&plan);
 	}
 	ht_ranks_free(&ranks);
 	ht_plan_free(&plan);
 }
 
-static void _queue_step(const ht_pacing_t *pacing, ht_heap_t *savings,
-			uint32_t at)
+static void _queue_lowering(const ht_scaling_t *scaling, ht_heap_t *savings,
+			    uint32_t at)
 {
-	double speed = pacing->speeds[at];
-	double below = ht_step_near(pacing->steps[at], speed, -1);
-	double joules = pacing->watts[at] * pacing->full_seconds[at] *
+	double speed = scaling->speeds[at];
+	double below = ht_level_near(scaling->levels[at], speed, -1);
+	double joules = scaling->watts[at] * scaling->full_seconds[at] *
 			((speed * speed) - (below * below));
 
 	if (joules > 0)
@@ -186,45 +192,47 @@ static void _queue_step(const ht_pacing_t *pacing, ht_heap_t *savings,
 }
 
 /* Steps single tasks down, the largest saving first. */
-static void _polish(ht_saver_t *saver)
+static void _lower_single_tasks(ht_energy_search_t *search)
 {
-	ht_plan_t plan = ht_plan_clone(&saver->best);
-	ht_pacing_t pacing = ht_pacing_create(&plan, saver->goal);
+	ht_plan_t plan = ht_plan_clone(&search->best);
+	ht_scaling_t scaling = ht_scaling_create(&plan, search->goal);
 	double cost =
-		((double) pacing.replay.count + pacing.replay.wait_count) *
-		(1 + (saver->noise.batches * HT_LANES));
-	size_t tries = (size_t) (POLISH_EFFORT / cost);
+		((double) scaling.replay.count + scaling.replay.wait_count) *
+		(1 + (search->noise.batches * HT_LANES));
+	size_t tries = (size_t) (LOWERING_EFFORT / cost);
 	ht_heap_t savings = { 0 };
 
-	for (uint32_t at = 0; at < pacing.replay.count; at++)
-		_queue_step(&pacing, &savings, at);
-	while (savings.count && tries-- && ht_saver_continues(saver)) {
+	for (uint32_t at = 0; at < scaling.replay.count; at++)
+		_queue_lowering(&scaling, &savings, at);
+	while (savings.count && tries-- && ht_energy_search_continues(search)) {
 		uint32_t at = ht_heap_pop(&savings).id;
-		double speed = pacing.speeds[at];
+		double speed = scaling.speeds[at];
 
-		pacing.speeds[at] = ht_step_near(pacing.steps[at], speed, -1);
-		if (ht_saver_offer(saver, &pacing))
-			_queue_step(&pacing, &savings, at);
+		scaling.speeds[at] =
+			ht_level_near(scaling.levels[at], speed, -1);
+		if (ht_energy_search_offer(search, &scaling))
+			_queue_lowering(&scaling, &savings, at);
 		else
-			pacing.speeds[at] = speed;
+			scaling.speeds[at] = speed;
 	}
 	ht_heap_free(&savings);
-	ht_pacing_free(&pacing);
+	ht_scaling_free(&scaling);
 	ht_plan_free(&plan);
 }
 
 static bool _search(ht_plan_t *plan, const ht_goal_t *goal,
-		    const ht_planning_t *planning, const ht_energy_t *reckless)
+		    const ht_planning_t *planning, const ht_energy_t *baseline)
 {
-	ht_saver_t saver = ht_saver_create(plan, goal, planning, reckless);
+	ht_energy_search_t search =
+		ht_energy_search_create(plan, goal, planning, baseline);
 
-	_try_placement(&saver, plan);
-	_try_moves(&saver, plan);
-	ht_saver_refine(&saver);
-	_polish(&saver);
-	ht_slots_copy(plan->slots, saver.best.slots, ht_plan_tasks(plan));
-	ht_saver_free(&saver);
-	return saver.cut_short;
+	_try_placement(&search, plan);
+	_try_moves(&search, plan);
+	ht_energy_anneal(&search);
+	_lower_single_tasks(&search);
+	ht_slots_copy(plan->slots, search.best.slots, ht_plan_tasks(plan));
+	ht_energy_search_free(&search);
+	return search.cut_short;
 }
 
 bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
@@ -233,7 +241,7 @@ bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
 	double began = ht_monotonic();
 	ht_planning_t part = *planning;
 	ht_goal_t no_margin = *goal;
-	ht_energy_t reckless;
+	ht_energy_t baseline;
 	ht_plan_t trial;
 	bool cut_short;
 
@@ -245,11 +253,11 @@ bool ht_plan_save_energy(ht_plan_t *plan, const ht_goal_t *goal,
 	part.time_limit /= 2;
 	trial = ht_plan_clone(plan);
 	cut_short = _search(&trial, &no_margin, &part, NULL);
-	reckless = ht_plan_energy(&trial, &no_margin, planning->seed);
+	baseline = ht_plan_energy(&trial, &no_margin, planning->seed);
 	ht_plan_free(&trial);
 	part.time_limit = fmax(part.time_limit,
 			       planning->time_limit - (ht_monotonic() - began));
 	return _search(plan, goal, &part,
-		       (reckless.risk > TRIFLING_RISK) ? &reckless : NULL) ||
+		       (baseline.risk > NEGLIGIBLE_RISK) ? &baseline : NULL) ||
 	       cut_short;
 }

@@ -52,7 +52,7 @@ ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 			   uint64_t seed);
 
 /* By task: the speeds that it takes if it starts late. Free the array. */
-ht_ladder_t *ht_plan_ladders(const ht_plan_t *plan, const ht_goal_t *goal);
+ht_catch_up_t *ht_plan_catch_ups(const ht_plan_t *plan, const ht_goal_t *goal);
 
 /* Whether late runs count against a plan at all. */
 static inline bool ht_goal_limits_misses(const ht_goal_t *goal)
@@ -61,6 +61,6 @@ static inline bool ht_goal_limits_misses(const ht_goal_t *goal)
 }
 
 /* The steps that govern a task: the GPUs' if it has any, else the CPUs'. */
-const ht_frequency_levels_t *ht_slot_steps(const ht_plan_t *plan,
-					   const ht_slot_t *slot,
-					   const ht_goal_t *goal);
+const ht_frequency_levels_t *ht_slot_levels(const ht_plan_t *plan,
+					    const ht_slot_t *slot,
+					    const ht_goal_t *goal);

@@ -5,49 +5,51 @@
 
 #include "src/common/base/alloc.h"
 
-double ht_step_speed(const ht_frequency_levels_t *steps, size_t index)
+double ht_level_speed(const ht_frequency_levels_t *levels, size_t index)
 {
-	return steps->count ? (steps->mhz[index] / steps->mhz[steps->count - 1])
-			    : 1;
+	return levels->count
+		       ? (levels->mhz[index] / levels->mhz[levels->count - 1])
+		       : 1;
 }
 
-double ht_step_mhz(const ht_frequency_levels_t *steps, double speed)
+double ht_level_mhz(const ht_frequency_levels_t *levels, double speed)
 {
-	return steps->count ? round(speed * steps->mhz[steps->count - 1]) : 0;
+	return levels->count ? round(speed * levels->mhz[levels->count - 1])
+			     : 0;
 }
 
-double ht_step_near(const ht_frequency_levels_t *steps, double speed,
-		    int offset)
+double ht_level_near(const ht_frequency_levels_t *levels, double speed,
+		     int offset)
 {
-	int index = 0, last = (int) steps->count - 1;
+	int index = 0, last = (int) levels->count - 1;
 
 	while ((index < last) &&
-	       (speed * speed >
-		ht_step_speed(steps, index) * ht_step_speed(steps, index + 1)))
+	       (speed * speed > ht_level_speed(levels, index) *
+					ht_level_speed(levels, index + 1)))
 		index++;
-	return ht_step_speed(steps, HT_MAX(0, HT_MIN(last, index + offset)));
+	return ht_level_speed(levels, HT_MAX(0, HT_MIN(last, index + offset)));
 }
 
-ht_ladder_t ht_ladder(const ht_frequency_levels_t *steps, double speed,
-		      double path, double end)
+ht_catch_up_t ht_catch_up(const ht_frequency_levels_t *levels, double speed,
+			  double path, double end)
 {
-	ht_ladder_t ladder = { 0 };
+	ht_catch_up_t catch_up = { 0 };
 	size_t above = 0;
 	double below = speed;
 
-	while ((above < steps->count) &&
-	       (ht_step_speed(steps, steps->count - 1 - above) > speed))
+	while ((above < levels->count) &&
+	       (ht_level_speed(levels, levels->count - 1 - above) > speed))
 		above++;
-	ladder.count = HT_MIN(above, HT_MAX_RUNGS);
-	for (size_t i = 0; i < ladder.count; i++) {
-		size_t climb = (i + 1) * above / ladder.count;
-		double next =
-			ht_step_speed(steps, steps->count - 1 - above + climb);
+	catch_up.count = HT_MIN(above, HT_MAX_THRESHOLDS);
+	for (size_t i = 0; i < catch_up.count; i++) {
+		size_t rise = (i + 1) * above / catch_up.count;
+		double next = ht_level_speed(levels,
+					     levels->count - 1 - above + rise);
 
-		ladder.rungs[i] =
-			(ht_rung_t){ end - (path * speed / sqrt(below * next)),
-				     next };
+		catch_up.thresholds[i] = (ht_threshold_t){
+			end - (path * speed / sqrt(below * next)), next
+		};
 		below = next;
 	}
-	return ladder;
+	return catch_up;
 }

@@ -6,13 +6,13 @@
 
 #include "src/common/model/settings.h"
 
-#define HT_MAX_RUNGS 6
+#define HT_MAX_THRESHOLDS 6
 
 /* A task that starts after this many seconds runs at this speed or higher. */
 typedef struct {
 	double after;
 	double speed;
-} ht_rung_t;
+} ht_threshold_t;
 
 /*
  * By catching up, a plan pays for a delay only in the runs that have one, where
@@ -20,21 +20,21 @@ typedef struct {
  */
 typedef struct {
 	uint32_t count;
-	ht_rung_t rungs[HT_MAX_RUNGS]; /* rising */
-} ht_ladder_t;
+	ht_threshold_t thresholds[HT_MAX_THRESHOLDS]; /* rising */
+} ht_catch_up_t;
 
 /*
  * Takes the step nearest to the speed at which the plan still ends at "end",
  * if the "path" seconds that it has from the task's start are all sped up
  * alike.
  */
-ht_ladder_t ht_ladder(const ht_frequency_levels_t *steps, double speed,
-		      double path, double end);
+ht_catch_up_t ht_catch_up(const ht_frequency_levels_t *levels, double speed,
+			  double path, double end);
 
 /* A step as a share of full speed; 1 if there are no steps. */
-double ht_step_speed(const ht_frequency_levels_t *steps, size_t index);
+double ht_level_speed(const ht_frequency_levels_t *levels, size_t index);
 /* The frequency of such a share; 0 if there are no steps. */
-double ht_step_mhz(const ht_frequency_levels_t *steps, double speed);
+double ht_level_mhz(const ht_frequency_levels_t *levels, double speed);
 /* The step nearest to a speed, or "offset" steps from it if there is one. */
-double ht_step_near(const ht_frequency_levels_t *steps, double speed,
-		    int offset);
+double ht_level_near(const ht_frequency_levels_t *levels, double speed,
+		     int offset);

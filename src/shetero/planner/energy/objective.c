@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #define BATCH_GROWTH 6.0 /* from the first epoch to the last */
-#define FIRST_STIFFNESS 5.0
-#define LAST_STIFFNESS 60.0
+#define FIRST_PENALTY 5.0
+#define LAST_PENALTY 60.0
 /* The standard errors by which a change must lose to drop out early. */
-#define DOUBT 1.5
+#define STANDARD_ERRORS 1.5
 /* Offers take all the runs, so smaller gains wait for the next epoch. */
 #define WORTH_AN_OFFER 0.999
 
@@ -35,26 +35,31 @@ static double _deviation(sums_t sums, double runs)
 }
 
 /* A smooth stand-in for the makespan that only the allowed runs exceed. */
-static double _stand_in(const ht_judge_t *judge, sums_t sums, double runs)
+static double _smooth_quantile(const ht_objective_t *objective, sums_t sums,
+			       double runs)
 {
-	return (sums.sum / runs) + (judge->deviations * _deviation(sums, runs));
+	return (sums.sum / runs) +
+	       (objective->deviations * _deviation(sums, runs));
 }
 
-static double _cost(const ht_judge_t *judge, double joules, double lateness)
+static double _cost(const ht_objective_t *objective, double joules,
+		    double lateness)
 {
-	double excess =
-		fmax(0, lateness + (judge->price / 2 / judge->stiffness));
+	double excess = fmax(
+		0, lateness + (objective->multiplier / 2 / objective->penalty));
 
-	return log(joules) + (judge->stiffness * excess * excess);
+	return log(joules) + (objective->penalty * excess * excess);
 }
 
-static ht_runs_t _sample(ht_judge_t *judge, ht_pacing_t *pacing, uint32_t batch)
+static ht_runs_t _sample(ht_objective_t *objective, ht_scaling_t *scaling,
+			 uint32_t batch)
 {
-	const ht_noise_t *noise = &judge->saver->noise;
+	const ht_noise_t *noise = &objective->search->noise;
 
-	judge->effort++;
-	return ht_pacing_sample(pacing, noise,
-				(judge->first_batch + batch) % noise->batches);
+	objective->effort++;
+	return ht_scaling_sample(scaling, noise,
+				 (objective->first_batch + batch) %
+					 noise->batches);
 }
 
 static int _longest_first(const void *left, const void *right)
@@ -64,16 +69,17 @@ static int _longest_first(const void *left, const void *right)
 }
 
 /* Fits the stand-in to all the random runs. */
-static void _calibrate(ht_judge_t *judge, ht_pacing_t *pacing)
+static void _calibrate(ht_objective_t *objective, ht_scaling_t *scaling)
 {
-	const ht_saver_t *saver = judge->saver;
-	uint32_t count = saver->noise.batches * HT_LANES, late = 0;
+	const ht_energy_search_t *search = objective->search;
+	uint32_t count = search->noise.batches * HT_LANES, late = 0;
 	run_t *runs = ht_alloc(count, sizeof(*runs)), *run = runs;
 	double wasted = 0, joules = 0, deviation;
 	sums_t all = { 0 };
 
-	for (uint32_t batch = 0; batch < saver->noise.batches; batch++) {
-		ht_runs_t some = ht_pacing_sample(pacing, &saver->noise, batch);
+	for (uint32_t batch = 0; batch < search->noise.batches; batch++) {
+		ht_runs_t some =
+			ht_scaling_sample(scaling, &search->noise, batch);
 
 		for (int i = 0; i < HT_LANES; i++, run++) {
 			*run = (run_t){ some.makespans.lane[i],
@@ -82,67 +88,70 @@ static void _calibrate(ht_judge_t *judge, ht_pacing_t *pacing)
 			joules += run->joules;
 		}
 	}
-	judge->current.joules = joules / count;
+	objective->current.joules = joules / count;
 	qsort(runs, count, sizeof(*runs), _longest_first);
-	for (; late < HT_MIN(count - 1, saver->allowed.runs); late++) {
+	for (; late < HT_MIN(count - 1, search->allowed.runs); late++) {
 		wasted += runs[late].joules;
-		if (wasted > saver->allowed.joules)
+		if (wasted > search->allowed.joules)
 			break;
 	}
-	judge->bad_case = runs[late].makespan;
+	objective->quantile = runs[late].makespan;
 	deviation = _deviation(all, count);
-	judge->deviations =
-		deviation ? fmax(0, (judge->bad_case - (all.sum / count)) /
+	objective->deviations =
+		deviation ? fmax(0, (objective->quantile - (all.sum / count)) /
 					    deviation)
 			  : 0;
 	free(runs);
 }
 
-void ht_judge_begin(ht_judge_t *judge, ht_pacing_t *pacing, double left)
+void ht_objective_begin(ht_objective_t *objective, ht_scaling_t *scaling,
+			double left)
 {
-	ht_saver_t *saver = judge->saver;
-	ht_verdict_t *current = &judge->current;
+	ht_energy_search_t *search = objective->search;
+	ht_evaluation_t *current = &objective->current;
 	double ratio;
 
-	ht_saver_offer(saver, pacing);
-	ratio = ht_pacing_run(pacing, &current->planned_joules) /
-		saver->longest;
-	ht_pacing_prepare(pacing);
+	ht_energy_search_offer(search, scaling);
+	ratio = ht_scaling_run(scaling, &current->planned_joules) /
+		search->longest;
+	ht_scaling_prepare(scaling);
 	current->joules = current->planned_joules;
-	judge->refused = 0;
-	judge->first_batch += judge->batches;
-	judge->batches =
-		(uint32_t) fmin(saver->noise.batches,
-				judge->last_batches / pow(BATCH_GROWTH, left));
-	for (uint32_t batch = 0; batch < judge->batches; batch++)
-		current->runs[batch] = _sample(judge, pacing, batch);
-	if (judge->batches) {
-		_calibrate(judge, pacing);
-		ratio = fmax(ratio, judge->bad_case / saver->goal->deadline);
+	objective->refused = 0;
+	objective->first_batch += objective->batches;
+	objective->batches = (uint32_t) fmin(search->noise.batches,
+					     objective->last_batches /
+						     pow(BATCH_GROWTH, left));
+	for (uint32_t batch = 0; batch < objective->batches; batch++)
+		current->runs[batch] = _sample(objective, scaling, batch);
+	if (objective->batches) {
+		_calibrate(objective, scaling);
+		ratio = fmax(ratio,
+			     objective->quantile / search->goal->deadline);
 	}
 	current->lateness = log(ratio);
-	judge->stiffness =
-		LAST_STIFFNESS * pow(FIRST_STIFFNESS / LAST_STIFFNESS, left);
+	objective->penalty =
+		LAST_PENALTY * pow(FIRST_PENALTY / LAST_PENALTY, left);
 	/* It aims a little early, so that most epochs end within the limits. */
-	judge->price = fmax(0, judge->price + (2 * FIRST_STIFFNESS *
-					       (current->lateness + 0.001)));
+	objective->multiplier =
+		fmax(0, objective->multiplier + (2 * FIRST_PENALTY *
+						 (current->lateness + 0.001)));
 }
 
 /* False as soon as the trial is unlikely to cost "most" or less. */
-static bool _race(ht_judge_t *judge, ht_pacing_t *pacing, double most)
+static bool _race(ht_objective_t *objective, ht_scaling_t *scaling, double most)
 {
-	ht_verdict_t *trial = &judge->trial;
+	ht_evaluation_t *trial = &objective->trial;
 	sums_t before = { 0 }, after = { 0 }, change = { 0 };
-	double bad_case = 0, deadline = judge->saver->goal->deadline;
+	double quantile = 0, deadline = objective->search->goal->deadline;
 	double joules_before = 0, joules_after = 0;
 
-	ht_pacing_prepare(pacing);
-	for (uint32_t batch = 0; batch < judge->batches; batch++) {
-		const ht_runs_t *old = &judge->current.runs[batch];
+	ht_scaling_prepare(scaling);
+	for (uint32_t batch = 0; batch < objective->batches; batch++) {
+		const ht_runs_t *old = &objective->current.runs[batch];
 		const ht_runs_t *new = &trial->runs[batch];
 		double runs = (batch + 1) * HT_LANES, error;
 
-		trial->runs[batch] = _sample(judge, pacing, batch);
+		trial->runs[batch] = _sample(objective, scaling, batch);
 		for (int i = 0; i < HT_LANES; i++) {
 			float was = old->makespans.lane[i],
 			      is = new->makespans.lane[i];
@@ -153,48 +162,53 @@ static bool _race(ht_judge_t *judge, ht_pacing_t *pacing, double most)
 			joules_before += old->joules.lane[i];
 			joules_after += new->joules.lane[i];
 		}
-		trial->joules =
-			judge->current.joules * joules_after / joules_before;
-		bad_case = judge->bad_case * _stand_in(judge, after, runs) /
-			   _stand_in(judge, before, runs);
+		trial->joules = objective->current.joules * joules_after /
+				joules_before;
+		quantile = objective->quantile *
+			   _smooth_quantile(objective, after, runs) /
+			   _smooth_quantile(objective, before, runs);
 		/* Against the outcome of all the batches, so 0 at the last. */
 		error = _deviation(change, runs) *
-			sqrt((1 / runs) - (1.0 / (judge->batches * HT_LANES)));
-		if (_cost(judge, trial->joules,
-			  log((bad_case - (DOUBT * error)) / deadline)) > most)
+			sqrt((1 / runs) -
+			     (1.0 / (objective->batches * HT_LANES)));
+		if (_cost(objective, trial->joules,
+			  log((quantile - (STANDARD_ERRORS * error)) /
+			      deadline)) > most)
 			return false;
 	}
-	judge->bad_case = bad_case;
-	trial->lateness = fmax(trial->lateness, log(bad_case / deadline));
-	memcpy(judge->current.runs, trial->runs,
-	       judge->batches * sizeof(ht_runs_t));
+	objective->quantile = quantile;
+	trial->lateness = fmax(trial->lateness, log(quantile / deadline));
+	memcpy(objective->current.runs, trial->runs,
+	       objective->batches * sizeof(ht_runs_t));
 	return true;
 }
 
-bool ht_judge_admits(ht_judge_t *judge, ht_pacing_t *pacing, double allowance)
+bool ht_objective_accepts(ht_objective_t *objective, ht_scaling_t *scaling,
+			  double allowance)
 {
-	ht_saver_t *saver = judge->saver;
-	ht_verdict_t *current = &judge->current, *trial = &judge->trial;
-	double most =
-		_cost(judge, current->joules, current->lateness) + allowance;
+	ht_energy_search_t *search = objective->search;
+	ht_evaluation_t *current = &objective->current,
+			*trial = &objective->trial;
+	double most = _cost(objective, current->joules, current->lateness) +
+		      allowance;
 
-	judge->effort++;
-	trial->lateness = log(ht_pacing_run(pacing, &trial->planned_joules) /
-			      saver->longest);
+	objective->effort++;
+	trial->lateness = log(ht_scaling_run(scaling, &trial->planned_joules) /
+			      search->longest);
 	/* A guess, until the race: catching up costs what it did before. */
 	trial->joules = trial->planned_joules +
 			(current->joules - current->planned_joules);
-	if ((_cost(judge, trial->joules, trial->lateness) > most) ||
-	    (judge->batches && !_race(judge, pacing, most)))
+	if ((_cost(objective, trial->joules, trial->lateness) > most) ||
+	    (objective->batches && !_race(objective, scaling, most)))
 		return false;
 	current->planned_joules = trial->planned_joules;
 	current->joules = trial->joules;
 	current->lateness = trial->lateness;
-	if ((current->lateness < judge->refused) &&
-	    (current->joules < saver->best_joules * WORTH_AN_OFFER)) {
-		judge->effort += saver->noise.batches;
-		if (!ht_saver_offer(saver, pacing))
-			judge->refused =
+	if ((current->lateness < objective->refused) &&
+	    (current->joules < search->best_joules * WORTH_AN_OFFER)) {
+		objective->effort += search->noise.batches;
+		if (!ht_energy_search_offer(search, scaling))
+			objective->refused =
 				current->lateness + log(WORTH_AN_OFFER);
 	}
 	return true;

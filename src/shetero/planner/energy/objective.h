@@ -9,40 +9,42 @@
 
 #include "src/shetero/planner/energy/search.h"
 
-#define HT_JUDGE_BATCHES 48
+#define HT_OBJECTIVE_BATCHES 48
 
 typedef struct {
 	double planned_joules; /* if the estimates hold */
 	double joules; /* the mean of the random runs */
 	double lateness; /* a logarithm; positive if a limit is broken */
-	ht_runs_t runs[HT_JUDGE_BATCHES];
-} ht_verdict_t;
+	ht_runs_t runs[HT_OBJECTIVE_BATCHES];
+} ht_evaluation_t;
 
 typedef struct {
-	ht_saver_t *saver;
-	double last_batches; /* from 6 to HT_JUDGE_BATCHES */
+	ht_energy_search_t *search;
+	double last_batches; /* from 6 to HT_OBJECTIVE_BATCHES */
 	double effort; /* spent so far, in batches of random runs */
-	ht_verdict_t current;
-	ht_verdict_t trial;
+	ht_evaluation_t current;
+	ht_evaluation_t trial;
 
 	/* Set for each epoch. */
 	uint32_t first_batch;
 	uint32_t batches;
 	double deviations; /* from the mean makespan to the one that must fit */
-	double bad_case; /* that makespan, for the current plan */
-	double price; /* of lateness */
-	double stiffness;
+	double quantile; /* that makespan, for the current plan */
+	double multiplier; /* of lateness */
+	double penalty;
 	double refused; /* the least lateness that the saver turned down */
-} ht_judge_t;
+} ht_objective_t;
 
 /*
  * Begins an epoch with this plan and fresh runs. As "left" falls from 1 to 0,
  * the runs become more and the limits harder.
  */
-void ht_judge_begin(ht_judge_t *judge, ht_pacing_t *pacing, double left);
+void ht_objective_begin(ht_objective_t *objective, ht_scaling_t *scaling,
+			double left);
 
 /*
  * Whether the cost rises by no more than "allowance". If so, this becomes the
  * current plan, and is offered to the saver if it may be the best.
  */
-bool ht_judge_admits(ht_judge_t *judge, ht_pacing_t *pacing, double allowance);
+bool ht_objective_accepts(ht_objective_t *objective, ht_scaling_t *scaling,
+			  double allowance);

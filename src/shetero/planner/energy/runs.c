@@ -38,30 +38,30 @@ ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed)
 	return noise;
 }
 
-void ht_pacing_prepare(ht_pacing_t *pacing)
+void ht_scaling_prepare(ht_scaling_t *scaling)
 {
-	const ht_goal_t *goal = pacing->goal;
+	const ht_goal_t *goal = scaling->goal;
 	double end;
 
 	if (!goal->catch_up || !ht_goal_limits_misses(goal))
 		return;
 	/* A plan that ends long before its deadline can afford to be late. */
-	end = fmax(pacing->makespan,
+	end = fmax(scaling->makespan,
 		   goal->deadline * (1 - goal->margin) *
 			   exp(-SAFE_DEVIATIONS * goal->spread));
-	ht_replay_paths(&pacing->replay, pacing->seconds, pacing->paths);
-	for (uint32_t at = 0; at < pacing->replay.count; at++)
-		pacing->ladders[at] =
-			ht_ladder(pacing->steps[at], pacing->speeds[at],
-				  pacing->paths[at], end);
+	ht_replay_paths(&scaling->replay, scaling->seconds, scaling->paths);
+	for (uint32_t at = 0; at < scaling->replay.count; at++)
+		scaling->catch_ups[at] =
+			ht_catch_up(scaling->levels[at], scaling->speeds[at],
+				    scaling->paths[at], end);
 }
 
-static const float *_factors(const ht_pacing_t *pacing, const ht_noise_t *noise,
-			     size_t batch, uint32_t at)
+static const float *_factors(const ht_scaling_t *scaling,
+			     const ht_noise_t *noise, size_t batch, uint32_t at)
 {
 	return noise
-		->factors[(batch * pacing->replay.count) +
-			  pacing->replay.tasks[at]]
+		->factors[(batch * scaling->replay.count) +
+			  scaling->replay.tasks[at]]
 		.lane;
 }
 
@@ -82,10 +82,11 @@ static void _delay(float *restrict times, const float *restrict until,
 }
 
 /* Gives whether any run starts late enough for the rung. */
-static bool _climb(float *restrict speeds, const float *restrict starts,
-		   const ht_rung_t *rung)
+static bool _speed_up(float *restrict speeds, const float *restrict starts,
+		      const ht_threshold_t *threshold)
 {
-	float after = (float) rung->after, speed = (float) rung->speed;
+	float after = (float) threshold->after,
+	      speed = (float) threshold->speed;
 	int any = 0;
 
 #pragma GCC unroll 8
@@ -111,51 +112,52 @@ static void _work(float *restrict times, float *restrict joules,
 	}
 }
 
-ht_runs_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
-			   uint32_t batch)
+ht_runs_t ht_scaling_sample(ht_scaling_t *scaling, const ht_noise_t *noise,
+			    uint32_t batch)
 {
 	ht_runs_t runs = { 0 };
 
-	for (uint32_t at = 0; at < pacing->replay.count; at++) {
-		const ht_ladder_t *ladder = &pacing->ladders[at];
+	for (uint32_t at = 0; at < scaling->replay.count; at++) {
+		const ht_catch_up_t *catch_up = &scaling->catch_ups[at];
 		ht_lanes_t times = { 0 }, speeds;
 
-		for (HT_EACH_WAIT(&pacing->replay, at, wait))
-			_delay(times.lane, pacing->lanes[wait->earlier].lane,
+		for (HT_EACH_WAIT(&scaling->replay, at, wait))
+			_delay(times.lane, scaling->lanes[wait->earlier].lane,
 			       (float) wait->lag);
-		_fill(speeds.lane, (float) pacing->speeds[at]);
-		for (uint32_t i = 0; i < ladder->count; i++)
-			if (!_climb(speeds.lane, times.lane, &ladder->rungs[i]))
+		_fill(speeds.lane, (float) scaling->speeds[at]);
+		for (uint32_t i = 0; i < catch_up->count; i++)
+			if (!_speed_up(speeds.lane, times.lane,
+				       &catch_up->thresholds[i]))
 				break;
 		_work(times.lane, runs.joules.lane, speeds.lane,
-		      _factors(pacing, noise, batch, at),
-		      (float) pacing->full_seconds[at],
-		      (float) pacing->watts[at]);
+		      _factors(scaling, noise, batch, at),
+		      (float) scaling->full_seconds[at],
+		      (float) scaling->watts[at]);
 		_delay(runs.makespans.lane, times.lane, 0);
-		pacing->lanes[at] = times;
+		scaling->lanes[at] = times;
 	}
 	for (int i = 0; i < HT_LANES; i++)
 		runs.joules.lane[i] +=
-			(float) pacing->idle_watts * runs.makespans.lane[i];
+			(float) scaling->idle_watts * runs.makespans.lane[i];
 	return runs;
 }
 
-ht_outcome_t ht_pacing_outcome(ht_pacing_t *pacing, const ht_noise_t *noise,
-			       ht_misses_t most)
+ht_outcome_t ht_scaling_outcome(ht_scaling_t *scaling, const ht_noise_t *noise,
+				ht_misses_t most)
 {
 	ht_outcome_t outcome = { 0 };
 	uint32_t batch = 0;
 	double sum = 0;
 
-	ht_pacing_run(pacing, &outcome.joules);
-	ht_pacing_prepare(pacing);
+	ht_scaling_run(scaling, &outcome.joules);
+	ht_scaling_prepare(scaling);
 	while ((batch < noise->batches) &&
 	       ht_misses_within(outcome.misses, most)) {
-		ht_runs_t runs = ht_pacing_sample(pacing, noise, batch++);
+		ht_runs_t runs = ht_scaling_sample(scaling, noise, batch++);
 
 		for (int i = 0; i < HT_LANES; i++) {
 			sum += runs.joules.lane[i];
-			if (runs.makespans.lane[i] <= pacing->goal->deadline)
+			if (runs.makespans.lane[i] <= scaling->goal->deadline)
 				continue;
 			outcome.misses.runs++;
 			outcome.misses.joules += runs.joules.lane[i];
@@ -169,12 +171,12 @@ ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 			   uint64_t seed)
 {
 	ht_noise_t noise = ht_noise_create(plan->dag, goal->spread, ~seed);
-	ht_pacing_t pacing = ht_pacing_create(plan, goal);
+	ht_scaling_t scaling = ht_scaling_create(plan, goal);
 	ht_outcome_t outcome =
-		ht_pacing_outcome(&pacing, &noise, HT_ANY_MISSES);
+		ht_scaling_outcome(&scaling, &noise, HT_ANY_MISSES);
 	double runs = fmax(1, noise.batches * HT_LANES);
 
-	ht_pacing_free(&pacing);
+	ht_scaling_free(&scaling);
 	free(noise.factors);
 	return (ht_energy_t){ .joules = outcome.joules,
 			      .mean_joules = outcome.mean_joules,
@@ -182,15 +184,16 @@ ht_energy_t ht_plan_energy(const ht_plan_t *plan, const ht_goal_t *goal,
 			      .failure_joules = outcome.misses.joules / runs };
 }
 
-ht_ladder_t *ht_plan_ladders(const ht_plan_t *plan, const ht_goal_t *goal)
+ht_catch_up_t *ht_plan_catch_ups(const ht_plan_t *plan, const ht_goal_t *goal)
 {
-	ht_pacing_t pacing = ht_pacing_create(plan, goal);
-	ht_ladder_t *ladders = ht_alloc(pacing.replay.count, sizeof(*ladders));
+	ht_scaling_t scaling = ht_scaling_create(plan, goal);
+	ht_catch_up_t *catch_ups =
+		ht_alloc(scaling.replay.count, sizeof(*catch_ups));
 
-	ht_pacing_run(&pacing, NULL);
-	ht_pacing_prepare(&pacing);
-	for (uint32_t at = 0; at < pacing.replay.count; at++)
-		ladders[pacing.replay.tasks[at]] = pacing.ladders[at];
-	ht_pacing_free(&pacing);
-	return ladders;
+	ht_scaling_run(&scaling, NULL);
+	ht_scaling_prepare(&scaling);
+	for (uint32_t at = 0; at < scaling.replay.count; at++)
+		catch_ups[scaling.replay.tasks[at]] = scaling.catch_ups[at];
+	ht_scaling_free(&scaling);
+	return catch_ups;
 }

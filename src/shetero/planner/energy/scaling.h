@@ -48,36 +48,36 @@ typedef struct {
 	double idle_watts; /* of all the nodes in use */
 	double *full_seconds; /* at full speed */
 	double *watts; /* above idle, at full speed */
-	const ht_frequency_levels_t **steps;
+	const ht_frequency_levels_t **levels;
 	double *speeds; /* as shares of full speed */
-	/* These three are set by ht_pacing_run(). */
+	/* These three are set by ht_scaling_run(). */
 	double *seconds;
 	double *ends;
 	double makespan;
-	ht_ladder_t *ladders; /* set by ht_pacing_prepare() */
+	ht_catch_up_t *catch_ups; /* set by ht_scaling_prepare() */
 	double *paths; /* scratch */
 	ht_lanes_t *lanes; /* scratch */
-} ht_pacing_t;
+} ht_scaling_t;
 
 /* Starts at the plan's own speeds. */
-ht_pacing_t ht_pacing_create(const ht_plan_t *plan, const ht_goal_t *goal);
-void ht_pacing_free(ht_pacing_t *pacing);
+ht_scaling_t ht_scaling_create(const ht_plan_t *plan, const ht_goal_t *goal);
+void ht_scaling_free(ht_scaling_t *scaling);
 
 /* Gives the makespan if the estimates hold. "joules" may be NULL. */
-double ht_pacing_run(ht_pacing_t *pacing, double *joules);
+double ht_scaling_run(ht_scaling_t *scaling, double *joules);
 
 /* Writes the placement, with its speeds and the times that follow. */
-void ht_pacing_write(ht_pacing_t *pacing, ht_slot_t *slots);
+void ht_scaling_write(ht_scaling_t *scaling, ht_slot_t *slots);
 
 /* The rest is in runs.c. */
 
 /* Large dags get fewer runs. Free the factors. */
 ht_noise_t ht_noise_create(const ht_dag_t *dag, double spread, uint64_t seed);
 
-/* After ht_pacing_run(), and before the first sample at these speeds. */
-void ht_pacing_prepare(ht_pacing_t *pacing);
-ht_runs_t ht_pacing_sample(ht_pacing_t *pacing, const ht_noise_t *noise,
-			   uint32_t batch);
+/* After ht_scaling_run(), and before the first sample at these speeds. */
+void ht_scaling_prepare(ht_scaling_t *scaling);
+ht_runs_t ht_scaling_sample(ht_scaling_t *scaling, const ht_noise_t *noise,
+			    uint32_t batch);
 
 static inline bool ht_misses_within(ht_misses_t misses, ht_misses_t most)
 {
@@ -85,5 +85,5 @@ static inline bool ht_misses_within(ht_misses_t misses, ht_misses_t most)
 }
 
 /* Makes all the runs, but stops once the misses are not within "most". */
-ht_outcome_t ht_pacing_outcome(ht_pacing_t *pacing, const ht_noise_t *noise,
-			       ht_misses_t most);
+ht_outcome_t ht_scaling_outcome(ht_scaling_t *scaling, const ht_noise_t *noise,
+				ht_misses_t most);

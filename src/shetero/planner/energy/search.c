@@ -14,43 +14,44 @@ static double _cautious_share(double risk, double runs)
 		       : 0;
 }
 
-static void _set_limits(ht_saver_t *saver, const ht_plan_t *fastest,
-			const ht_energy_t *reckless)
+static void _set_limits(ht_energy_search_t *search, const ht_plan_t *fastest,
+			const ht_energy_t *baseline)
 {
-	const ht_goal_t *goal = saver->goal;
-	ht_pacing_t pacing = ht_pacing_create(fastest, goal);
+	const ht_goal_t *goal = search->goal;
+	ht_scaling_t scaling = ht_scaling_create(fastest, goal);
 	ht_outcome_t outcome =
-		ht_pacing_outcome(&pacing, &saver->noise, HT_ANY_MISSES);
+		ht_scaling_outcome(&scaling, &search->noise, HT_ANY_MISSES);
 	ht_misses_t least = outcome.misses;
-	double runs = saver->noise.batches * HT_LANES;
+	double runs = search->noise.batches * HT_LANES;
 
-	saver->allowed.runs = (uint32_t) fmax(
+	search->allowed.runs = (uint32_t) fmax(
 		least.runs,
 		runs * goal->risk * _cautious_share(goal->risk, runs));
-	saver->allowed.joules = INFINITY;
-	if (reckless) {
+	search->allowed.joules = INFINITY;
+	if (baseline) {
 		/* A plan with a margin takes more energy, so is late less. */
-		double risk = goal->overhead * reckless->risk / 2;
+		double risk = goal->overhead * baseline->risk / 2;
 
-		saver->allowed.joules =
+		search->allowed.joules =
 			fmax(least.joules, runs * goal->overhead *
-						   reckless->failure_joules *
+						   baseline->failure_joules *
 						   _cautious_share(risk, runs));
 	}
-	saver->longest =
-		fmax(goal->deadline * (1 - goal->margin), pacing.makespan);
-	saver->best_joules = outcome.mean_joules;
-	saver->most_joules = outcome.joules;
-	ht_pacing_write(&pacing, saver->best.slots);
-	ht_pacing_free(&pacing);
+	search->longest =
+		fmax(goal->deadline * (1 - goal->margin), scaling.makespan);
+	search->best_joules = outcome.mean_joules;
+	search->most_joules = outcome.joules;
+	ht_scaling_write(&scaling, search->best.slots);
+	ht_scaling_free(&scaling);
 }
 
-ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
-			   const ht_planning_t *planning,
-			   const ht_energy_t *reckless)
+ht_energy_search_t ht_energy_search_create(const ht_plan_t *fastest,
+					   const ht_goal_t *goal,
+					   const ht_planning_t *planning,
+					   const ht_energy_t *baseline)
 {
 	double spread = ht_goal_limits_misses(goal) ? goal->spread : 0;
-	ht_saver_t saver = {
+	ht_energy_search_t search = {
 		.goal = goal,
 		.planning = planning,
 		.began = ht_monotonic(),
@@ -58,55 +59,57 @@ ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
 		.best = ht_plan_clone(fastest),
 	};
 
-	_set_limits(&saver, fastest, reckless);
-	return saver;
+	_set_limits(&search, fastest, baseline);
+	return search;
 }
 
-void ht_saver_free(ht_saver_t *saver)
+void ht_energy_search_free(ht_energy_search_t *search)
 {
-	ht_plan_free(&saver->best);
-	free(saver->noise.factors);
+	ht_plan_free(&search->best);
+	free(search->noise.factors);
 }
 
-bool ht_saver_continues(ht_saver_t *saver)
+bool ht_energy_search_continues(ht_energy_search_t *search)
 {
-	if (saver->planning->progress)
-		saver->planning->progress("energy", saver->done);
-	saver->cut_short |=
-		ht_monotonic() - saver->began > saver->planning->time_limit;
-	return !saver->cut_short;
+	if (search->planning->progress)
+		search->planning->progress("energy", search->done);
+	search->cut_short |=
+		ht_monotonic() - search->began > search->planning->time_limit;
+	return !search->cut_short;
 }
 
 /* Infinite if these speeds break a limit. */
-static double _mean_joules(const ht_saver_t *saver, ht_pacing_t *pacing)
+static double _mean_joules(const ht_energy_search_t *search,
+			   ht_scaling_t *scaling)
 {
 	ht_outcome_t outcome;
 
-	if (ht_pacing_run(pacing, NULL) > saver->longest)
+	if (ht_scaling_run(scaling, NULL) > search->longest)
 		return INFINITY;
-	outcome = ht_pacing_outcome(pacing, &saver->noise, saver->allowed);
-	return ht_misses_within(outcome.misses, saver->allowed)
+	outcome = ht_scaling_outcome(scaling, &search->noise, search->allowed);
+	return ht_misses_within(outcome.misses, search->allowed)
 		       ? outcome.mean_joules
 		       : INFINITY;
 }
 
-bool ht_saver_accepts(const ht_saver_t *saver, ht_pacing_t *pacing)
+bool ht_energy_search_accepts(const ht_energy_search_t *search,
+			      ht_scaling_t *scaling)
 {
-	return isfinite(_mean_joules(saver, pacing));
+	return isfinite(_mean_joules(search, scaling));
 }
 
-bool ht_saver_offer(ht_saver_t *saver, ht_pacing_t *pacing)
+bool ht_energy_search_offer(ht_energy_search_t *search, ht_scaling_t *scaling)
 {
-	double bar = saver->best_joules * (1 - HT_PLAN_ROUNDING), joules;
+	double bar = search->best_joules * (1 - HT_PLAN_ROUNDING), joules;
 
 	/* Random runs take no less on average, so this spares most of them. */
-	ht_pacing_run(pacing, &joules);
-	if (joules >= fmin(bar, saver->most_joules))
+	ht_scaling_run(scaling, &joules);
+	if (joules >= fmin(bar, search->most_joules))
 		return false;
-	joules = _mean_joules(saver, pacing);
+	joules = _mean_joules(search, scaling);
 	if (joules >= bar)
 		return false;
-	saver->best_joules = joules;
-	ht_pacing_write(pacing, saver->best.slots);
+	search->best_joules = joules;
+	ht_scaling_write(scaling, search->best.slots);
 	return true;
 }

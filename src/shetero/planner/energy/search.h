@@ -16,24 +16,26 @@ typedef struct {
 	ht_plan_t best;
 	double best_joules; /* the mean of its random runs */
 	double most_joules; /* the fastest plan's, if the estimates hold */
-} ht_saver_t;
+} ht_energy_search_t;
 
 /*
  * The limits are the goal's, loosened to what the fastest plan achieves.
  * "reckless" is the plan with no margin, or NULL to leave the overhead free.
  */
-ht_saver_t ht_saver_create(const ht_plan_t *fastest, const ht_goal_t *goal,
-			   const ht_planning_t *planning,
-			   const ht_energy_t *reckless);
-void ht_saver_free(ht_saver_t *saver);
+ht_energy_search_t ht_energy_search_create(const ht_plan_t *fastest,
+					   const ht_goal_t *goal,
+					   const ht_planning_t *planning,
+					   const ht_energy_t *baseline);
+void ht_energy_search_free(ht_energy_search_t *search);
 
 /* Reports progress; false once the time is up. */
-bool ht_saver_continues(ht_saver_t *saver);
+bool ht_energy_search_continues(ht_energy_search_t *search);
 
 /* Whether these speeds keep the limits. */
-bool ht_saver_accepts(const ht_saver_t *saver, ht_pacing_t *pacing);
+bool ht_energy_search_accepts(const ht_energy_search_t *search,
+			      ht_scaling_t *scaling);
 /* Takes them as the best if they also save energy. */
-bool ht_saver_offer(ht_saver_t *saver, ht_pacing_t *pacing);
+bool ht_energy_search_offer(ht_energy_search_t *search, ht_scaling_t *scaling);
 
 /* Anneals the best plan's nodes, order and speeds together. */
-void ht_saver_refine(ht_saver_t *saver);
+void ht_energy_anneal(ht_energy_search_t *search);

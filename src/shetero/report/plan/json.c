@@ -84,21 +84,23 @@ static void _add_deadline(json_object *json, const report_t *report)
 	_add_energy(fastest, &report->fastest_energy);
 }
 
-static void _add_ladder(json_object *array, const ht_ladder_t *ladder,
-			const ht_frequency_levels_t *steps)
+static void _add_catch_up(json_object *array, const ht_catch_up_t *catch_up,
+			  const ht_frequency_levels_t *levels)
 {
-	for (uint32_t i = 0; i < ladder->count; i++) {
+	for (uint32_t i = 0; i < catch_up->count; i++) {
 		json_object *json = json_object_new_object();
 
-		ht_json_set_number(json, "after", ladder->rungs[i].after);
-		ht_json_set_number(json, "mhz",
-				   ht_step_mhz(steps, ladder->rungs[i].speed));
+		ht_json_set_number(json, "after",
+				   catch_up->thresholds[i].after);
+		ht_json_set_number(
+			json, "mhz",
+			ht_level_mhz(levels, catch_up->thresholds[i].speed));
 		json_object_array_add(array, json);
 	}
 }
 
 static json_object *_task_json(const report_t *report, uint32_t task,
-			       const ht_ladder_t *ladders)
+			       const ht_catch_up_t *catch_ups)
 {
 	const model_t *model = report->model;
 	const ht_slot_t *slot = &report->plan->slots[task];
@@ -126,9 +128,10 @@ static json_object *_task_json(const report_t *report, uint32_t task,
 				   ht_resources_gpu_units(needs) ? "gpu_mhz"
 								 : "cpu_mhz",
 				   mhz);
-	if (ladders && ladders[task].count)
-		_add_ladder(ht_json_add_array(json, "catch_up"), &ladders[task],
-			    ht_slot_steps(report->plan, slot, &report->goal));
+	if (catch_ups && catch_ups[task].count)
+		_add_catch_up(
+			ht_json_add_array(json, "catch_up"), &catch_ups[task],
+			ht_slot_levels(report->plan, slot, &report->goal));
 	return json;
 }
 
@@ -137,7 +140,7 @@ void report_json(const report_t *report)
 {
 	uint32_t count = report->model->dag.graph.task_count;
 	json_object *json = json_object_new_object();
-	ht_ladder_t *ladders = NULL;
+	ht_catch_up_t *catch_ups = NULL;
 	const char *head;
 
 	ht_json_set_integer(json, "version", FORMAT_VERSION);
@@ -147,7 +150,7 @@ void report_json(const report_t *report)
 	_add_measures(json, report->model, &report->measures);
 	if (report->goal.deadline > 0) {
 		_add_deadline(ht_json_add_object(json, "deadline"), report);
-		ladders = ht_plan_ladders(report->plan, &report->goal);
+		catch_ups = ht_plan_catch_ups(report->plan, &report->goal);
 	}
 	_add_workflows(ht_json_add_array(json, "workflows"), report);
 	head = ht_json_pretty(json);
@@ -156,11 +159,11 @@ void report_json(const report_t *report)
 
 	fputs(",\n  \"tasks\": [\n", stdout);
 	for (uint32_t task = 0; task < count; task++) {
-		json = _task_json(report, task, ladders);
+		json = _task_json(report, task, catch_ups);
 		printf("    %s%s\n", ht_json_line(json),
 		       (task + 1 < count) ? "," : "");
 		json_object_put(json);
 	}
 	fputs("  ]\n}\n", stdout);
-	free(ladders);
+	free(catch_ups);
 }
