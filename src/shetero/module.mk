@@ -35,22 +35,25 @@ libshetero_a_SOURCES += \
 	%D%/formats/workflow/workflow.c %D%/formats/workflow/workflow.h \
 	%D%/model/graph.c %D%/model/graph.h %D%/model/job_spec.c \
 	%D%/model/job_spec.h \
-	%D%/planner/best.c %D%/planner/dag.c %D%/planner/dag.h \
-	%D%/planner/evolve.c %D%/planner/generate.c %D%/planner/generate.h \
-	%D%/planner/host_index.c %D%/planner/host_index.h \
-	%D%/planner/list_scheduler.c %D%/planner/list_scheduler.h \
-	%D%/planner/machine.c %D%/planner/machine.h %D%/planner/measures.c \
-	%D%/planner/measures.h %D%/planner/methods.c %D%/planner/methods.h \
-	%D%/planner/model.c %D%/planner/model.h %D%/planner/node_groups.c \
+	%D%/planner/best.c %D%/planner/best.h %D%/planner/dag.c \
+	%D%/planner/dag.h %D%/planner/evolve.c %D%/planner/evolve.h \
+	%D%/planner/generate.c %D%/planner/generate.h %D%/planner/host_index.c \
+	%D%/planner/host_index.h %D%/planner/list_scheduler.c \
+	%D%/planner/list_scheduler.h %D%/planner/machine.c \
+	%D%/planner/machine.h %D%/planner/measures.c %D%/planner/measures.h \
+	%D%/planner/methods.c %D%/planner/methods.h %D%/planner/model.c \
+	%D%/planner/model.h %D%/planner/node_groups.c \
 	%D%/planner/node_groups.h %D%/planner/plan.c %D%/planner/plan.h \
-	%D%/planner/planner.h %D%/planner/ranks.c %D%/planner/ranks.h \
-	%D%/planner/seeds.c %D%/planner/seeds.h %D%/planner/validate.c \
-	%D%/planner/energy/anneal.c %D%/planner/energy/deadline.c \
-	%D%/planner/energy/deadline.h %D%/planner/energy/energy.c \
-	%D%/planner/energy/energy.h %D%/planner/energy/levels.c \
-	%D%/planner/energy/levels.h %D%/planner/energy/objective.c \
-	%D%/planner/energy/objective.h %D%/planner/energy/replay.c \
-	%D%/planner/energy/replay.h %D%/planner/energy/runs.c \
+	%D%/planner/planner.c %D%/planner/planner.h %D%/planner/ranks.c \
+	%D%/planner/ranks.h %D%/planner/seeds.c %D%/planner/seeds.h \
+	%D%/planner/validate.c \
+	%D%/planner/energy/anneal.c %D%/planner/energy/anneal.h \
+	%D%/planner/energy/deadline.c %D%/planner/energy/deadline.h \
+	%D%/planner/energy/energy.c %D%/planner/energy/energy.h \
+	%D%/planner/energy/levels.c %D%/planner/energy/levels.h \
+	%D%/planner/energy/objective.c %D%/planner/energy/objective.h \
+	%D%/planner/energy/replay.c %D%/planner/energy/replay.h \
+	%D%/planner/energy/runs.c %D%/planner/energy/runs.h \
 	%D%/planner/energy/scaling.c %D%/planner/energy/scaling.h \
 	%D%/planner/energy/search.c %D%/planner/energy/search.h \
 	%D%/query/critical_path.c %D%/query/critical_path.h \

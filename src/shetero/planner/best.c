@@ -3,10 +3,10 @@
  * The method "best": the published list methods, each followed by
  * forward-backward passes, and then a random walk from the shortest plan.
  */
+#include "src/shetero/planner/best.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-#include "src/shetero/planner/planner.h"
 
 /* The walk's size: (tasks + edges) x groups x steps, over the whole queue. */
 #define EFFORT 6e6

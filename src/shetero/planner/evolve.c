@@ -4,6 +4,8 @@
  * in the order of HEFT's ranks. UMDA and the genetic algorithm differ only in
  * how they breed.
  */
+#include "src/shetero/planner/evolve.h"
+
 #include <math.h>
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/shetero/formats/workflow/workflow.h"
-#include "src/shetero/planner/energy/energy.h"
+#include "src/shetero/planner/plan.h"
 #include "src/shetero/slurm/site.h"
 
 typedef struct {
@@ -39,14 +39,3 @@ const ht_node_t *model_node(const model_t *model, uint32_t host);
 /* NULL if the task has no variants. */
 const workflow_variant_t *model_variant(const model_t *model,
 					const ht_plan_t *plan, uint32_t task);
-
-/* The frequency that a task is planned at; 0 if no steps govern it. */
-double model_mhz(const ht_plan_t *plan, const ht_goal_t *goal, uint32_t task);
-
-/*
- * Turns the fastest plan into the one of least energy, with the site's
- * frequency steps, which it puts in the goal. Fails if the plan is too long.
- */
-int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
-			const ht_planning_t *planning,
-			const ht_problems_t *problems, ht_error_t *error);

@@ -9,6 +9,7 @@
 
 typedef struct {
 	const ht_planning_t *planning;
+	const char *label; /* for the progress bar */
 	ht_list_scheduler_t scheduler;
 	ht_ranks_t ranks;
 	ht_random_t random;
@@ -21,10 +22,6 @@ typedef struct {
 	double began;
 	bool cut_short;
 } ht_planner_t;
-
-/* These leave the lister's current graph in the plan's slots. */
-void ht_planner_best(ht_planner_t *planner);
-void ht_planner_evolve(ht_planner_t *planner);
 
 /* Ranks the graph by HCMMS, HEFT or PEFT, and gives that method's rule. */
 ht_list_rule_t ht_planner_rank(ht_planner_t *planner, ht_method_t method);

@@ -3,6 +3,8 @@
  * A plan made for speed is brittle: one late task on a slow node holds up the
  * fast ones. Annealing finds nodes and orders that need less margin.
  */
+#include "src/shetero/planner/energy/anneal.h"
+
 #include <math.h>
 #include <stdlib.h>
 

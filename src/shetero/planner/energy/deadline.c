@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/shetero/planner/model.h"
-
 /* For each CPU at factor 1, where no node states its power. */
 #define ASSUMED_WATTS 10
 

@@ -2,9 +2,19 @@
 /* The plan of least modelled energy that meets a deadline, for submitting. */
 #pragma once
 
-#include "src/shetero/formats/workflow/workflow.h"
-#include "src/shetero/planner/energy/levels.h"
-#include "src/shetero/slurm/site.h"
+#include "src/shetero/planner/energy/energy.h"
+#include "src/shetero/planner/model.h"
+
+/* The frequency that a task is planned at; 0 if no steps govern it. */
+double model_mhz(const ht_plan_t *plan, const ht_goal_t *goal, uint32_t task);
+
+/*
+ * Turns the fastest plan into the one of least energy, with the site's
+ * frequency steps, which it puts in the goal. Fails if the plan is too long.
+ */
+int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
+			const ht_planning_t *planning,
+			const ht_problems_t *problems, ht_error_t *error);
 
 typedef struct {
 	const ht_node_t *node; /* the site's; class_index gives its class */

@@ -5,11 +5,14 @@
  * those proportions, scales them as far down as the goal allows, and rounds
  * them to steps. The best outcome is refined, and then single tasks step down.
  */
+#include "src/shetero/planner/energy/energy.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "src/common/base/clock.h"
 #include "src/common/base/heap.h"
+#include "src/shetero/planner/energy/anneal.h"
 #include "src/shetero/planner/energy/search.h"
 #include "src/shetero/planner/list_scheduler.h"
 #include "src/shetero/planner/ranks.h"

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Runs a paced plan with random run times, and tasks that catch up. */
+#include "src/shetero/planner/energy/runs.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "src/common/base/random.h"
-#include "src/shetero/planner/energy/scaling.h"
 
 #define MOST_RUNS 16000
 #define LEAST_RUNS 96

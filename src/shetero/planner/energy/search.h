@@ -2,7 +2,7 @@
 /* The search for less energy: its limits, and its best plan so far. */
 #pragma once
 
-#include "src/shetero/planner/energy/scaling.h"
+#include "src/shetero/planner/energy/runs.h"
 
 typedef struct {
 	const ht_goal_t *goal;
@@ -36,6 +36,3 @@ bool ht_energy_search_accepts(const ht_energy_search_t *search,
 			      ht_scaling_t *scaling);
 /* Takes them as the best if they also save energy. */
 bool ht_energy_search_offer(ht_energy_search_t *search, ht_scaling_t *scaling);
-
-/* Anneals the best plan's nodes, order and speeds together. */
-void ht_energy_anneal(ht_energy_search_t *search);

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
+#include "src/shetero/planner/energy/deadline.h"
 #include "src/shetero/planner/measures.h"
-#include "src/shetero/planner/model.h"
 #include "src/shetero/report/table.h"
 
 typedef struct {
