@@ -216,20 +216,18 @@ static void _meet_deadline(report_t *report, model_t *model, ht_plan_t *plan,
 			   const plan_options_t *options)
 {
 	const ht_problems_t warnings = { _warn_over_progress, NULL };
-	ht_plan_t fastest = ht_plan_clone(plan);
-	uint64_t seed = options->planning.seed;
-	ht_goal_t *goal = &report->goal;
+	energy_deadline_t deadline = { .goal = options->goal,
+				       .relative = options->relative_deadline };
+	const ht_goal_t *goal = &deadline.goal;
 	ht_error_t error;
 
-	report->fastest_makespan = ht_plan_makespan(plan);
-	if (options->relative_deadline)
-		goal->deadline *= report->fastest_makespan;
-	if (model_meet_deadline(model, plan, goal, &options->planning,
+	if (model_meet_deadline(model, plan, &deadline, &options->planning,
 				&warnings, &error))
 		cli_die("%s", error.text);
-	report->energy = ht_plan_energy(plan, goal, seed);
-	report->fastest_energy = ht_plan_energy(&fastest, goal, seed);
-	ht_plan_free(&fastest);
+	report->goal = deadline.goal;
+	report->energy = deadline.energy;
+	report->fastest_energy = deadline.fastest_energy;
+	report->fastest_makespan = deadline.fastest_makespan;
 	progress_clear();
 	if (report->fastest_energy.risk > goal->risk)
 		cli_warn("even the fastest plan has a risk of %.1f%% of "

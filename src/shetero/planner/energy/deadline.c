@@ -39,12 +39,16 @@ static void _assume_power(ht_machine_t *machine, const ht_problems_t *problems)
 			   unknown, machine->host_count, rate);
 }
 
-int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
+int model_meet_deadline(model_t *model, ht_plan_t *plan,
+			energy_deadline_t *deadline,
 			const ht_planning_t *planning,
 			const ht_problems_t *problems, ht_error_t *error)
 {
 	double shortest = ht_plan_makespan(plan);
+	ht_goal_t *goal = &deadline->goal;
 
+	if (deadline->relative)
+		goal->deadline *= shortest;
 	if (shortest > goal->deadline * (1 + HT_PLAN_ROUNDING))
 		return HT_FAIL(error,
 			       "the deadline of %.10g s is too close: the "
@@ -57,11 +61,14 @@ int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
 				     "hetero_cpu_steps or hetero_gpu_steps, so "
 				     "tasks can be moved but not slowed");
 	_assume_power(&model->machine, problems);
+	deadline->fastest_makespan = shortest;
+	deadline->fastest_energy = ht_plan_energy(plan, goal, planning->seed);
 	if (ht_plan_save_energy(plan, goal, planning))
 		ht_problem(problems,
 			   "the time limit of %g s cut the search for less "
 			   "energy short",
 			   planning->time_limit);
+	deadline->energy = ht_plan_energy(plan, goal, planning->seed);
 	return 0;
 }
 
@@ -108,29 +115,21 @@ static int _plan(deadline_plan_t *result, model_t *model, double seconds,
 {
 	const ht_planning_t planning = HT_PLANNING_DEFAULTS;
 	ht_plan_t plan = ht_plan_create(&model->dag, &model->machine, true);
-	ht_goal_t goal = HT_GOAL_DEFAULTS;
-	ht_plan_t fastest;
+	energy_deadline_t deadline = { .goal = HT_GOAL_DEFAULTS };
 	int status;
 
-	goal.deadline = seconds;
+	deadline.goal.deadline = seconds;
 	ht_plan_make(&plan, &planning);
-	fastest = ht_plan_clone(&plan);
-	status = model_meet_deadline(model, &plan, &goal, &planning, problems,
-				     error);
+	status = model_meet_deadline(model, &plan, &deadline, &planning,
+				     problems, error);
 	if (!status)
 		status = ht_plan_validate(&plan, error);
 	if (!status) {
-		ht_energy_t energy =
-			ht_plan_energy(&plan, &goal, planning.seed);
-
-		result->joules = energy.mean_joules;
-		result->risk = energy.risk;
-		result->fastest_joules =
-			ht_plan_energy(&fastest, &goal, planning.seed)
-				.mean_joules;
-		_export(result, model, &plan, &goal);
+		result->joules = deadline.energy.mean_joules;
+		result->risk = deadline.energy.risk;
+		result->fastest_joules = deadline.fastest_energy.mean_joules;
+		_export(result, model, &plan, &deadline.goal);
 	}
-	ht_plan_free(&fastest);
 	ht_plan_free(&plan);
 	return status;
 }

@@ -8,11 +8,24 @@
 /* The frequency that a task is planned at; 0 if no steps govern it. */
 double model_mhz(const ht_plan_t *plan, const ht_goal_t *goal, uint32_t task);
 
+/* A deadline, and what meeting it saves against the fastest plan. */
+typedef struct {
+	/* The caller sets these two. */
+	ht_goal_t goal;
+	bool relative; /* goal.deadline is a multiple of the fastest makespan */
+
+	ht_energy_t energy;
+	ht_energy_t fastest_energy;
+	double fastest_makespan;
+} energy_deadline_t;
+
 /*
- * Turns the fastest plan into the one of least energy, with the site's
- * frequency steps, which it puts in the goal. Fails if the plan is too long.
+ * Turns the fastest plan into the one of least energy. Leaves the goal with its
+ * deadline in seconds and the site's frequency levels. Fails if the fastest
+ * plan misses the deadline.
  */
-int model_meet_deadline(model_t *model, ht_plan_t *plan, ht_goal_t *goal,
+int model_meet_deadline(model_t *model, ht_plan_t *plan,
+			energy_deadline_t *deadline,
 			const ht_planning_t *planning,
 			const ht_problems_t *problems, ht_error_t *error);
 
