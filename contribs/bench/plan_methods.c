@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Every method's makespan over HEFT's, on generated graphs of 20 to 1,000 tasks
- * and three nodes on which each task has a pace of its own.
+ * and three nodes on which each task has a run time of its own.
  */
 #include "contribs/bench/plan_bench.h"
 

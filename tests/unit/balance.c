@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Balancing independent tasks, and the relation-aware score. */
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

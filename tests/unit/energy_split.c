@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The split of work between CPU and GPU that takes least energy. */
 #include "tests/unit/unit.h"
 
 #include "src/common/balance/energy.h"

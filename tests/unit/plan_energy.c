@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The energy search: frequency levels, risk, overhead and catching up. */
 #include "tests/unit/plan_fixture.h"
 
 #include <stdlib.h>
@@ -80,8 +81,7 @@ TEST(the_risk_is_the_lognormal_tail)
 
 TEST(the_margin_cuts_the_failure_overhead_to_its_share)
 {
-	/* At 0.8 and 0.9 of full speed, the overhead is 0.64 and 0.33 of 0.7's.
-	 */
+	/* At speeds 0.8 and 0.9, the overhead is 0.64 and 0.33 of 0.7's. */
 	static const double speeds[][2] = { { 0.8, 0.8 },
 					    { 0.5, 0.9 },
 					    { 0.2, 1 } };
@@ -139,8 +139,7 @@ TEST(a_late_task_takes_the_level_that_ends_the_plan_on_time)
 	double fine[100];
 	ht_catch_up_t catch_up = ht_catch_up(&few, 0.8, 100, 150);
 
-	/* With 80 s of work left at full speed, 0.85 and 0.95 are the borders.
-	 */
+	/* 80 s of work are left; the level changes at speeds 0.85 and 0.95. */
 	assert_int_equal(catch_up.count, 2);
 	assert_near(catch_up.thresholds[0].speed, 0.9, 1e-12);
 	assert_near(catch_up.thresholds[0].after, 150 - (80 / 0.85), 0.2);
@@ -160,7 +159,7 @@ TEST(a_late_task_takes_the_level_that_ends_the_plan_on_time)
 	assert_near(catch_up.thresholds[HT_MAX_THRESHOLDS - 1].speed, 1, 1e-12);
 }
 
-/* Runs a chain of 100 s tasks at 200 W by the ladders, as its jobs would. */
+/* Runs a chain of 100 s tasks at 200 W that catch up as their jobs would. */
 static ht_energy_t _follow_catch_ups(const ht_plan_t *plan,
 				     const ht_goal_t *goal)
 {
@@ -223,7 +222,7 @@ TEST(catching_up_saves_energy_at_the_same_risk)
 	fixture_free(&fixture);
 }
 
-/* Every choice of steps, with the plan's nodes and order. */
+/* Every choice of levels, with the plan's nodes and order. */
 static double _least_joules(const ht_plan_t *plan, const ht_goal_t *goal)
 {
 	ht_scaling_t scaling = ht_scaling_create(plan, goal);

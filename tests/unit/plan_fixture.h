@@ -58,7 +58,7 @@ static inline void fixture_add_random(fixture_t *fixture, uint32_t tasks,
 	ht_generate_graph(&fixture->dag, &recipe, random);
 }
 
-/* Three nodes, on which each task has a pace of its own. */
+/* Three nodes, on which each task has a run time of its own. */
 static inline void fixture_unrelated(fixture_t *fixture, uint32_t tasks,
 				     ht_random_t *random)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The planning methods: published examples, validity and repeatability. */
 #include "tests/unit/plan_fixture.h"
 
 #include "src/shetero/planner/host_index.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Assigns independent tasks to nodes of mixed speed, largest task first. */
 #include "src/common/balance/balance.h"
 
 #include <math.h>
@@ -60,7 +61,7 @@ static void _classify(const ht_balance_problem_t *problem, const double *loads,
 	free(nodes);
 }
 
-/* Of equal ends, the slowest class's is taken: it starts first. */
+/* On a tie the slowest class wins, because the task starts first there. */
 static void _by_performance(const ht_balance_problem_t *problem,
 			    classes_t *classes, ht_sized_task_t *tasks,
 			    double *loads)

@@ -21,7 +21,7 @@
 typedef enum {
 	HT_BALANCE_PERFORMANCE,
 	HT_BALANCE_RELATION,
-	HT_BALANCE_EQUAL /* dealt in turn, as the baseline; never refined */
+	HT_BALANCE_EQUAL /* round robin, as the baseline; never refined */
 } ht_balance_method_t;
 
 typedef struct {

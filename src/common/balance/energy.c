@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Tries each pair of CPU and GPU frequency levels for the least energy. */
 #include "src/common/balance/energy.h"
 
 #include <math.h>

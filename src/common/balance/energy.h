@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
 	double share;
 	double frequency; /* over the top one */
-	double mhz; /* 0 without steps */
+	double mhz; /* 0 without frequency levels */
 	double seconds;
 	double joules;
 } ht_device_use_t;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Local search: moves and swaps tasks to shorten the node that ends last. */
 #include "src/common/balance/refine.h"
 
 #include <stdlib.h>
@@ -45,7 +46,11 @@ static void _consider(const state_t *state, uint32_t last, exchange_t trial,
 		*best = trial;
 }
 
-/* The best partners of a task lie on either side of the levelling size. */
+/*
+ * Finds the best move or swap between two nodes. Shifting "levelling" work
+ * makes them end together, so for each task only the two partners nearest to
+ * that difference in size are tried.
+ */
 static void _search(state_t *state, uint32_t last, uint32_t node,
 		    exchange_t *best)
 {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Computes the relation-aware score; relation.h gives the formula. */
 #include "src/common/balance/relation.h"
 
 #include <math.h>

@@ -73,7 +73,7 @@ static void _try_list_methods(improver_t *improver, int passes)
 		double done = LISTED * (double) i / (double) count;
 		ht_list_rule_t rule;
 
-		/* HEFT runs whatever the time, as the plan never to exceed. */
+		/* HEFT always runs, so that "best" is never worse than HEFT. */
 		if (!ht_planner_continues(planner, done) && i)
 			return;
 		rule = ht_planner_rank(planner, methods[i]);
@@ -121,7 +121,7 @@ static void _move_one(improver_t *improver)
 	}
 }
 
-/* Shakes the current plan's order, and frees some of its tasks to move. */
+/* Perturbs the current plan's order, and unpins some of its tasks. */
 static double _try_neighbour(improver_t *improver)
 {
 	ht_random_t *random = &improver->planner->random;

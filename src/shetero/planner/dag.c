@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Builds the task graph that the planner works on. */
 #include "src/shetero/planner/dag.h"
 
 #include <stdlib.h>

@@ -17,7 +17,7 @@
 #define CROSSOVER_RATE 0.9
 
 typedef struct {
-	uint32_t *genes; /* hosts, from the graph's first task */
+	uint32_t *genes; /* hosts, from the workflow's first task */
 	double end;
 	uint64_t distance;
 	size_t birth; /* breaks ties, so that no qsort() changes the plan */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Generates task graphs of standard shapes, and machines to plan them on. */
 #include "src/shetero/planner/generate.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Graphs and machines made to measure, for tests and benchmarks. */
+/* Synthetic task graphs and machines, for tests and benchmarks. */
 #pragma once
 
 #include "src/common/base/random.h"
@@ -20,14 +20,13 @@ extern const char *const ht_shape_names[];
 typedef struct {
 	ht_shape_t shape;
 	uint32_t size;
-	/* Of a random graph: the mean level is width x sqrt(size) tasks wide.
-	 */
+	/* A random graph's mean level has width x sqrt(size) tasks. */
 	double width;
 	/* The mean edge's bytes over the mean task's work. */
 	double bytes_per_work;
 } ht_recipe_t;
 
-/* Adds a graph whose tasks have demand 0 and, on average, 50 of work. */
+/* Adds a workflow whose tasks have demand 0 and, on average, 50 of work. */
 void ht_generate_graph(ht_dag_t *dag, const ht_recipe_t *recipe,
 		       ht_random_t *random);
 
@@ -39,8 +38,8 @@ void ht_generate_machine(ht_machine_t *machine, const double *speeds,
 			 uint32_t groups, uint32_t hosts_each);
 
 /*
- * Gives each task a pace of its own on each group: that of demand 0, times a
- * factor within 1 +- range / 2.
+ * Gives each task a run time of its own on each group: that of demand 0, times
+ * a factor within 1 +- range / 2.
  */
 void ht_generate_affinities(ht_dag_t *dag, ht_machine_t *machine, double range,
 			    ht_random_t *random);

@@ -1,4 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * List scheduling: places ready tasks by priority, each where it scores least.
+ *
+ * A task's inputs arrive at the same time on most nodes of a group. So the
+ * search tries the nodes and leaf switches that hold the inputs that delay it,
+ * and asks the host index for the best of the rest.
+ */
 #include "src/shetero/planner/list_scheduler.h"
 
 #include <math.h>
@@ -16,7 +23,7 @@ typedef struct {
 	double release;
 	uint32_t task;
 
-	/* The way and group being tried. */
+	/* The variant and group being tried. */
 	uint32_t variant;
 	uint32_t group;
 	ht_slot_query_t query;
@@ -28,7 +35,7 @@ typedef struct {
 
 typedef struct {
 	double ready;
-	/* Only sharing a node or switch with these makes it ready sooner. */
+	/* Hosts of the inputs that set "ready"; it is sooner only near them. */
 	uint32_t sources[2];
 } arrival_t;
 
@@ -158,7 +165,7 @@ static void _try_group(slot_search_t *search)
 	}
 }
 
-/* Gives false if this way cannot run on this group. */
+/* Gives false if this variant cannot run on this group. */
 static bool _choose(slot_search_t *search, uint32_t variant_index,
 		    uint32_t group)
 {

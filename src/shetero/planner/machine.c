@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Builds the planner's node groups, and models their power and distances. */
 #include "src/shetero/planner/machine.h"
 
 #include <math.h>

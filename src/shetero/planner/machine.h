@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The nodes that a plan may use, and how each demand fares on them. */
+/*
+ * The nodes that a plan may use, and what each demand (a distinct resource
+ * request) takes on them.
+ */
 #pragma once
 
 #include "src/common/model/cluster.h"
@@ -23,8 +26,7 @@ typedef struct {
 
 /* A demand on one group's nodes. */
 typedef struct {
-	double unit_seconds; /* seconds for a unit of work; 0 if it cannot run
-				there */
+	double unit_seconds; /* for a unit of work; 0 if it cannot run there */
 	ht_resources_t needs; /* at least one CPU, and within the capacity */
 } ht_fit_t;
 

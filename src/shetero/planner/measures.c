@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Computes a plan's critical path, lower bound, shape, waits and CPU use. */
 #include "src/shetero/planner/measures.h"
 
 #include <math.h>
@@ -10,7 +11,7 @@ typedef struct {
 	int exponent;
 } count_t;
 
-/* What lies between a task and the entries. */
+/* The paths from the entry tasks to one task. */
 typedef struct {
 	double longest;
 	count_t paths;
@@ -86,7 +87,7 @@ static void _measure_paths(ht_measures_t *measures, const ht_dag_t *dag,
 		measures->critical_path[--length] = tasks.first + at;
 }
 
-/* Adds one graph's edges between neighbouring levels, and the possible ones. */
+/* Counts a workflow's actual and possible edges between adjacent levels. */
 static void _measure_levels(ht_measures_t *measures, const ht_dag_t *dag,
 			    ht_span_t workflow, const ancestry_t *all,
 			    double *edges, double *possible)

@@ -15,8 +15,7 @@ typedef struct {
 	uint32_t width; /* tasks on the fullest level */
 	/* The share of the possible edges from one level to the next. */
 	double density;
-	/* From an entry to an exit. The count may be infinite; its log is not.
-	 */
+	/* Paths from an entry to an exit. Only the count can overflow. */
 	double paths;
 	double log10_paths;
 
@@ -31,7 +30,7 @@ typedef struct {
 	uint64_t distance;
 } ht_measures_t;
 
-/* For one graph or, by ht_plan_tasks(), for the whole queue. */
+/* For one workflow or, by ht_plan_tasks(), for the whole queue. */
 ht_measures_t ht_plan_measure(const ht_plan_t *plan, ht_span_t tasks);
 void ht_measures_free(ht_measures_t *measures);
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs the chosen method on each workflow of the queue in turn. */
 #include "src/shetero/planner/methods.h"
 
 #include <stdlib.h>
@@ -62,7 +63,7 @@ bool ht_plan_make(ht_plan_t *plan, const ht_planning_t *planning)
 {
 	bool cut_short = _plan_queue(plan, planning);
 
-	/* The best for each graph in turn need not be the best for the last. */
+	/* Optimising workflows one by one can end a queue later than HEFT. */
 	if ((planning->method == HT_METHOD_BEST) &&
 	    (plan->dag->workflow_count > 1)) {
 		ht_planning_t heft = { .method = HT_METHOD_HEFT };

@@ -34,7 +34,7 @@ typedef struct {
 	((ht_planning_t){ .alpha = 1.01, .seed = 1, .time_limit = 10 })
 
 /*
- * Fills the slots. Graphs are planned in their order, each round the ones
- * before it. Gives whether the time limit cut a search short.
+ * Fills the slots. Workflows are planned in their order, each in the resources
+ * that the earlier ones leave. Gives whether the time limit cut a search short.
  */
 bool ht_plan_make(ht_plan_t *plan, const ht_planning_t *planning);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns workflows and a site into the planner's task graph and machine. */
 #include "src/shetero/planner/model.h"
 
 #include <math.h>
@@ -46,7 +47,7 @@ static ht_task_variant_t _variant(model_builder_t *builder, task_job_t job)
 
 	_reduce_to_one_node(&job);
 	key.request = job.spec.request;
-	/* A longer list of partitions shares its demand with no other. */
+	/* A truncated list could match another, so make its key unique. */
 	if ((size_t) snprintf(key.partition, sizeof(key.partition), "%s",
 			      partition) >= sizeof(key.partition))
 		key.minutes |= (uint64_t) (builder->demand_count + 1) << 32;
@@ -176,7 +177,9 @@ static int _build(model_builder_t *builder, const ht_problems_t *problems,
 	return 0;
 }
 
-/* A job whose nodes must differ in size has no equal part that fits them all.
+/*
+ * The plan splits a job into equal parts, one a node. Fails if such a part fits
+ * no node.
  */
 static int _check_parts(const model_t *model, ht_error_t *error)
 {

@@ -13,8 +13,7 @@ typedef struct {
 	const site_t *site;
 	const char *partition; /* for tasks that name none; NULL: the default */
 
-	/* Tasks are numbered through the workflows; a host's label is its node.
-	 */
+	/* Tasks are numbered across workflows. A host's label is its node. */
 	ht_dag_t dag;
 	ht_machine_t machine;
 	/*

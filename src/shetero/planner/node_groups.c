@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Groups equivalent nodes, so that the planner tests each group only once. */
 #include "src/shetero/planner/node_groups.h"
 
 #include <inttypes.h>
@@ -7,7 +8,7 @@
 
 #include "src/common/base/text.h"
 
-/* With more kinds of node than this, each takes its class's traits. */
+/* Beyond this many groups, nodes take their class's traits to form fewer. */
 #define MAX_EXACT_GROUPS 64
 
 typedef struct {
@@ -57,8 +58,7 @@ static ht_fit_t _fit(const sorter_t *sorter, const task_job_t *job,
 				&idle, &fit.needs) != HT_LACKS_NOTHING))
 		return (ht_fit_t){ 0 };
 	for (size_t i = 0; i < node->gpu_types; i++) {
-		/* An exclusive job holds the GPUs too, but may not work on
-		 * them. */
+		/* Ignore GPUs that an exclusive job holds but does not use. */
 		if (!request->gpus)
 			fit.needs.of[HT_FIRST_GPU + i] = 0;
 		else if (fit.needs.of[HT_FIRST_GPU + i])

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Creates and copies plans, and gives their run times and distances. */
 #include "src/shetero/planner/plan.h"
 
 #include <math.h>

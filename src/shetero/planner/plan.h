@@ -13,10 +13,10 @@ typedef struct {
 	double end;
 	double speed; /* as a share of the top frequency */
 	uint32_t host;
-	uint32_t variant; /* an index into the dag's ways */
+	uint32_t variant; /* an index into the dag's variants */
 } ht_slot_t;
 
-/* Each task must have a way that fits some group. */
+/* Each task must have a variant that fits some group. */
 typedef struct {
 	const ht_dag_t *dag;
 	const ht_machine_t *machine;
@@ -55,8 +55,9 @@ double ht_plan_seconds(const ht_plan_t *plan, uint32_t task, uint32_t group);
 double ht_plan_least_seconds(const ht_plan_t *plan, uint32_t task);
 
 /*
- * To a node that may be HT_NOTHING: some other node of that group and switch.
- * Under one leaf switch the data goes direct, so the two halves overlap.
+ * Moving data from host "from" to host "to", which "place" describes. If "to"
+ * is HT_NOTHING, it stands for any other host of that group and switch. Under
+ * one leaf switch the data goes direct, so the two halves overlap.
  */
 static inline ht_transfer_t ht_transfer(const ht_machine_t *machine,
 					double bytes, uint32_t from,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Ranking, progress and the time limit, for all the methods. */
 #include "src/shetero/planner/planner.h"
 
 #include "src/common/base/clock.h"
@@ -33,7 +34,7 @@ bool ht_planner_continues(ht_planner_t *planner, double done)
 				   (workflow.first +
 				    (done * (workflow.end - workflow.first))) /
 					   tasks);
-	/* Each graph gets its share, and what the earlier ones left over. */
+	/* Each workflow gets its share of the time, plus any left over. */
 	if (ht_monotonic() - planner->began <
 	    planning->time_limit * workflow.end / tasks)
 		return true;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the methods share while they plan. */
+/* The state and the functions that all methods share while they plan. */
 #pragma once
 
 #include "src/common/base/random.h"
@@ -23,8 +23,8 @@ typedef struct {
 	bool cut_short;
 } ht_planner_t;
 
-/* Ranks the graph by HCMMS, HEFT or PEFT, and gives that method's rule. */
+/* Ranks the workflow by HCMMS, HEFT or PEFT, and gives that method's rule. */
 ht_list_rule_t ht_planner_rank(ht_planner_t *planner, ht_method_t method);
 
-/* Reports the share of this graph that is done; false if its time is up. */
+/* Reports the share of this workflow that is done; false if its time is up. */
 bool ht_planner_continues(ht_planner_t *planner, double done);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Computes the task priorities of HEFT, PEFT and HCMMS. */
 #include "src/shetero/planner/ranks.h"
 
 #include <math.h>

@@ -6,8 +6,7 @@
 
 typedef struct {
 	double *priority; /* by task */
-	double *tails; /* by task and group: the time from its end to the exit
-			*/
+	double *tails; /* by task and group: time from its end to the exit */
 } ht_ranks_t;
 
 ht_ranks_t ht_ranks_create(const ht_plan_t *plan);

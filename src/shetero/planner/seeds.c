@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Builds the allocations that UMDA and the genetic algorithm start from. */
 #include "src/shetero/planner/seeds.h"
 
 #include <math.h>
@@ -29,7 +30,7 @@ static double _mean_seconds(const ht_planner_t *planner, uint32_t group)
 	return count ? (sum / count) : INFINITY;
 }
 
-/* When a node can take one more task after those of earlier graphs. */
+/* When a node can take one more task after those of earlier workflows. */
 static double _free_at(const ht_planner_t *planner, uint32_t host)
 {
 	static const ht_resources_t one_cpu = { { [HT_CPUS] = 1 } };
@@ -124,8 +125,7 @@ static uint32_t _next_on_path(const ht_planner_t *planner, uint32_t task)
 	return next;
 }
 
-/* Longest path first, each on one node. "listed" gets the tasks path by path.
- */
+/* Pins each path to one node, longest first. "listed" gets that order. */
 static void _by_paths(ht_planner_t *planner, const ht_shortlist_t *shortlist,
 		      double *loads, uint32_t *listed)
 {

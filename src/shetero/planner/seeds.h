@@ -6,7 +6,7 @@
 
 #define HT_SEED_COUNT 3
 
-/* The nodes worth using for a graph, in the order of their switches. */
+/* The nodes worth using for a workflow, in the order of their switches. */
 typedef struct {
 	uint32_t *hosts;
 	uint32_t count;

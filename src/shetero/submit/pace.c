@@ -1,4 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Applies a deadline plan to the jobs: --exclude keeps each on its planned
+ * class of node, and an srun step sets its frequency.
+ */
 #include "src/shetero/submit/pace.h"
 
 #include <math.h>
@@ -50,7 +54,7 @@ static double _max_time(const ht_cluster_t *cluster, const char *names)
 	return minutes;
 }
 
-/* A step of one task would hide the others from the command's own srun. */
+/* Wrapping such a job in a one-task step would confine its own srun. */
 static bool _is_parallel(const workflow_words_t *options)
 {
 	for (size_t i = 0; i < options->count; i++)
@@ -93,7 +97,7 @@ static char *_srun_command(const deadline_task_t *planned,
 	return draft_close(&draft);
 }
 
-/* Gives the step, and stretches the estimate and the time limit. */
+/* Stretches the estimate and the time limit, and gives the srun command. */
 static char *_slow_down(workflow_task_t *task, const site_t *site,
 			const deadline_task_t *planned, time_t began)
 {

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A plan made for speed is brittle: one late task on a slow node holds up the
- * fast ones. Annealing finds nodes and orders that need less margin.
+ * Simulated annealing of a plan's nodes, order and frequency levels.
+ *
+ * In a plan made for speed, one late task on a slow node holds up the fast
+ * ones. Annealing finds nodes and orders that need less margin.
  */
 #include "src/shetero/planner/energy/anneal.h"
 
@@ -67,7 +69,7 @@ static uint32_t _pick(annealer_t *annealer)
 	return low;
 }
 
-/* Any of the task's ways, at the step nearest to this speed, if it fits. */
+/* Moves a task to the host, as a random variant, unless that does not fit. */
 static void _send(annealer_t *annealer, uint32_t task, uint32_t host,
 		  double speed)
 {
@@ -166,7 +168,7 @@ static uint32_t _pick_position(annealer_t *annealer)
 	return at;
 }
 
-/* One task a step up, or one a step down, or both. */
+/* Raises one task by a frequency level, lowers one, or does both. */
 static void _try_levels(annealer_t *annealer, double allowance)
 {
 	ht_scaling_t *scaling = &annealer->scaling;
@@ -232,7 +234,7 @@ void ht_energy_anneal(ht_energy_search_t *search)
 	annealer.wanted = ht_alloc(dag->graph.task_count, sizeof(ht_slot_t));
 	annealer.priority = ht_alloc(dag->graph.task_count, sizeof(double));
 	annealer.odds = _odds(&search->best);
-	/* With little effort for each task, more moves beat surer ones. */
+	/* On a small budget, try more moves with fewer runs for each. */
 	annealer.objective.last_batches =
 		HT_OBJECTIVE_BATCHES *
 		fmax(0.25, effort / (EFFORT_A_TASK * tasks));

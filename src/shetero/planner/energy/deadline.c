@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs the energy search with a site's frequency levels and power figures. */
 #include "src/shetero/planner/energy/deadline.h"
 
 #include <math.h>
@@ -87,8 +88,7 @@ static void _export(deadline_plan_t *result, const model_t *model,
 	result->makespan = ht_plan_makespan(plan);
 	result->tasks =
 		ht_alloc(model->workflows->task_count, sizeof(*result->tasks));
-	/* All of an array's tasks share one sbatch call, and so the first's
-	 * plan. */
+	/* An array is one sbatch call, so it follows its first task's plan. */
 	for (size_t i = 0; i < model->workflows->task_count; i++) {
 		uint32_t task = model->first_task[i];
 		const ht_slot_t *slot = &plan->slots[task];

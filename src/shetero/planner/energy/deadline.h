@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The plan of least modelled energy that meets a deadline, for submitting. */
+/* The plan of least modelled energy that meets a deadline on a site. */
 #pragma once
 
 #include "src/shetero/planner/energy/energy.h"
 #include "src/shetero/planner/model.h"
 
-/* The frequency that a task is planned at; 0 if no steps govern it. */
+/* The frequency that a task is planned at; 0 if it has no frequency levels. */
 double model_mhz(const ht_plan_t *plan, const ht_goal_t *goal, uint32_t task);
 
 /* A deadline, and what meeting it saves against the fastest plan. */

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
+ * Searches for the plan of least energy that meets a deadline.
+ *
  * With cubic power, energy is least when a task's speed goes with the cube root
- * of its criticality over its power. For each of a few placements, this finds
- * those proportions, scales them as far down as the goal allows, and rounds
- * them to steps. The best outcome is refined, and then single tasks step down.
+ * of its criticality over its power. For each of a few placements, the search
+ * finds those proportions, scales them as far down as the goal allows, and
+ * rounds them to frequency levels. It anneals the best outcome, and then slows
+ * single tasks. To limit the failure overhead, it first searches with no margin
+ * and takes that plan's overhead as the baseline.
  */
 #include "src/shetero/planner/energy/energy.h"
 
@@ -20,7 +24,7 @@
 #define RELAX_ROUNDS 40
 #define BISECTIONS 9
 #define SCALES 16
-/* How far a wished-for log speed may lie outside the steps. */
+/* How far a target log speed may lie outside the frequency levels. */
 #define OVERSHOOT 0.2
 /* The last stage's size: waits x runs x tries. */
 #define LOWERING_EFFORT 4e8
@@ -32,7 +36,7 @@ static const double energy_weights[] = { 0, 1, 4, 32, 1024 };
 /* As shares of the makespan. Soft ones leave slack on nearly critical paths. */
 static const double softnesses[] = { 0.08, 0.04, 0.02, 0.01 };
 
-/* "wishes" are the logarithms of speeds, before they are held to the steps. */
+/* Sets each speed to the level nearest to exp(its log speed + shift). */
 static void _scale(ht_scaling_t *scaling, const double *log_speeds,
 		   double shift)
 {
@@ -194,7 +198,7 @@ static void _queue_lowering(const ht_scaling_t *scaling, ht_heap_t *savings,
 		ht_heap_push(savings, -joules, at);
 }
 
-/* Steps single tasks down, the largest saving first. */
+/* Slows single tasks by one level at a time, the largest saving first. */
 static void _lower_single_tasks(ht_energy_search_t *search)
 {
 	ht_plan_t plan = ht_plan_clone(&search->best);

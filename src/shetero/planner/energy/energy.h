@@ -14,13 +14,13 @@ typedef struct {
 	double margin; /* the share of the deadline to leave unplanned */
 	double risk; /* the greatest accepted chance of missing the deadline */
 	/*
-	 * The greatest failure overhead, as a share of that of the plan with no
-	 * margin; 0 for no limit.
+	 * The greatest failure overhead (see failure_joules), as a share of
+	 * that of the plan with no margin; 0 for no limit.
 	 */
 	double overhead;
 	double spread; /* run times are off by a factor exp(spread x normal) */
 	bool catch_up; /* a task that starts late may run faster */
-	/* The last step is full speed. With none, tasks are only moved. */
+	/* The last level is full speed. With none, tasks are only moved. */
 	ht_frequency_levels_t cpu_levels;
 	ht_frequency_levels_t gpu_levels;
 } ht_goal_t;
@@ -35,7 +35,7 @@ typedef struct {
 	double joules; /* if the estimates hold */
 	double mean_joules; /* of the random runs */
 	double risk;
-	/* The mean energy of a run, counting only the runs that end late. */
+	/* The failure overhead: mean energy, with runs on time counted as 0. */
 	double failure_joules;
 } ht_energy_t;
 
@@ -60,7 +60,7 @@ static inline bool ht_goal_limits_misses(const ht_goal_t *goal)
 	return (goal->spread > 0) && ((goal->risk < 1) || (goal->overhead > 0));
 }
 
-/* The steps that govern a task: the GPUs' if it has any, else the CPUs'. */
+/* A task's frequency levels: the GPUs' if it has any, else the CPUs'. */
 const ht_frequency_levels_t *ht_slot_levels(const ht_plan_t *plan,
 					    const ht_slot_t *slot,
 					    const ht_goal_t *goal);

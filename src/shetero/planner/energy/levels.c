@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Converts between speeds and frequency levels, and builds catch-up tables. */
 #include "src/shetero/planner/energy/levels.h"
 
 #include <math.h>

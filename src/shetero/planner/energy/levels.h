@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Frequency steps, and how a task that starts late climbs them. */
+/* Frequency levels, and the higher ones that a task takes if it starts late. */
 #pragma once
 
 #include <stdint.h>
@@ -24,17 +24,17 @@ typedef struct {
 } ht_catch_up_t;
 
 /*
- * Takes the step nearest to the speed at which the plan still ends at "end",
- * if the "path" seconds that it has from the task's start are all sped up
- * alike.
+ * Builds a task's catch-up table. For each start, it gives the level nearest to
+ * the speed at which the plan still ends at "end", if the "path" seconds from
+ * the task's start to the plan's end are all sped up alike.
  */
 ht_catch_up_t ht_catch_up(const ht_frequency_levels_t *levels, double speed,
 			  double path, double end);
 
-/* A step as a share of full speed; 1 if there are no steps. */
+/* A level as a share of full speed; 1 if there are no levels. */
 double ht_level_speed(const ht_frequency_levels_t *levels, size_t index);
-/* The frequency of such a share; 0 if there are no steps. */
+/* The frequency of such a share; 0 if there are no levels. */
 double ht_level_mhz(const ht_frequency_levels_t *levels, double speed);
-/* The step nearest to a speed, or "offset" steps from it if there is one. */
+/* The level nearest to a speed, moved by up to "offset" levels. */
 double ht_level_near(const ht_frequency_levels_t *levels, double speed,
 		     int offset);

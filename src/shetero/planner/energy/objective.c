@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Decides whether the annealer accepts a change, as objective.h describes. */
 #include "src/shetero/planner/energy/objective.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 #define LAST_PENALTY 60.0
 /* The standard errors by which a change must lose to drop out early. */
 #define STANDARD_ERRORS 1.5
-/* Offers take all the runs, so smaller gains wait for the next epoch. */
+/* An offer costs all the random runs, so smaller gains wait an epoch. */
 #define WORTH_AN_OFFER 0.999
 
 typedef struct {
@@ -34,7 +35,7 @@ static double _deviation(sums_t sums, double runs)
 		    runs);
 }
 
-/* A smooth stand-in for the makespan that only the allowed runs exceed. */
+/* Estimates the quantile from the mean and deviation, which vary smoothly. */
 static double _smooth_quantile(const ht_objective_t *objective, sums_t sums,
 			       double runs)
 {
@@ -68,7 +69,7 @@ static int _longest_first(const void *left, const void *right)
 			  ((const run_t *) left)->makespan);
 }
 
-/* Fits the stand-in to all the random runs. */
+/* Measures the quantile on all the runs, and fits _smooth_quantile() to it. */
 static void _calibrate(ht_objective_t *objective, ht_scaling_t *scaling)
 {
 	const ht_energy_search_t *search = objective->search;
@@ -131,7 +132,7 @@ void ht_objective_begin(ht_objective_t *objective, ht_scaling_t *scaling,
 	current->lateness = log(ratio);
 	objective->penalty =
 		LAST_PENALTY * pow(FIRST_PENALTY / LAST_PENALTY, left);
-	/* It aims a little early, so that most epochs end within the limits. */
+	/* Aim a little early, so that most epochs end within the limits. */
 	objective->multiplier =
 		fmax(0, objective->multiplier + (2 * FIRST_PENALTY *
 						 (current->lateness + 0.001)));
@@ -195,7 +196,7 @@ bool ht_objective_accepts(ht_objective_t *objective, ht_scaling_t *scaling,
 	objective->effort++;
 	trial->lateness = log(ht_scaling_run(scaling, &trial->planned_joules) /
 			      search->longest);
-	/* A guess, until the race: catching up costs what it did before. */
+	/* Until _race() measures it, assume catching up costs as before. */
 	trial->joules = trial->planned_joules +
 			(current->joules - current->planned_joules);
 	if ((_cost(objective, trial->joules, trial->lateness) > most) ||

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The cost of a plan during annealing: log energy plus a penalty on lateness
- * (an augmented Lagrangian). A change races the current plan through the same
- * random runs, and drops out once it is clearly too costly. Most do so at once,
- * which leaves time to judge the close ones on many runs.
+ * (an augmented Lagrangian). A changed plan and the current one are compared on
+ * the same random runs, a batch at a time, and the change is rejected once it
+ * clearly costs too much. Most fail at once, which leaves time to test the
+ * close ones on many runs.
  */
 #pragma once
 
@@ -28,23 +29,23 @@ typedef struct {
 	/* Set for each epoch. */
 	uint32_t first_batch;
 	uint32_t batches;
-	double deviations; /* from the mean makespan to the one that must fit */
-	double quantile; /* that makespan, for the current plan */
-	double multiplier; /* of lateness */
+	double deviations; /* standard deviations from the mean to "quantile" */
+	double quantile; /* the makespan that only the allowed runs exceed */
+	double multiplier; /* the Lagrange multiplier of lateness */
 	double penalty;
-	double refused; /* the least lateness that the saver turned down */
+	double refused; /* the least lateness that the search turned down */
 } ht_objective_t;
 
 /*
  * Begins an epoch with this plan and fresh runs. As "left" falls from 1 to 0,
- * the runs become more and the limits harder.
+ * the number of runs and the penalty on lateness grow.
  */
 void ht_objective_begin(ht_objective_t *objective, ht_scaling_t *scaling,
 			double left);
 
 /*
  * Whether the cost rises by no more than "allowance". If so, this becomes the
- * current plan, and is offered to the saver if it may be the best.
+ * current plan, and is offered to the energy search if it may be the best.
  */
 bool ht_objective_accepts(ht_objective_t *objective, ht_scaling_t *scaling,
 			  double allowance);

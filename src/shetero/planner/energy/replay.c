@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns a plan into precedence constraints, and computes times from them. */
 #include "src/shetero/planner/energy/replay.h"
 
 #include <math.h>
@@ -11,8 +12,7 @@ typedef struct {
 	ht_replay_t replay;
 	uint32_t *positions; /* by task */
 	ht_resources_t *unused; /* by host: what no task has had yet */
-	ht_resources_t
-		*held; /* by position: what no later task has taken over */
+	ht_resources_t *held; /* by position: what is not yet taken over */
 	ht_heap_t *holders; /* by host and resource: positions, by their ends */
 } replay_builder_t;
 

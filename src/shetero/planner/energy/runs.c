@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Runs a paced plan with random run times, and tasks that catch up. */
+/* Runs a plan with random run times, in which late tasks catch up. */
 #include "src/shetero/planner/energy/runs.h"
 
 #include <math.h>
@@ -82,7 +82,7 @@ static void _delay(float *restrict times, const float *restrict until,
 		times[i] = HT_MAX(until[i] + lag, times[i]);
 }
 
-/* Gives whether any run starts late enough for the rung. */
+/* Speeds up the runs that start after the threshold; false if none does. */
 static bool _speed_up(float *restrict speeds, const float *restrict starts,
 		      const ht_threshold_t *threshold)
 {

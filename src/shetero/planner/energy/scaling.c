@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Computes a placement's times and energy at the speeds that a search tries. */
 #include "src/shetero/planner/energy/scaling.h"
 
 #include <stdlib.h>

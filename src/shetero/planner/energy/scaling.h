@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One placement of the tasks, while their frequencies are being chosen. */
+/* Frequency scaling: one placement of tasks, whose speeds a search varies. */
 #pragma once
 
 #include "src/shetero/planner/energy/energy.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sets the energy search's limits, and keeps the best plan within them. */
 #include "src/shetero/planner/energy/search.h"
 
 #include <math.h>
@@ -6,7 +7,10 @@
 
 #include "src/common/base/clock.h"
 
-/* Two standard errors less, as the search fits itself to these runs. */
+/*
+ * The share of the risk to allow: two standard errors less than all of it,
+ * because the search overfits its own random runs.
+ */
 static double _cautious_share(double risk, double runs)
 {
 	return (risk * runs > 0)
@@ -29,7 +33,7 @@ static void _set_limits(ht_energy_search_t *search, const ht_plan_t *fastest,
 		runs * goal->risk * _cautious_share(goal->risk, runs));
 	search->allowed.joules = INFINITY;
 	if (baseline) {
-		/* A plan with a margin takes more energy, so is late less. */
+		/* A margin makes each run costlier, so fewer may be late. */
 		double risk = goal->overhead * baseline->risk / 2;
 
 		search->allowed.joules =
@@ -102,7 +106,7 @@ bool ht_energy_search_offer(ht_energy_search_t *search, ht_scaling_t *scaling)
 {
 	double bar = search->best_joules * (1 - HT_PLAN_ROUNDING), joules;
 
-	/* Random runs take no less on average, so this spares most of them. */
+	/* Random runs take no less on average, so reject without them first. */
 	ht_scaling_run(scaling, &joules);
 	if (joules >= fmin(bar, search->most_joules))
 		return false;

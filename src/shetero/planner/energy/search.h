@@ -20,7 +20,8 @@ typedef struct {
 
 /*
  * The limits are the goal's, loosened to what the fastest plan achieves.
- * "reckless" is the plan with no margin, or NULL to leave the overhead free.
+ * "baseline" is the energy of the plan with no margin, or NULL to leave the
+ * overhead free.
  */
 ht_energy_search_t ht_energy_search_create(const ht_plan_t *fastest,
 					   const ht_goal_t *goal,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Assigns the rows, colours and time ticks of a Gantt chart. */
 #include "src/shetero/report/plan/rows.h"
 
 #include <math.h>
