@@ -68,12 +68,12 @@ libshetero_a_SOURCES += \
 	%D%/report/plan/rows.c %D%/report/plan/rows.h \
 	%D%/report/plan/summary.c \
 	%D%/runner/allocation.c %D%/runner/allocation.h %D%/runner/draft.c \
-	%D%/runner/draft.h %D%/runner/journal.c %D%/runner/journal.h \
-	%D%/runner/lines.c %D%/runner/lines.h %D%/runner/links.c \
-	%D%/runner/loop.c %D%/runner/nodes.c %D%/runner/nodes.h \
-	%D%/runner/one_node.c %D%/runner/outcome.c %D%/runner/planner.c \
-	%D%/runner/planner.h %D%/runner/process.c %D%/runner/process.h \
-	%D%/runner/protocol.c %D%/runner/protocol.h %D%/runner/session.h \
+	%D%/runner/draft.h %D%/runner/lines.c %D%/runner/lines.h \
+	%D%/runner/links.c %D%/runner/loop.c %D%/runner/nodes.c \
+	%D%/runner/nodes.h %D%/runner/one_node.c %D%/runner/outcome.c \
+	%D%/runner/planner.c %D%/runner/planner.h %D%/runner/process.c \
+	%D%/runner/process.h %D%/runner/protocol.c %D%/runner/protocol.h \
+	%D%/runner/runlog.c %D%/runner/runlog.h %D%/runner/session.h \
 	%D%/runner/several_nodes.c %D%/runner/srun.c %D%/runner/srun.h \
 	%D%/runner/steps.c %D%/runner/summary.c %D%/runner/tasks.c \
 	%D%/runner/tasks.h %D%/runner/worker.c %D%/runner/worker.h \
@@ -94,8 +94,8 @@ libshetero_a_SOURCES += \
 	%D%/slurm/site_live.c %D%/slurm/site_live.h \
 	%D%/stats/figures.c %D%/stats/figures.h %D%/stats/files.c \
 	%D%/stats/files.h %D%/stats/filter.c %D%/stats/filter.h \
-	%D%/stats/page.c %D%/stats/recount.c %D%/stats/recount.h \
-	%D%/stats/tables.c %D%/stats/timeline.c %D%/stats/timeline.h \
+	%D%/stats/page.c %D%/stats/recent.c %D%/stats/recent.h \
+	%D%/stats/recount.c %D%/stats/recount.h %D%/stats/tables.c \
 	%D%/stats/view.h \
 	%D%/submit/choose.c %D%/submit/choose.h %D%/submit/comment.c \
 	%D%/submit/comment.h %D%/submit/dry_run.c %D%/submit/fit.c \

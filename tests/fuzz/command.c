@@ -10,8 +10,8 @@
 #include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/history/trace.h"
 #include "src/shetero/formats/hostlist.h"
-#include "src/shetero/runner/journal.h"
 #include "src/shetero/runner/protocol.h"
+#include "src/shetero/runner/runlog.h"
 #include "src/shetero/runner/split/split.h"
 #include "src/shetero/slurm/queue.h"
 #include "src/shetero/slurm/site_live.h"
@@ -124,7 +124,7 @@ static void _run_log(input_t input)
 {
 	task_list_t list = { &(task_t){ .key = 1 }, 1, NULL, 0 };
 
-	journal_replay(input.file, "input", &list, &error);
+	runlog_replay(input.file, "input", &list, &error);
 	REQUIRE(protocol_unescape(input.text) <= input.size);
 }
 

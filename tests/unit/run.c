@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "src/common/base/random.h"
-#include "src/shetero/runner/journal.h"
 #include "src/shetero/runner/planner.h"
 #include "src/shetero/runner/protocol.h"
+#include "src/shetero/runner/runlog.h"
 
 #define MAX_RUNNING 64
 
@@ -67,7 +67,7 @@ TEST(a_log_follows_commands_not_lines)
 		(uintmax_t) before.tasks[2].key,
 		(uintmax_t) before.tasks[3].key);
 	file = fmemopen(log, strlen(log), "r");
-	assert_int_equal(journal_replay(file, "log", &after, &error), 0);
+	assert_int_equal(runlog_replay(file, "log", &after, &error), 0);
 	for (size_t i = 0; i < after.count; i++)
 		assert_int_equal(after.tasks[i].state == TASK_SKIPPED,
 				 (i == 1) || (i == 2));
@@ -147,9 +147,9 @@ static bool _start_some(world_t *world)
 	run_nodes_t *nodes = &world->nodes;
 	size_t before = world->count;
 
-	for (size_t i = 0; i < nodes->host_count; i++) {
+	for (size_t i = 0; i < nodes->count; i++) {
 		attempt_t *attempt = run_nodes_start_next(
-			nodes, &nodes->hosts[i], world->now);
+			nodes, &nodes->items[i], world->now);
 
 		if (!attempt)
 			continue;
@@ -158,11 +158,11 @@ static bool _start_some(world_t *world)
 		world->ends[world->count++] =
 			world->now + (world->work[attempt->task->line - 1] /
 				      run_nodes_attempt_factor(nodes, attempt) /
-				      world->truth[attempt->hosts[0]]);
+				      world->truth[attempt->nodes[0]]);
 		for (uint32_t n = 0; n < attempt->shape->request.nodes; n++)
-			assert_int_equal(
-				nodes->hosts[attempt->hosts[n]].node->component,
-				nodes->hosts[i].node->component);
+			assert_int_equal(nodes->items[attempt->nodes[n]]
+						 .allocated->component,
+					 nodes->items[i].allocated->component);
 	}
 	return world->count > before;
 }
@@ -197,8 +197,8 @@ static double _simulate(const char *shown, const char *text, const double *work,
 
 	assert_int_equal(_parse(&list, text), 0);
 	run_nodes_init(&world.nodes, &allocation, &list);
-	for (size_t i = 0; i < world.nodes.host_count; i++)
-		world.nodes.hosts[i].state = HOST_READY;
+	for (size_t i = 0; i < world.nodes.count; i++)
+		world.nodes.items[i].state = NODE_READY;
 	planner_init(&planner, &world.nodes, HT_BALANCE_PERFORMANCE);
 	for (size_t i = 0; i < list.count; i++) {
 		planner_plan(&planner, world.now);

@@ -31,7 +31,7 @@ static int _fail_with_errno(ht_error_t *error)
 }
 
 /* Gives the file's size if it is fit to be read, else -1. */
-static off_t _vet(int fd, ht_error_t *error)
+static off_t _check_file(int fd, ht_error_t *error)
 {
 	struct stat status;
 
@@ -97,7 +97,7 @@ void *ht_store_decode(const ht_store_t *store, const char *text, size_t length,
 
 static void _read_text(load_t *load, int fd)
 {
-	off_t size = _vet(fd, &load->reason);
+	off_t size = _check_file(fd, &load->reason);
 	ssize_t got = 1;
 	char *text;
 

@@ -293,7 +293,7 @@ static void _free_writer(ht_writer_t *writer)
 	free(writer);
 }
 
-static void _go_to_disk(ht_writer_t *writer, const char *path)
+static void _begin_io(ht_writer_t *writer, const char *path)
 {
 	writer->busy = true;
 	writer->busy_since = _now();
@@ -301,7 +301,7 @@ static void _go_to_disk(ht_writer_t *writer, const char *path)
 	pthread_mutex_unlock(&writer->mutex);
 }
 
-static void _come_back(ht_writer_t *writer)
+static void _end_io(ht_writer_t *writer)
 {
 	pthread_mutex_lock(&writer->mutex);
 	writer->busy = false;
@@ -312,9 +312,9 @@ static void _come_back(ht_writer_t *writer)
 static void _serve_call(ht_writer_t *writer)
 {
 	writer->call_is_due = false;
-	_go_to_disk(writer, NULL);
+	_begin_io(writer, NULL);
 	writer->call.run(writer, writer->call.argument);
-	_come_back(writer);
+	_end_io(writer);
 }
 
 static void _serve_request(ht_writer_t *writer)
@@ -323,10 +323,10 @@ static void _serve_request(ht_writer_t *writer)
 	int failure;
 
 	ht_map_remove(&writer->queue, HT_TEXT_KEY(request->path));
-	_go_to_disk(writer, request->path);
+	_begin_io(writer, request->path);
 	failure = request->append ? _append(writer, request)
 				  : _replace(writer, request);
-	_come_back(writer);
+	_end_io(writer);
 	if (!writer->abandoned)
 		_report(writer, request, failure);
 	_free_request(request);

@@ -10,7 +10,7 @@
 #include "src/common/base/text.h"
 
 /* Damaged lines that are named one by one. */
-#define MAX_COMPLAINTS 10
+#define MAX_WARNINGS 10
 /* So many damaged lines before any good one mean another kind of file. */
 #define MAX_LEADING_DAMAGE 100
 /* Keeps times within the calendar, and their sums finite. */
@@ -300,7 +300,7 @@ static int _read_line(journal_reader_t *reader,
 			HT_JOURNAL_VERSION);
 	else if (!_visit(json, visitor, &damage))
 		reader->good++;
-	else if (++reader->damaged <= MAX_COMPLAINTS)
+	else if (++reader->damaged <= MAX_WARNINGS)
 		ht_problem(problems, "%s:%zu: line skipped: %s", reader->name,
 			   reader->number, damage.text);
 	json_object_put(json);
@@ -331,8 +331,8 @@ int ht_journal_read(FILE *file, const char *name,
 	if (!status && !reader.good && (reader.damaged > 1))
 		return HT_FAIL(error, "%s: not a file of hetero's job records",
 			       name);
-	if (reader.damaged > MAX_COMPLAINTS)
+	if (reader.damaged > MAX_WARNINGS)
 		ht_problem(problems, "%s: %zu more lines skipped", name,
-			   reader.damaged - MAX_COMPLAINTS);
+			   reader.damaged - MAX_WARNINGS);
 	return status;
 }

@@ -103,7 +103,7 @@ static void _add_target(calibration_t *calibration, const char *name,
 static void _add_gres_types(calibration_t *calibration,
 			    const ht_cluster_t *cluster, const access_t *access)
 {
-	ht_map_t hosts = { 0 };
+	ht_map_t by_type = { 0 };
 
 	for (size_t i = 0; i < cluster->node_count; i++) {
 		ht_node_t *node = &cluster->nodes[i];
@@ -111,24 +111,24 @@ static void _add_gres_types(calibration_t *calibration,
 		for (size_t g = 0; access[i].merit && (g < node->gpu_types);
 		     g++) {
 			const char *type = node->gpus[g].type;
-			const ht_node_t *host =
-				ht_map_get(&hosts, HT_TEXT_KEY(type));
+			const ht_node_t *chosen =
+				ht_map_get(&by_type, HT_TEXT_KEY(type));
 
-			if (!host || (access[i].merit >
-				      access[host - cluster->nodes].merit))
-				ht_map_put(&hosts, HT_TEXT_KEY(type), node);
+			if (!chosen || (access[i].merit >
+					access[chosen - cluster->nodes].merit))
+				ht_map_put(&by_type, HT_TEXT_KEY(type), node);
 		}
 	}
-	HT_MAP_EACH(&hosts, entry) {
-		const ht_node_t *host = ht_map_value(entry);
-		const ht_gpus_t *gpus = host->gpus;
+	HT_MAP_EACH(&by_type, entry) {
+		const ht_node_t *chosen = ht_map_value(entry);
+		const ht_gpus_t *gpus = chosen->gpus;
 
 		while (strcmp(gpus->type, ht_map_key(entry)) != 0)
 			gpus++;
-		_add_target(calibration, gpus->type, host,
-			    &access[host - cluster->nodes], gpus->factor);
+		_add_target(calibration, gpus->type, chosen,
+			    &access[chosen - cluster->nodes], gpus->factor);
 	}
-	ht_map_clear(&hosts, NULL);
+	ht_map_clear(&by_type, NULL);
 }
 
 void calibrate_choose_targets(calibration_t *calibration, const site_t *site)

@@ -95,8 +95,8 @@ static bool _same_release(const char *a, const char *b)
 	return true;
 }
 
-static void _judge_absent(const plugin_search_t *search, const char *file,
-			  probe_outcome_t outcome, findings_t *findings)
+static void _report_absent(const plugin_search_t *search, const char *file,
+			   probe_outcome_t outcome, findings_t *findings)
 {
 	if (search->hidden)
 		finding_add(findings, FINDING_REMARK, "unreadable",
@@ -121,9 +121,9 @@ static void _judge_absent(const plugin_search_t *search, const char *file,
 }
 
 /* Gives whether the file is as it should be. */
-static bool _judge(const site_t *site, const plugin_search_t *search,
-		   const char *file, probe_outcome_t outcome,
-		   findings_t *findings)
+static bool _audit_search(const site_t *site, const plugin_search_t *search,
+			  const char *file, probe_outcome_t outcome,
+			  findings_t *findings)
 {
 	const char *running = site_value(site, "SLURM_VERSION");
 	/* A plugin that answers is loaded; the files matter at a restart. */
@@ -133,7 +133,7 @@ static bool _judge(const site_t *site, const plugin_search_t *search,
 
 	if (!search->wrapper) {
 		if (outcome != PROBE_ANSWERED)
-			_judge_absent(search, file, outcome, findings);
+			_report_absent(search, file, outcome, findings);
 		return false;
 	}
 	if (search->stock_before)
@@ -175,7 +175,7 @@ static bool _audit_wrapper(const site_t *site, const wrapper_t *wrapper,
 	for (const char *directory; (directory = strsep(&rest, ":"));)
 		if (*directory)
 			_search_directory(&search, directory, wrapper->file);
-	sound = _judge(site, &search, wrapper->file, outcome, findings);
+	sound = _audit_search(site, &search, wrapper->file, outcome, findings);
 	free(search.release);
 	free(directories);
 	return sound;

@@ -204,8 +204,8 @@ static char *_open_log(const run_options_t *request, session_t *session)
 	if (!path && request->resume)
 		cli_usage_error(
 			"--resume needs --log unless the list is a file");
-	if (path && journal_open(&session->journal, path, request->resume,
-				 session->nodes.list, &error)) {
+	if (path && runlog_open(&session->runlog, path, request->resume,
+				session->nodes.list, &error)) {
 		if (request->log || request->resume)
 			cli_die("%s", error.text);
 		cli_warn("%s; going on without a log", error.text);
@@ -238,7 +238,7 @@ static int _exit_code(const session_t *session)
 int command_run(int argc, char **argv)
 {
 	run_options_t request = _read_arguments(argc, argv);
-	session_t session = { .options = request.session, .journal.fd = -1 };
+	session_t session = { .options = request.session, .runlog.fd = -1 };
 	allocation_t allocation = { 0 };
 	task_list_t list = { 0 };
 	ht_error_t error;
@@ -266,7 +266,7 @@ int command_run(int argc, char **argv)
 		summary_print(&session);
 	exit_code = _exit_code(&session);
 
-	journal_close(&session.journal);
+	runlog_close(&session.runlog);
 	free(log_path);
 	run_nodes_free(&session.nodes);
 	tasks_free(&list);

@@ -132,7 +132,8 @@ static void _parse_options(stats_options_t *options, int argc, char **argv)
 }
 
 /* The totals, unless the options need the records to be counted afresh. */
-static json_object *_load(const stats_options_t *options, timeline_t *timeline)
+static json_object *_load(const stats_options_t *options,
+			  recent_workflows_t *recent)
 {
 	ht_error_t no_totals, error;
 	json_object *totals =
@@ -144,7 +145,7 @@ static json_object *_load(const stats_options_t *options, timeline_t *timeline)
 		.filter = &options->filter,
 		.by_user = ht_map_get(&options->scopes, HT_TEXT_KEY("user")),
 		.totals = totals,
-		.timeline = options->html ? timeline : NULL,
+		.recent = options->html ? recent : NULL,
 	};
 
 	if (request.by_user || stats_filter_is_set(&options->filter)) {
@@ -157,7 +158,7 @@ static json_object *_load(const stats_options_t *options, timeline_t *timeline)
 	}
 	if (!totals)
 		cli_die("%s", no_totals.text);
-	if (request.timeline) {
+	if (request.recent) {
 		request.rotated = 1;
 		if (!(summary = stats_recount(&request, &cli_warnings, &error)))
 			cli_warn("the timeline is left out: %s", error.text);
@@ -225,14 +226,14 @@ static void _print_table(const stats_options_t *options,
 }
 
 static void _write_page(const char *path, const stats_group_t *all,
-			const char *caption, const timeline_t *timeline)
+			const char *caption, const recent_workflows_t *recent)
 {
 	stats_page_t page = { .title = "Scheduling statistics",
 			      .subtitle = caption,
 			      .summaries = all,
 			      .summary_count = 1,
-			      .workflows = timeline->spans,
-			      .workflow_count = timeline->count };
+			      .workflows = recent->spans,
+			      .workflow_count = recent->count };
 	FILE *out = strcmp(path, "-") ? fopen(path, "we") : stdout;
 
 	if (out)
@@ -245,7 +246,7 @@ int command_stats(int argc, char **argv)
 {
 	stats_options_t options = { .filter = { .start = -INFINITY,
 						.end = INFINITY } };
-	timeline_t timeline = { 0 };
+	recent_workflows_t recent = { 0 };
 	stats_group_t all = { .name = "all" };
 	char *found = NULL, *caption;
 	json_object *summary;
@@ -256,17 +257,17 @@ int command_stats(int argc, char **argv)
 	    !(options.directory = found = stats_find_directory(&error)))
 		cli_die("%s; --dir names the statistics' directory",
 			error.text);
-	all.json = summary = _load(&options, &timeline);
+	all.json = summary = _load(&options, &recent);
 	caption = _caption(summary, &options.filter);
 	if (options.json)
 		puts(ht_json_pretty(summary));
 	else if (options.html)
-		_write_page(options.html, &all, caption, &timeline);
+		_write_page(options.html, &all, caption, &recent);
 	else
 		_print_table(&options, &all, caption);
 
 	json_object_put(summary);
-	timeline_free(&timeline);
+	recent_free(&recent);
 	stats_filter_free(&options.filter);
 	ht_map_clear(&options.scopes, NULL);
 	free(caption);

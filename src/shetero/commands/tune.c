@@ -132,22 +132,22 @@ static void _add_row(table_t *table, const weight_search_t *search,
 }
 
 static void _print_verdict(const weight_search_t *search,
-			   const tuning_t *finding)
+			   const tuning_t *tuning)
 {
 	const trace_t *trace = search->replay.trace;
 
-	if (finding->confirmed) {
-		char *line = _merged(trace->site, finding->changes);
+	if (tuning->confirmed) {
+		char *line = _merged(trace->site, tuning->changes);
 
 		printf("SchedulerParameters=%s\n", line);
 		free(line);
 		return;
 	}
-	if (*finding->changes)
+	if (*tuning->changes)
 		printf("The best found, %s, did not pass the check.\n",
-		       finding->changes);
+		       tuning->changes);
 	for (int part = 0; part < PART_COUNT; part++) {
-		const score_t *present = &finding->present[part];
+		const score_t *present = &tuning->present[part];
 		char *user;
 
 		if (present->harm <= search->max_harm)
@@ -163,22 +163,22 @@ static void _print_verdict(const weight_search_t *search,
 	     "are as good.");
 }
 
-static void _print_text(const weight_search_t *search, const tuning_t *finding)
+static void _print_text(const weight_search_t *search, const tuning_t *tuning)
 {
 	table_t *table = table_create(
 		"Settings,>Tuning,>WorstUser,>Check,>WorstUser", NULL);
 
 	printf("Objective: %s. Tried %zu settings on the first %zu jobs, and "
 	       "checked on the last %zu.\n\n",
-	       objectives[search->objective], finding->trials,
-	       finding->jobs[PART_TUNED], finding->jobs[PART_HELD_OUT]);
-	_add_row(table, search, "stock Slurm", finding->stock);
-	_add_row(table, search, "present", finding->present);
-	if (*finding->changes)
-		_add_row(table, search, "best found", finding->best);
+	       objectives[search->objective], tuning->trials,
+	       tuning->jobs[PART_TUNED], tuning->jobs[PART_HELD_OUT]);
+	_add_row(table, search, "stock Slurm", tuning->stock);
+	_add_row(table, search, "present", tuning->present);
+	if (*tuning->changes)
+		_add_row(table, search, "best found", tuning->best);
 	table_print(table);
 	putchar('\n');
-	_print_verdict(search, finding);
+	_print_verdict(search, tuning);
 }
 
 static void _add_score(json_object *part, const char *key, const trace_t *trace,
@@ -193,30 +193,28 @@ static void _add_score(json_object *part, const char *key, const trace_t *trace,
 }
 
 static void _print_json(const input_t *input, const weight_search_t *search,
-			const tuning_t *finding)
+			const tuning_t *tuning)
 {
 	static const char *const parts[] = { "tuning", "check" };
 	json_object *json = json_object_new_object();
-	char *line = finding->confirmed
-			     ? _merged(&input->site, finding->changes)
-			     : NULL;
+	char *line = tuning->confirmed ? _merged(&input->site, tuning->changes)
+				       : NULL;
 
 	ht_json_set_text(json, "format", "hetero-tuning");
 	ht_json_set_integer(json, "version", FORMAT_VERSION);
 	input_describe(input, json);
 	ht_json_set_text(json, "objective", objectives[search->objective]);
 	ht_json_set_number(json, "max_harm", search->max_harm);
-	ht_json_set_integer(json, "trials", (int64_t) finding->trials);
+	ht_json_set_integer(json, "trials", (int64_t) tuning->trials);
 	for (int i = 0; i < PART_COUNT; i++) {
 		json_object *part = ht_json_add_object(json, parts[i]);
 
-		ht_json_set_integer(part, "jobs", (int64_t) finding->jobs[i]);
-		_add_score(part, "stock", &input->trace, &finding->stock[i]);
-		_add_score(part, "present", &input->trace,
-			   &finding->present[i]);
-		_add_score(part, "best", &input->trace, &finding->best[i]);
+		ht_json_set_integer(part, "jobs", (int64_t) tuning->jobs[i]);
+		_add_score(part, "stock", &input->trace, &tuning->stock[i]);
+		_add_score(part, "present", &input->trace, &tuning->present[i]);
+		_add_score(part, "best", &input->trace, &tuning->best[i]);
 	}
-	ht_json_set_text(json, "best_changes", finding->changes);
+	ht_json_set_text(json, "best_changes", tuning->changes);
 	ht_json_set_text(json, "scheduler_parameters", line);
 	cli_print_json(json);
 	free(line);
@@ -234,7 +232,7 @@ int command_tune(int argc, char **argv)
 	weight_search_t search = { .max_harm = 1.1,
 				   .held_out = 0.3,
 				   .threads = _usable_cpus() };
-	tuning_t finding;
+	tuning_t tuning;
 	ht_error_t error;
 	input_t input;
 	bool json;
@@ -243,12 +241,12 @@ int command_tune(int argc, char **argv)
 	json = _parse_options(&search, &input, argc, argv);
 	input_load(&input, argv + optind, argc - optind);
 	search.replay = input.replay;
-	if (search_run(&search, &finding, &error))
+	if (search_run(&search, &tuning, &error))
 		cli_die("%s", error.text);
 	if (json)
-		_print_json(&input, &search, &finding);
+		_print_json(&input, &search, &tuning);
 	else
-		_print_text(&search, &finding);
+		_print_text(&search, &tuning);
 	input_free(&input);
 	return EXIT_SUCCESS;
 }

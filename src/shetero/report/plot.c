@@ -48,11 +48,12 @@ static void _tick(const frame_t *frame, double share, const char *label)
 /* Cut between characters if it is too long. */
 static void _row_label(const frame_t *frame, double middle, const char *label)
 {
-	int room = (int) (frame->left / CHARACTER_WIDTH) - 1;
+	int characters = (int) (frame->left / CHARACTER_WIDTH) - 1;
 	size_t length = 0;
 	char *shown;
 
-	while (label[length] && (((label[length] & 0xc0) == 0x80) || room--))
+	while (label[length] &&
+	       (((label[length] & 0xc0) == 0x80) || characters--))
 		length++;
 	shown = ht_format("%.*s%s", (int) length, label,
 			  label[length] ? "\u2026" : "");
@@ -142,36 +143,37 @@ void plot_bars(FILE *out, const plot_bars_t *bars)
 /* Ticks at round local times. */
 static void _time_axis(const frame_t *frame, double first, double length)
 {
-	static const int steps[] = { 1,	   2,	 5,	10,    15,   30,
-				     60,   120,	 300,	600,   900,  1800,
-				     3600, 7200, 10800, 21600, 43200 };
-	double step = 86400 * ceil(length / MAX_TICKS / 86400), zone = 0;
+	static const int intervals[] = { 1,    2,    5,	    10,	   15,	 30,
+					 60,   120,  300,   600,   900,	 1800,
+					 3600, 7200, 10800, 21600, 43200 };
+	double interval = 86400 * ceil(length / MAX_TICKS / 86400), zone = 0;
 	time_t time = (time_t) first;
 	struct tm local;
 
-	for (size_t i = HT_COUNT(steps); i--;)
-		if (length <= steps[i] * MAX_TICKS)
-			step = steps[i];
+	for (size_t i = HT_COUNT(intervals); i--;)
+		if (length <= intervals[i] * MAX_TICKS)
+			interval = intervals[i];
 	if (localtime_r(&time, &local))
 		zone = (double) local.tm_gmtoff;
 	for (int i = 0; i <= MAX_TICKS; i++) {
-		double at = ((ceil((first + zone) / step) + i) * step) - zone;
+		double at = ((ceil((first + zone) / interval) + i) * interval) -
+			    zone;
 		char label[64] = "";
 
 		time = (time_t) at;
 		if ((at > first + length) || !localtime_r(&time, &local))
 			break;
 		strftime(label, sizeof(label),
-			 (step < 60)	  ? "%H:%M:%S"
-			 : (step < 86400) ? "%b %d %H:%M"
-					  : "%Y-%m-%d",
+			 (interval < 60)      ? "%H:%M:%S"
+			 : (interval < 86400) ? "%b %d %H:%M"
+					      : "%Y-%m-%d",
 			 &local);
 		_tick(frame, (at - first) / length, label);
 	}
 }
 
-void plot_timeline(FILE *out, const char *title, const plot_span_t *spans,
-		   size_t count)
+void plot_spans(FILE *out, const char *title, const plot_span_t *spans,
+		size_t count)
 {
 	frame_t frame = { out, 220, 855, count * (BAR_HEIGHT + 4) };
 	double first = INFINITY, last = -INFINITY, length;

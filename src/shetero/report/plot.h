@@ -30,5 +30,5 @@ typedef struct {
 } plot_span_t;
 
 /* There must be at least one span. */
-void plot_timeline(FILE *out, const char *title, const plot_span_t *spans,
-		   size_t count);
+void plot_spans(FILE *out, const char *title, const plot_span_t *spans,
+		size_t count);

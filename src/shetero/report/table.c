@@ -129,10 +129,10 @@ static void _print_row(const table_t *table, char *const *cells)
 
 void table_print(table_t *table)
 {
-	size_t step = table->column_count;
+	size_t columns = table->column_count;
 
-	for (size_t at = table->style.no_header ? step : 0;
-	     at + step <= table->cell_count; at += step)
+	for (size_t at = table->style.no_header ? columns : 0;
+	     at + columns <= table->cell_count; at += columns)
 		_print_row(table, table->cells + at);
 	for (size_t i = 0; i < table->cell_count; i++)
 		free(table->cells[i]);

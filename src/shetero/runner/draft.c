@@ -12,18 +12,18 @@ static double _guess_scale(const run_nodes_t *nodes, double now)
 {
 	double scale = 0;
 
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		const run_node_t *host = &nodes->hosts[i];
+	for (size_t i = 0; i < nodes->count; i++) {
+		const run_node_t *node = &nodes->items[i];
 
-		for (uint32_t slot = 0; slot < host->node->cpus; slot++) {
-			const attempt_t *attempt = host->cpus[slot];
+		for (uint32_t slot = 0; slot < node->allocated->cpus; slot++) {
+			const attempt_t *attempt = node->cpus[slot];
 
 			if (attempt)
 				scale = fmax(
 					scale,
 					2 * (now - attempt->started) *
-						host_factor(host,
-							    attempt->shape) /
+						run_node_factor(
+							node, attempt->shape) /
 						attempt->task->size);
 		}
 	}
@@ -33,11 +33,11 @@ static double _guess_scale(const run_nodes_t *nodes, double now)
 double draft_plan_speed(const draft_plan_t *draft, uint32_t index,
 			const shape_t *shape)
 {
-	const run_node_t *host = &draft->nodes->hosts[index];
+	const run_node_t *node = &draft->nodes->items[index];
 	resource_t resource = shape_resource(shape);
 
-	return host_factor(host, shape) *
-	       run_nodes_correction(draft->nodes, host, resource) /
+	return run_node_factor(node, shape) *
+	       run_nodes_correction(draft->nodes, node, resource) /
 	       draft->scale[resource];
 }
 
@@ -49,7 +49,7 @@ static double _remaining(const draft_plan_t *draft, const attempt_t *attempt)
 	if (!attempt)
 		return 0;
 	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++)
-		speed = fmin(speed, draft_plan_speed(draft, attempt->hosts[i],
+		speed = fmin(speed, draft_plan_speed(draft, attempt->nodes[i],
 						     attempt->shape));
 	expected = attempt->task->size / speed;
 	return fmax(fabs(expected - (draft->now - attempt->started)),
@@ -63,35 +63,35 @@ static double _last_end(const ht_timeline_t *timeline)
 
 static void _book_running(draft_plan_t *draft, uint32_t index)
 {
-	const run_node_t *host = &draft->nodes->hosts[index];
-	const ht_node_t *hardware = &host->hardware;
+	const run_node_t *node = &draft->nodes->items[index];
+	const ht_node_t *hardware = &node->hardware;
 	ht_timeline_t *timeline = &draft->timelines[index];
 	ht_resources_t idle = ht_node_capacity(hardware);
 
 	ht_timeline_reset(timeline, &idle);
 	for (uint32_t i = 0; i < hardware->cpus;) {
-		const attempt_t *holder = host->cpus[i];
+		const attempt_t *holder = node->cpus[i];
 		ht_resources_t cpus = { 0 };
 
-		for (; (i < hardware->cpus) && (host->cpus[i] == holder); i++)
+		for (; (i < hardware->cpus) && (node->cpus[i] == holder); i++)
 			cpus.of[HT_CPUS]++;
 		ht_timeline_take(timeline, &cpus, 0, _remaining(draft, holder));
 	}
-	for (size_t i = 0; i < host->node->gpu_count; i++) {
+	for (size_t i = 0; i < node->allocated->gpu_count; i++) {
 		ht_resources_t gpu = { 0 };
 
 		for (size_t g = 0; g < hardware->gpu_types; g++)
 			gpu.of[HT_FIRST_GPU + g] =
 				!strcasecmp(hardware->gpus[g].type,
-					    host->node->gpus[i].type);
+					    node->allocated->gpus[i].type);
 		ht_timeline_take(timeline, &gpu, 0,
-				 _remaining(draft, host->gpus[i]));
+				 _remaining(draft, node->gpus[i]));
 	}
-	if (host->runs_steps)
+	if (node->runs_steps)
 		draft->steps_end[index] = _last_end(timeline);
 }
 
-double draft_plan_earliest(const draft_plan_t *draft, uint32_t host,
+double draft_plan_earliest(const draft_plan_t *draft, uint32_t index,
 			   const shape_t *shape, ht_resources_t *holds)
 {
 	static const ht_select_rules_t plain_cpus;
@@ -99,39 +99,39 @@ double draft_plan_earliest(const draft_plan_t *draft, uint32_t host,
 
 	part.nodes = part.max_nodes = 1;
 	return ht_timeline_earliest_job(
-		&draft->timelines[host], &plain_cpus, &part,
-		&draft->nodes->hosts[host].hardware, draft->not_before[host],
+		&draft->timelines[index], &plain_cpus, &part,
+		&draft->nodes->items[index].hardware, draft->not_before[index],
 		INFINITY, holds);
 }
 
-void draft_plan_take_turns(draft_plan_t *draft, const shape_t *shape)
+void draft_plan_separate_steps(draft_plan_t *draft, const shape_t *shape)
 {
-	for (size_t i = 0; i < draft->nodes->host_count; i++) {
-		const run_node_t *host = &draft->nodes->hosts[i];
+	for (size_t i = 0; i < draft->nodes->count; i++) {
+		const run_node_t *node = &draft->nodes->items[i];
 		double *not_before = &draft->not_before[i];
 
 		if (!shape->step)
 			*not_before = fmax(*not_before, draft->steps_end[i]);
-		else if (!host->runs_steps && !host->queue_length &&
-			 host_task_slots(host, shape))
+		else if (!node->runs_steps && !node->queue_length &&
+			 run_node_task_slots(node, shape))
 			*not_before = _last_end(&draft->timelines[i]);
 	}
 }
 
 void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
-		     const uint32_t *hosts, double start, double end)
+		     const uint32_t *indexes, double start, double end)
 {
 	run_nodes_t *nodes = draft->nodes;
 	run_booking_t booking = { start, task, nodes->booked_count };
 
 	for (uint32_t i = 0; i < shape->request.nodes; i++) {
-		run_node_t *host = &nodes->hosts[hosts[i]];
+		run_node_t *node = &nodes->items[indexes[i]];
 
-		HT_PUSH(nodes->booked_hosts, nodes->booked_count, hosts[i]);
-		HT_PUSH(host->queue, host->queue_length, booking);
+		HT_PUSH(nodes->booked_nodes, nodes->booked_count, indexes[i]);
+		HT_PUSH(node->queue, node->queue_length, booking);
 		if (shape->step)
-			draft->steps_end[hosts[i]] =
-				fmax(draft->steps_end[hosts[i]], end);
+			draft->steps_end[indexes[i]] =
+				fmax(draft->steps_end[indexes[i]], end);
 	}
 }
 
@@ -142,7 +142,7 @@ static int _queue_order(const void *left, const void *right)
 
 	return (a->start != b->start)
 		       ? HT_COMPARE(a->start, b->start)
-		       : HT_COMPARE(a->first_host, b->first_host);
+		       : HT_COMPARE(a->first_node, b->first_node);
 }
 
 void draft_plan_begin(draft_plan_t *draft, run_nodes_t *nodes,
@@ -152,28 +152,28 @@ void draft_plan_begin(draft_plan_t *draft, run_nodes_t *nodes,
 		.nodes = nodes,
 		.method = method,
 		.now = now,
-		.timelines = ht_alloc(nodes->host_count, sizeof(ht_timeline_t)),
-		.not_before = ht_alloc(nodes->host_count, sizeof(double)),
-		.steps_end = ht_alloc(nodes->host_count, sizeof(double)),
+		.timelines = ht_alloc(nodes->count, sizeof(ht_timeline_t)),
+		.not_before = ht_alloc(nodes->count, sizeof(double)),
+		.steps_end = ht_alloc(nodes->count, sizeof(double)),
 	};
 	for (resource_t resource = 0; resource < RESOURCES; resource++)
 		if (!(draft->scale[resource] =
 			      run_nodes_scale(nodes, resource)))
 			draft->scale[resource] = _guess_scale(nodes, now);
 	nodes->booked_count = 0;
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		nodes->hosts[i].queue_length = nodes->hosts[i].queue_head = 0;
+	for (size_t i = 0; i < nodes->count; i++) {
+		nodes->items[i].queue_length = nodes->items[i].queue_head = 0;
 		_book_running(draft, i);
 	}
 }
 
 void draft_plan_finish(draft_plan_t *draft)
 {
-	for (size_t i = 0; i < draft->nodes->host_count; i++) {
-		run_node_t *host = &draft->nodes->hosts[i];
+	for (size_t i = 0; i < draft->nodes->count; i++) {
+		run_node_t *node = &draft->nodes->items[i];
 
-		if (host->queue_length)
-			qsort(host->queue, host->queue_length,
+		if (node->queue_length)
+			qsort(node->queue, node->queue_length,
 			      sizeof(run_booking_t), _queue_order);
 		ht_timeline_free(&draft->timelines[i]);
 	}

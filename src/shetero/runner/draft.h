@@ -25,10 +25,11 @@ typedef struct {
 	size_t count;
 } batch_t;
 
-static inline uint32_t host_ready_task_slots(const run_node_t *host,
-					     const shape_t *shape)
+static inline uint32_t run_node_ready_slots(const run_node_t *node,
+					    const shape_t *shape)
 {
-	return (host->state == HOST_READY) ? host_task_slots(host, shape) : 0;
+	return (node->state == NODE_READY) ? run_node_task_slots(node, shape)
+					   : 0;
 }
 
 /* Empties the hosts' queues, and starts from what runs now. */
@@ -41,15 +42,15 @@ void draft_plan_finish(draft_plan_t *draft);
 double draft_plan_speed(const draft_plan_t *draft, uint32_t index,
 			const shape_t *shape);
 /* Steps and small tasks do not share a node. Steps are planned first. */
-void draft_plan_take_turns(draft_plan_t *draft, const shape_t *shape);
+void draft_plan_separate_steps(draft_plan_t *draft, const shape_t *shape);
 /*
  * When the host could start its part of a task after all that is booked there,
  * and with what. The caller books that on the host's timeline.
  */
-double draft_plan_earliest(const draft_plan_t *draft, uint32_t host,
+double draft_plan_earliest(const draft_plan_t *draft, uint32_t index,
 			   const shape_t *shape, ht_resources_t *holds);
 void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
-		     const uint32_t *hosts, double start, double end);
+		     const uint32_t *indexes, double start, double end);
 
 /* one_node.c and several_nodes.c: these book tasks of one node, and of several.
  */

@@ -41,18 +41,17 @@ _Noreturn static void _become_srun(const session_t *session, const link_t *link,
 	process_exec(srun.words);
 }
 
-void link_open(session_t *session, uint32_t host)
+void link_open(session_t *session, uint32_t index)
 {
-	const allocated_node_t *node = session->nodes.hosts[host].node;
-	link_t *link = &session->links[host];
+	const allocated_node_t *node = session->nodes.items[index].allocated;
+	link_t *link = &session->links[index];
 	int to[2], from[2];
 
 	*link = (link_t){ .outputs = { -1, -1 },
 			  .gres_refused = link->gres_refused };
 	if (pipe2(to, O_CLOEXEC) || pipe2(from, O_CLOEXEC) ||
-	    ((link->complaints = process_spool()) < 0) ||
-	    ((link->pid = process_fork(to[0], from[1], link->complaints, 0)) <
-	     0))
+	    ((link->errors = process_spool()) < 0) ||
+	    ((link->pid = process_fork(to[0], from[1], link->errors, 0)) < 0))
 		cli_die("cannot start srun for %s: %s", node->name,
 			strerror(errno));
 	if (!link->pid)
@@ -82,19 +81,20 @@ static void _append_slots(link_t *link, attempt_t *const *holders, size_t count,
 	protocol_append(&link->sending, any ? " " : "- ");
 }
 
-void link_order(session_t *session, const attempt_t *attempt)
+void link_send_task(session_t *session, const attempt_t *attempt)
 {
-	const run_node_t *host = &session->nodes.hosts[attempt->hosts[0]];
-	link_t *link = &session->links[attempt->hosts[0]];
+	const run_node_t *node = &session->nodes.items[attempt->nodes[0]];
+	link_t *link = &session->links[attempt->nodes[0]];
 	char start[96];
 
 	snprintf(start, sizeof(start), "%zu %u %.10g ", attempt->task->line,
 		 task_attempt_number(attempt->task),
-		 host_factor(host, attempt->shape));
+		 run_node_factor(node, attempt->shape));
 	protocol_append(&link->sending, start);
-	_append_slots(link, host->cpus, host->node->cpus, attempt);
-	if (host->node->gpu_count)
-		_append_slots(link, host->gpus, host->node->gpu_count, attempt);
+	_append_slots(link, node->cpus, node->allocated->cpus, attempt);
+	if (node->allocated->gpu_count)
+		_append_slots(link, node->gpus, node->allocated->gpu_count,
+			      attempt);
 	else
 		protocol_append(&link->sending, "* ");
 	protocol_append(&link->sending, attempt->task->command);
@@ -114,11 +114,11 @@ static void _hold_output(int *spool, char *text)
 
 static void _task_ended(session_t *session, uint32_t index, char *text)
 {
-	const run_node_t *host = &session->nodes.hosts[index];
+	const run_node_t *node = &session->nodes.items[index];
 	unsigned long slot = strtoul(text, &text, 10);
 	int exit_code = (int) strtol(text, &text, 10);
 	attempt_t *attempt =
-		(slot < host->node->cpus) ? host->cpus[slot] : NULL;
+		(slot < node->allocated->cpus) ? node->cpus[slot] : NULL;
 
 	if (!attempt || attempt->shape->step)
 		link_lose(session, index, "its worker named an unknown task");
@@ -141,7 +141,7 @@ static void _handle(session_t *session, uint32_t index, char *line)
 	} else if (!strcmp(word, "@end")) {
 		_task_ended(session, index, line);
 	} else if (!strcmp(word, "@ready")) {
-		session->nodes.hosts[index].state = HOST_READY;
+		session->nodes.items[index].state = NODE_READY;
 		session->changed = true;
 		if (strcmp(line, PROTOCOL_VERSION) != 0)
 			link_lose(session, index,
@@ -162,10 +162,10 @@ static void _close(int *fd)
  */
 static bool _try_other_gpu_option(session_t *session, uint32_t index)
 {
-	const run_node_t *host = &session->nodes.hosts[index];
+	const run_node_t *node = &session->nodes.items[index];
 	link_t *link = &session->links[index];
 
-	if ((host->state != HOST_STARTING) || !host->node->gpu_count ||
+	if ((node->state != NODE_STARTING) || !node->allocated->gpu_count ||
 	    link->gres_refused)
 		return false;
 	link_close(link);
@@ -174,21 +174,21 @@ static bool _try_other_gpu_option(session_t *session, uint32_t index)
 	return true;
 }
 
-void link_receive(session_t *session, uint32_t host)
+void link_receive(session_t *session, uint32_t index)
 {
-	link_t *link = &session->links[host];
+	link_t *link = &session->links[index];
 	bool open = protocol_receive(&link->receiving, link->from);
 
 	link->silence = 0;
 	for (char *line;
 	     (link->from >= 0) && (line = protocol_line(&link->receiving));)
-		_handle(session, host, line);
+		_handle(session, index, line);
 	if (open)
 		return;
-	if ((link->to >= 0) && _try_other_gpu_option(session, host))
+	if ((link->to >= 0) && _try_other_gpu_option(session, index))
 		return;
 	if (link->to >= 0)
-		link_lose(session, host, NULL);
+		link_lose(session, index, NULL);
 	_close(&link->from);
 }
 
@@ -197,12 +197,12 @@ void link_hang_up(link_t *link)
 	_close(&link->to);
 }
 
-static void _tell_loss(const link_t *link, const char *node, const char *cause)
+static void _warn_of_loss(const link_t *link, const char *node,
+			  const char *cause)
 {
 	char said[400] = "";
 
-	if (!cause &&
-	    (pread(link->complaints, said, sizeof(said) - 1, 0) > 0)) {
+	if (!cause && (pread(link->errors, said, sizeof(said) - 1, 0) > 0)) {
 		for (char *end; (end = strchr(ht_trim(said), '\n'));)
 			*end = ' ';
 		cause = ht_trim(said);
@@ -214,28 +214,28 @@ static void _tell_loss(const link_t *link, const char *node, const char *cause)
 
 void link_lose(session_t *session, uint32_t index, const char *cause)
 {
-	run_node_t *host = &session->nodes.hosts[index];
+	run_node_t *node = &session->nodes.items[index];
 	link_t *link = &session->links[index];
 
-	_tell_loss(link, host->node->name, cause);
-	host->state = HOST_LOST;
+	_warn_of_loss(link, node->allocated->name, cause);
+	node->state = NODE_LOST;
 	session->changed = true;
 	/* On this signal srun has Slurm kill whatever is left of the step. */
 	if (link->pid)
 		kill(link->pid, SIGTERM);
 	_close(&link->to);
 	_close(&link->from);
-	for (uint32_t slot = 0; slot < host->node->cpus; slot++)
-		if (host->cpus[slot])
-			outcome_interrupted(session, host->cpus[slot]);
-	outcome_fail_stranded(session);
+	for (uint32_t slot = 0; slot < node->allocated->cpus; slot++)
+		if (node->cpus[slot])
+			outcome_interrupted(session, node->cpus[slot]);
+	outcome_fail_unrunnable(session);
 }
 
 void link_close(link_t *link)
 {
 	_close(&link->to);
 	_close(&link->from);
-	_close(&link->complaints);
+	_close(&link->errors);
 	process_close_outputs(link->outputs);
 	free(link->sending.bytes);
 	free(link->receiving.bytes);

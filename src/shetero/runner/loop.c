@@ -39,19 +39,19 @@ static bool _may_begin(const loop_t *loop, double now)
 {
 	const run_nodes_t *nodes = &loop->session->nodes;
 
-	for (size_t i = 0; i < nodes->host_count; i++)
-		if (nodes->hosts[i].state == HOST_STARTING)
+	for (size_t i = 0; i < nodes->count; i++)
+		if (nodes->items[i].state == NODE_STARTING)
 			return now > loop->started + START_GRACE;
 	return true;
 }
 
 static bool _some_node_idles(const run_nodes_t *nodes)
 {
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		const run_node_t *host = &nodes->hosts[i];
+	for (size_t i = 0; i < nodes->count; i++) {
+		const run_node_t *node = &nodes->items[i];
 
-		if ((host->state == HOST_READY) && host->free_cpus &&
-		    (host->queue_head == host->queue_length))
+		if ((node->state == NODE_READY) && node->free_cpus &&
+		    (node->queue_head == node->queue_length))
 			return true;
 	}
 	return false;
@@ -97,17 +97,17 @@ static void _dispatch(session_t *session)
 	/* A step that starts can uncover the next task of an earlier node. */
 	for (bool again = true; again;) {
 		again = false;
-		for (size_t i = 0; i < nodes->host_count; i++) {
+		for (size_t i = 0; i < nodes->count; i++) {
 			attempt_t *attempt;
 
 			while ((attempt = run_nodes_start_next(
-					nodes, &nodes->hosts[i], now))) {
+					nodes, &nodes->items[i], now))) {
 				again = again ||
 					(attempt->shape->request.nodes > 1);
 				if (attempt->shape->step)
 					step_start(session, attempt);
 				else
-					link_order(session, attempt);
+					link_send_task(session, attempt);
 			}
 		}
 	}
@@ -119,7 +119,7 @@ static void _reap(session_t *session)
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
 		step_ended(session, pid, status);
-		for (size_t i = 0; i < session->nodes.host_count; i++)
+		for (size_t i = 0; i < session->nodes.count; i++)
 			if (session->links[i].pid == pid)
 				session->links[i].pid = 0;
 	}
@@ -129,7 +129,7 @@ static void _reap(session_t *session)
 static int _exchange(loop_t *loop, double seconds)
 {
 	session_t *session = loop->session;
-	size_t count = session->nodes.host_count;
+	size_t count = session->nodes.count;
 	struct pollfd *watched = loop->watched;
 	int stop;
 
@@ -161,12 +161,12 @@ static int _exchange(loop_t *loop, double seconds)
 /* Time during which this process was suspended or blocked is not counted. */
 static void _check_silence(session_t *session, double seconds)
 {
-	for (size_t i = 0; i < session->nodes.host_count; i++) {
-		host_state_t state = session->nodes.hosts[i].state;
+	for (size_t i = 0; i < session->nodes.count; i++) {
+		run_node_state_t state = session->nodes.items[i].state;
 		double limit = session->options.node_timeout *
-			       ((state == HOST_STARTING) ? START_TIMEOUTS : 1);
+			       ((state == NODE_STARTING) ? START_TIMEOUTS : 1);
 
-		if ((state != HOST_LOST) && (session->links[i].silence > limit))
+		if ((state != NODE_LOST) && (session->links[i].silence > limit))
 			link_lose(session, i, "its worker does not answer");
 		session->links[i].silence += fmin(seconds, LONGEST_WAIT);
 	}
@@ -203,7 +203,7 @@ static void _work(loop_t *loop)
 /* Lost nodes are not waited for. */
 static bool _anything_left(const session_t *session)
 {
-	for (size_t i = 0; i < session->nodes.host_count; i++)
+	for (size_t i = 0; i < session->nodes.count; i++)
 		if (session->links[i].from >= 0)
 			return true;
 	return session->stop_signal && session->step_count;
@@ -214,12 +214,12 @@ static void _ask_to_stop(session_t *session)
 	for (size_t i = 0; i < session->step_count; i++)
 		if (session->steps[i].attempt)
 			outcome_interrupted(session, session->steps[i].attempt);
-	for (size_t i = 0; i < session->nodes.host_count; i++) {
+	for (size_t i = 0; i < session->nodes.count; i++) {
 		link_t *link = &session->links[i];
 
 		link_hang_up(link);
 		if (link->pid &&
-		    (session->nodes.hosts[i].state == HOST_STARTING))
+		    (session->nodes.items[i].state == NODE_STARTING))
 			kill(link->pid, SIGTERM);
 	}
 }
@@ -234,18 +234,18 @@ static void _shut_down(loop_t *loop)
 	while (_anything_left(session) && (ht_monotonic() < deadline))
 		if (_exchange(loop, LONGEST_WAIT))
 			break;
-	for (size_t i = 0; i < session->nodes.host_count; i++) {
-		run_node_t *host = &session->nodes.hosts[i];
+	for (size_t i = 0; i < session->nodes.count; i++) {
+		run_node_t *node = &session->nodes.items[i];
 		link_t *link = &session->links[i];
 
-		if (link->pid && (host->state == HOST_LOST))
+		if (link->pid && (node->state == NODE_LOST))
 			kill(link->pid, SIGKILL);
 		else if (link->pid && (link->from >= 0))
 			kill(link->pid, SIGTERM);
 		link_close(link);
-		for (uint32_t slot = 0; slot < host->node->cpus; slot++)
-			if (host->cpus[slot])
-				outcome_interrupted(session, host->cpus[slot]);
+		for (uint32_t slot = 0; slot < node->allocated->cpus; slot++)
+			if (node->cpus[slot])
+				outcome_interrupted(session, node->cpus[slot]);
 	}
 	for (size_t i = 0; i < session->step_count; i++) {
 		kill(session->steps[i].pid, SIGKILL);
@@ -256,7 +256,7 @@ static void _shut_down(loop_t *loop)
 void session_run(session_t *session)
 {
 	const task_list_t *list = session->nodes.list;
-	size_t hosts = session->nodes.host_count;
+	size_t count = session->nodes.count;
 	loop_t loop = { .session = session, .started = ht_monotonic() };
 
 	for (size_t i = 0; i < list->count; i++) {
@@ -268,9 +268,9 @@ void session_run(session_t *session)
 	if (!session->unfinished)
 		return;
 	loop.signals = process_supervise();
-	loop.watched = ht_alloc((2 * hosts) + 1, sizeof(*loop.watched));
-	session->links = ht_alloc(hosts, sizeof(*session->links));
-	for (size_t i = 0; i < hosts; i++)
+	loop.watched = ht_alloc((2 * count) + 1, sizeof(*loop.watched));
+	session->links = ht_alloc(count, sizeof(*session->links));
+	for (size_t i = 0; i < count; i++)
 		link_open(session, i);
 	planner_init(&loop.planner, &session->nodes, session->options.method);
 	_work(&loop);

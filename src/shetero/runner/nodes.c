@@ -16,14 +16,14 @@ void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
 	*nodes = (run_nodes_t){
 		.allocation = allocation,
 		.list = list,
-		.hosts = ht_alloc(allocation->node_count, sizeof(run_node_t)),
-		.host_count = allocation->node_count,
+		.items = ht_alloc(allocation->node_count, sizeof(run_node_t)),
+		.count = allocation->node_count,
 	};
-	for (size_t i = 0; i < nodes->host_count; i++) {
+	for (size_t i = 0; i < nodes->count; i++) {
 		const allocated_node_t *node = &allocation->nodes[i];
 
-		nodes->hosts[i] = (run_node_t){
-			.node = node,
+		nodes->items[i] = (run_node_t){
+			.allocated = node,
 			.cpus = ht_alloc(node->cpus, sizeof(attempt_t *)),
 			.gpus = ht_alloc(node->gpu_count, sizeof(attempt_t *)),
 			.free_cpus = node->cpus,
@@ -32,44 +32,44 @@ void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
 				      .sockets = 1 },
 		};
 		for (size_t g = 0; g < node->gpu_count; g++)
-			ht_node_add_gpus(&nodes->hosts[i].hardware,
+			ht_node_add_gpus(&nodes->items[i].hardware,
 					 node->gpus[g].type, 1);
 	}
 }
 
 void run_nodes_free(run_nodes_t *nodes)
 {
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		free(nodes->hosts[i].cpus);
-		free(nodes->hosts[i].gpus);
-		free(nodes->hosts[i].queue);
-		free(nodes->hosts[i].hardware.gpus);
+	for (size_t i = 0; i < nodes->count; i++) {
+		free(nodes->items[i].cpus);
+		free(nodes->items[i].gpus);
+		free(nodes->items[i].queue);
+		free(nodes->items[i].hardware.gpus);
 	}
-	free(nodes->hosts);
-	free(nodes->booked_hosts);
+	free(nodes->items);
+	free(nodes->booked_nodes);
 }
 
-static uint32_t _suitable_gpus(const run_node_t *host, const shape_t *shape,
+static uint32_t _suitable_gpus(const run_node_t *node, const shape_t *shape,
 			       bool only_free)
 {
 	uint32_t count = 0;
 
-	for (size_t i = 0; i < host->node->gpu_count; i++)
-		count += (!only_free || !host->gpus[i]) &&
-			 ht_gpu_matches(host->node->gpus[i].type,
+	for (size_t i = 0; i < node->allocated->gpu_count; i++)
+		count += (!only_free || !node->gpus[i]) &&
+			 ht_gpu_matches(node->allocated->gpus[i].type,
 					shape->request.gpu);
 	return count;
 }
 
-uint32_t host_task_slots(const run_node_t *host, const shape_t *shape)
+uint32_t run_node_task_slots(const run_node_t *node, const shape_t *shape)
 {
-	uint32_t slots = host->node->cpus / shape_node_cpus(shape), gpus;
+	uint32_t slots = node->allocated->cpus / shape_node_cpus(shape), gpus;
 
 	if (!shape->request.gpus)
 		return slots;
-	gpus = _suitable_gpus(host, shape, false);
+	gpus = _suitable_gpus(node, shape, false);
 	/* A step cannot name a type that its job did not, so any must do. */
-	if (shape->step && (gpus < host->node->gpu_count))
+	if (shape->step && (gpus < node->allocated->gpu_count))
 		return 0;
 	return HT_MIN(slots, gpus / shape->request.gpus);
 }
@@ -78,115 +78,117 @@ bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape)
 {
 	uint32_t found = 0;
 
-	for (size_t i = 0;
-	     (i < nodes->host_count) && (found < shape->request.nodes); i++) {
-		const run_node_t *host = &nodes->hosts[i];
+	for (size_t i = 0; (i < nodes->count) && (found < shape->request.nodes);
+	     i++) {
+		const run_node_t *node = &nodes->items[i];
 
-		if (i && (host->node->component != host[-1].node->component))
+		if (i && (node->allocated->component !=
+			  node[-1].allocated->component))
 			found = 0;
-		found += (host->state != HOST_LOST) &&
-			 host_task_slots(host, shape);
+		found += (node->state != NODE_LOST) &&
+			 run_node_task_slots(node, shape);
 	}
 	return found == shape->request.nodes;
 }
 
-double host_factor(const run_node_t *host, const shape_t *shape)
+double run_node_factor(const run_node_t *node, const shape_t *shape)
 {
 	double factor =
-		shape->request.gpus ? HT_MAX_FACTOR : host->node->factor;
+		shape->request.gpus ? HT_MAX_FACTOR : node->allocated->factor;
 
-	for (size_t i = 0; shape->request.gpus && (i < host->node->gpu_count);
-	     i++)
-		if (ht_gpu_matches(host->node->gpus[i].type,
+	for (size_t i = 0;
+	     shape->request.gpus && (i < node->allocated->gpu_count); i++)
+		if (ht_gpu_matches(node->allocated->gpus[i].type,
 				   shape->request.gpu))
-			factor = fmin(factor, host->node->gpus[i].factor);
+			factor = fmin(factor, node->allocated->gpus[i].factor);
 	return factor;
 }
 
 double run_nodes_scale(const run_nodes_t *nodes, resource_t resource)
 {
-	const pace_t *pace = &nodes->overall[resource];
+	const timing_t *timing = &nodes->overall[resource];
 
-	if (!pace->tasks)
-		pace = &nodes->overall[(resource == ON_CPUS) ? ON_GPUS
-							     : ON_CPUS];
-	return pace->tasks ? (pace->actual / pace->expected) : 0;
+	if (!timing->tasks)
+		timing = &nodes->overall[(resource == ON_CPUS) ? ON_GPUS
+							       : ON_CPUS];
+	return timing->tasks ? (timing->actual / timing->expected) : 0;
 }
 
-static double _correction(const pace_t *pace, double scale)
+static double _correction(const timing_t *timing, double scale)
 {
-	double expected = pace->expected * scale, prior;
+	double expected = timing->expected * scale, prior;
 
-	if (!pace->tasks)
+	if (!timing->tasks)
 		return 1;
-	prior = PRIOR_TASKS * fmin(expected, pace->actual) / pace->tasks;
-	return (expected + prior) / (pace->actual + prior);
+	prior = PRIOR_TASKS * fmin(expected, timing->actual) / timing->tasks;
+	return (expected + prior) / (timing->actual + prior);
 }
 
-double run_nodes_correction(const run_nodes_t *nodes, const run_node_t *host,
+double run_nodes_correction(const run_nodes_t *nodes, const run_node_t *node,
 			    resource_t resource)
 {
-	return _correction(&host->recent[resource],
+	return _correction(&node->recent[resource],
 			   run_nodes_scale(nodes, resource));
 }
 
 double run_nodes_overall_correction(const run_nodes_t *nodes,
-				    const run_node_t *host, resource_t resource)
+				    const run_node_t *node, resource_t resource)
 {
-	const pace_t *pace = &host->overall[resource];
+	const timing_t *timing = &node->overall[resource];
 
-	return pace->tasks ? (pace->expected *
-			      run_nodes_scale(nodes, resource) / pace->actual)
-			   : 1;
+	return timing->tasks
+		       ? (timing->expected * run_nodes_scale(nodes, resource) /
+			  timing->actual)
+		       : 1;
 }
 
 /* Slurm picks a step's CPUs and GPUs, so steps and small tasks take turns. */
-static bool _fits(const run_node_t *host, const shape_t *shape)
+static bool _fits(const run_node_t *node, const shape_t *shape)
 {
-	return (host->state == HOST_READY) &&
-	       (host->free_cpus >= shape_node_cpus(shape)) &&
-	       ((host->free_cpus == host->node->cpus) ||
-		(host->runs_steps == shape->step)) &&
+	return (node->state == NODE_READY) &&
+	       (node->free_cpus >= shape_node_cpus(shape)) &&
+	       ((node->free_cpus == node->allocated->cpus) ||
+		(node->runs_steps == shape->step)) &&
 	       (!shape->request.gpus ||
-		(_suitable_gpus(host, shape, true) >= shape->request.gpus));
+		(_suitable_gpus(node, shape, true) >= shape->request.gpus));
 }
 
-static void _occupy(run_node_t *host, attempt_t *attempt)
+static void _occupy(run_node_t *node, attempt_t *attempt)
 {
 	uint32_t cpus = shape_node_cpus(attempt->shape);
 	uint32_t gpus = attempt->shape->request.gpus;
 
-	host->queue_head++;
-	host->runs_steps = attempt->shape->step;
-	host->free_cpus -= cpus;
+	node->queue_head++;
+	node->runs_steps = attempt->shape->step;
+	node->free_cpus -= cpus;
 	for (size_t i = 0; cpus; i++) {
-		if (!host->cpus[i]) {
-			host->cpus[i] = attempt;
+		if (!node->cpus[i]) {
+			node->cpus[i] = attempt;
 			cpus--;
 		}
 	}
 	for (size_t i = 0; gpus; i++) {
-		if (!host->gpus[i] &&
-		    ht_gpu_matches(host->node->gpus[i].type,
+		if (!node->gpus[i] &&
+		    ht_gpu_matches(node->allocated->gpus[i].type,
 				   attempt->shape->request.gpu)) {
-			host->gpus[i] = attempt;
+			node->gpus[i] = attempt;
 			gpus--;
 		}
 	}
 }
 
-static const run_booking_t *_next_booking(const run_node_t *host)
+static const run_booking_t *_next_booking(const run_node_t *node)
 {
-	return (host->queue_head < host->queue_length)
-		       ? &host->queue[host->queue_head]
+	return (node->queue_head < node->queue_length)
+		       ? &node->queue[node->queue_head]
 		       : NULL;
 }
 
-attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *host,
+attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *node,
 				double now)
 {
-	const run_booking_t *booking = _next_booking(host);
-	const uint32_t *hosts;
+	const run_booking_t *booking = _next_booking(node);
+	const uint32_t *indexes;
 	const shape_t *shape;
 	attempt_t *attempt;
 	task_t *task;
@@ -195,21 +197,21 @@ attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *host,
 		return NULL;
 	task = &nodes->list->tasks[booking->task];
 	shape = &nodes->list->shapes[task->shape];
-	hosts = &nodes->booked_hosts[booking->first_host];
+	indexes = &nodes->booked_nodes[booking->first_node];
 	for (uint32_t i = 0; i < shape->request.nodes; i++) {
 		const run_booking_t *next =
-			_next_booking(&nodes->hosts[hosts[i]]);
+			_next_booking(&nodes->items[indexes[i]]);
 
 		if (!next || (next->task != booking->task) ||
-		    !_fits(&nodes->hosts[hosts[i]], shape))
+		    !_fits(&nodes->items[indexes[i]], shape))
 			return NULL;
 	}
-	attempt = ht_alloc(1, sizeof(*attempt) +
-				      (shape->request.nodes * sizeof(*hosts)));
+	attempt = ht_alloc(1, sizeof(*attempt) + (shape->request.nodes *
+						  sizeof(*indexes)));
 	*attempt = (attempt_t){ .task = task, .shape = shape, .started = now };
 	for (uint32_t i = 0; i < shape->request.nodes; i++) {
-		attempt->hosts[i] = hosts[i];
-		_occupy(&nodes->hosts[hosts[i]], attempt);
+		attempt->nodes[i] = indexes[i];
+		_occupy(&nodes->items[indexes[i]], attempt);
 	}
 	task->state = TASK_RUNNING;
 	return attempt;
@@ -222,16 +224,17 @@ double run_nodes_attempt_factor(const run_nodes_t *nodes,
 
 	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++)
 		factor = fmin(factor,
-			      host_factor(&nodes->hosts[attempt->hosts[i]],
-					  attempt->shape));
+			      run_node_factor(&nodes->items[attempt->nodes[i]],
+					      attempt->shape));
 	return factor;
 }
 
-static void _add_pace(pace_t *pace, double kept, double expected, double actual)
+static void _add_timing(timing_t *timing, double kept, double expected,
+			double actual)
 {
-	pace->expected = (pace->expected * kept) + expected;
-	pace->actual = (pace->actual * kept) + fmax(actual, LEAST_SECONDS);
-	pace->tasks = (pace->tasks * kept) + 1;
+	timing->expected = (timing->expected * kept) + expected;
+	timing->actual = (timing->actual * kept) + fmax(actual, LEAST_SECONDS);
+	timing->tasks = (timing->tasks * kept) + 1;
 }
 
 void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
@@ -244,38 +247,38 @@ void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
 
 	attempt->task->seconds = seconds;
 	if (succeeded)
-		_add_pace(&nodes->overall[resource], 1, expected, seconds);
+		_add_timing(&nodes->overall[resource], 1, expected, seconds);
 	for (uint32_t i = 0; i < shape->request.nodes; i++) {
-		run_node_t *host = &nodes->hosts[attempt->hosts[i]];
-		double memory = MEMORY_TASKS * host_task_slots(host, shape);
+		run_node_t *node = &nodes->items[attempt->nodes[i]];
+		double memory = MEMORY_TASKS * run_node_task_slots(node, shape);
 
-		host->busy[ON_CPUS] += seconds * shape_node_cpus(shape);
-		host->busy[ON_GPUS] += seconds * shape->request.gpus;
-		host->finished++;
+		node->busy[ON_CPUS] += seconds * shape_node_cpus(shape);
+		node->busy[ON_GPUS] += seconds * shape->request.gpus;
+		node->finished++;
 		/* A step's faster nodes only waited for the slowest. */
-		if (host_factor(host, shape) > factor)
+		if (run_node_factor(node, shape) > factor)
 			continue;
-		attempt->task->host = attempt->hosts[i];
+		attempt->task->node = attempt->nodes[i];
 		if (!succeeded)
 			continue;
-		_add_pace(&host->overall[resource], 1, expected, seconds);
-		_add_pace(&host->recent[resource], 1 - (1 / memory), expected,
-			  seconds);
+		_add_timing(&node->overall[resource], 1, expected, seconds);
+		_add_timing(&node->recent[resource], 1 - (1 / memory), expected,
+			    seconds);
 	}
 }
 
 void run_nodes_release(run_nodes_t *nodes, attempt_t *attempt)
 {
 	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++) {
-		run_node_t *host = &nodes->hosts[attempt->hosts[i]];
+		run_node_t *node = &nodes->items[attempt->nodes[i]];
 
-		host->free_cpus += shape_node_cpus(attempt->shape);
-		for (size_t slot = 0; slot < host->node->cpus; slot++)
-			if (host->cpus[slot] == attempt)
-				host->cpus[slot] = NULL;
-		for (size_t slot = 0; slot < host->node->gpu_count; slot++)
-			if (host->gpus[slot] == attempt)
-				host->gpus[slot] = NULL;
+		node->free_cpus += shape_node_cpus(attempt->shape);
+		for (size_t slot = 0; slot < node->allocated->cpus; slot++)
+			if (node->cpus[slot] == attempt)
+				node->cpus[slot] = NULL;
+		for (size_t slot = 0; slot < node->allocated->gpu_count; slot++)
+			if (node->gpus[slot] == attempt)
+				node->gpus[slot] = NULL;
 	}
 	free(attempt);
 }

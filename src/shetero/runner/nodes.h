@@ -16,7 +16,7 @@ typedef struct {
 	task_t *task;
 	const shape_t *shape;
 	double started;
-	uint32_t hosts[];
+	uint32_t nodes[];
 } attempt_t;
 
 /* Finished work, in seconds by size and factor, and the seconds that it took.
@@ -25,25 +25,25 @@ typedef struct {
 	double expected;
 	double actual;
 	double tasks;
-} pace_t;
+} timing_t;
 
 /* A task that waits for a node, or for the several nodes of a step. */
 typedef struct {
 	double start;
 	uint32_t task;
-	uint32_t first_host; /* in the fleet's booked_hosts */
+	uint32_t first_node; /* in the fleet's booked_nodes */
 } run_booking_t;
 
 typedef enum {
-	HOST_STARTING,
-	HOST_READY,
-	HOST_LOST
-} host_state_t;
+	NODE_STARTING,
+	NODE_READY,
+	NODE_LOST
+} run_node_state_t;
 
 typedef struct {
-	const allocated_node_t *node;
+	const allocated_node_t *allocated;
 	ht_node_t hardware; /* its CPUs and GPUs, for grants and timelines */
-	host_state_t state;
+	run_node_state_t state;
 	attempt_t **cpus; /* each slot's holder */
 	attempt_t **gpus;
 	uint32_t free_cpus;
@@ -53,8 +53,8 @@ typedef struct {
 	size_t queue_length;
 	size_t queue_head;
 
-	pace_t recent[RESOURCES];
-	pace_t overall[RESOURCES];
+	timing_t recent[RESOURCES];
+	timing_t overall[RESOURCES];
 	double busy[RESOURCES]; /* seconds x slots */
 	size_t finished;
 } run_node_t;
@@ -62,11 +62,11 @@ typedef struct {
 typedef struct {
 	const allocation_t *allocation;
 	task_list_t *list;
-	run_node_t *hosts; /* as the allocation's nodes */
-	size_t host_count;
-	uint32_t *booked_hosts;
+	run_node_t *items; /* as the allocation's nodes */
+	size_t count;
+	uint32_t *booked_nodes;
 	size_t booked_count;
-	pace_t overall[RESOURCES];
+	timing_t overall[RESOURCES];
 } run_nodes_t;
 
 void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
@@ -79,24 +79,24 @@ static inline resource_t shape_resource(const shape_t *shape)
 }
 
 /* How many tasks of the shape the node can hold at once. */
-uint32_t host_task_slots(const run_node_t *host, const shape_t *shape);
+uint32_t run_node_task_slots(const run_node_t *node, const shape_t *shape);
 /* Whether the nodes that are not lost could ever run the shape. */
 bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape);
 
 /* The configured factor: the CPUs', or that of the slowest suitable GPU. */
-double host_factor(const run_node_t *host, const shape_t *shape);
+double run_node_factor(const run_node_t *node, const shape_t *shape);
 /* Seconds that a size of 1 takes at factor 1, or 0 before any task ended. */
 double run_nodes_scale(const run_nodes_t *nodes, resource_t resource);
 /* How much faster the host has lately been than its factor says. */
-double run_nodes_correction(const run_nodes_t *nodes, const run_node_t *host,
+double run_nodes_correction(const run_nodes_t *nodes, const run_node_t *node,
 			    resource_t resource);
 /* The same over the whole run. */
 double run_nodes_overall_correction(const run_nodes_t *nodes,
-				    const run_node_t *host,
+				    const run_node_t *node,
 				    resource_t resource);
 
 /* Starts the host's next task if it fits now; else gives NULL. */
-attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *host,
+attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *node,
 				double now);
 /* The configured factor of its slowest node. */
 double run_nodes_attempt_factor(const run_nodes_t *nodes,

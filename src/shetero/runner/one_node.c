@@ -7,7 +7,7 @@
 
 /* Room for one task at a time. */
 typedef struct {
-	uint32_t *hosts;
+	uint32_t *nodes;
 	double *speeds;
 	double *starts;
 	ht_resources_t *holds;
@@ -20,20 +20,19 @@ static task_slots_t _find_slots(const draft_plan_t *draft, const shape_t *shape)
 	size_t total = 0;
 	task_slots_t slots;
 
-	for (size_t i = 0; i < nodes->host_count; i++)
-		total += host_ready_task_slots(&nodes->hosts[i], shape);
+	for (size_t i = 0; i < nodes->count; i++)
+		total += run_node_ready_slots(&nodes->items[i], shape);
 	slots = (task_slots_t){ ht_alloc(total, sizeof(uint32_t)),
 				ht_alloc(total, sizeof(double)),
 				ht_alloc(total, sizeof(double)),
 				ht_alloc(total, sizeof(ht_resources_t)), 0 };
-	for (size_t i = 0; i < nodes->host_count; i++) {
+	for (size_t i = 0; i < nodes->count; i++) {
 		ht_timeline_t *timeline = &draft->timelines[i];
 		double speed = draft_plan_speed(draft, i, shape);
 		size_t first = slots.count;
 
 		/* Each slot is held for good, to find where the next begins. */
-		for (uint32_t n =
-			     host_ready_task_slots(&nodes->hosts[i], shape);
+		for (uint32_t n = run_node_ready_slots(&nodes->items[i], shape);
 		     n; n--) {
 			ht_resources_t *holds = &slots.holds[slots.count];
 			double start =
@@ -42,7 +41,7 @@ static task_slots_t _find_slots(const draft_plan_t *draft, const shape_t *shape)
 			if (isinf(start))
 				break;
 			ht_timeline_take(timeline, holds, start, INFINITY);
-			slots.hosts[slots.count] = i;
+			slots.nodes[slots.count] = i;
 			slots.speeds[slots.count] = speed;
 			slots.starts[slots.count++] = start;
 		}
@@ -64,10 +63,10 @@ static void _book_slots(draft_plan_t *draft, const batch_t *batch,
 
 		ends[slot] = start + (batch->sizes[i] / slots->speeds[slot]);
 		draft_plan_book(draft, batch->tasks[i], batch->shape,
-				&slots->hosts[slot], start, ends[slot]);
+				&slots->nodes[slot], start, ends[slot]);
 	}
 	for (size_t slot = 0; slot < slots->count; slot++)
-		ht_timeline_take(&draft->timelines[slots->hosts[slot]],
+		ht_timeline_take(&draft->timelines[slots->nodes[slot]],
 				 &slots->holds[slot], slots->starts[slot],
 				 ends[slot]);
 	free(ends);
@@ -97,7 +96,7 @@ void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch)
 	if (result.assignment)
 		_book_slots(draft, batch, &slots, result.assignment);
 	ht_balance_free(&result);
-	free(slots.hosts);
+	free(slots.nodes);
 	free(slots.speeds);
 	free(slots.starts);
 	free(slots.holds);

@@ -19,9 +19,8 @@ char *attempt_nodes(const session_t *session, const attempt_t *attempt)
 
 	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++) {
 		protocol_append(&names, i ? "," : "");
-		protocol_append(
-			&names,
-			session->nodes.hosts[attempt->hosts[i]].node->name);
+		protocol_append(&names, session->nodes.items[attempt->nodes[i]]
+						.allocated->name);
 	}
 	return names.bytes;
 }
@@ -56,7 +55,7 @@ static bool _print_output(session_t *session, int outputs[2])
 	return printed;
 }
 
-static void _settle(session_t *session, task_t *task, task_state_t state)
+static void _set_state(session_t *session, task_t *task, task_state_t state)
 {
 	task->state = state;
 	session->changed = true;
@@ -66,7 +65,7 @@ static void _settle(session_t *session, task_t *task, task_state_t state)
 	session->work_left -= task->size;
 }
 
-static void _tell(const session_t *session, const task_t *task,
+static void _warn(const session_t *session, const task_t *task,
 		  const char *what)
 {
 	progress_clear();
@@ -85,23 +84,23 @@ void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,
 	run_nodes_record(&session->nodes, attempt, seconds, !exit_code);
 	run_nodes_release(&session->nodes, attempt);
 	if (!_print_output(session, outputs)) {
-		_settle(session, task, TASK_PENDING);
+		_set_state(session, task, TASK_PENDING);
 	} else if (!exit_code) {
-		_settle(session, task, TASK_DONE);
-		journal_add(&session->journal, task, "done", nodes, 0);
+		_set_state(session, task, TASK_DONE);
+		runlog_add(&session->runlog, task, "done", nodes, 0);
 	} else {
 		bool again = (task->failures++ < session->options.retries);
 
 		session->retried += again;
-		_settle(session, task, again ? TASK_PENDING : TASK_FAILED);
-		journal_add(&session->journal, task, again ? "retry" : "failed",
-			    nodes, exit_code);
+		_set_state(session, task, again ? TASK_PENDING : TASK_FAILED);
+		runlog_add(&session->runlog, task, again ? "retry" : "failed",
+			   nodes, exit_code);
 		ht_error_set(&what, "exit code %d on %s", exit_code, nodes);
-		_tell(session, task, what.text);
+		_warn(session, task, what.text);
 		if (again && !run_nodes_can_run(
 				     &session->nodes,
 				     &session->nodes.list->shapes[task->shape]))
-			outcome_fail_stranded(session);
+			outcome_fail_unrunnable(session);
 	}
 	free(nodes);
 }
@@ -116,17 +115,17 @@ void outcome_interrupted(session_t *session, attempt_t *attempt)
 
 	step_abandon(session, attempt);
 	run_nodes_release(&session->nodes, attempt);
-	_settle(session, task, again ? TASK_PENDING : TASK_FAILED);
-	journal_add(&session->journal, task, again ? "interrupted" : "failed",
-		    nodes, -1);
+	_set_state(session, task, again ? TASK_PENDING : TASK_FAILED);
+	runlog_add(&session->runlog, task, again ? "interrupted" : "failed",
+		   nodes, -1);
 	if (!session->stop_signal) {
 		session->retried += again;
-		_tell(session, task, "lost its node");
+		_warn(session, task, "lost its node");
 	}
 	free(nodes);
 }
 
-void outcome_fail_stranded(session_t *session)
+void outcome_fail_unrunnable(session_t *session)
 {
 	const task_list_t *list = session->nodes.list;
 	bool *possible = ht_alloc(list->shape_count, sizeof(*possible));
@@ -140,8 +139,8 @@ void outcome_fail_stranded(session_t *session)
 
 		if ((task->state != TASK_PENDING) || possible[task->shape])
 			continue;
-		_settle(session, task, TASK_FAILED);
-		journal_add(&session->journal, task, "failed", NULL, -1);
+		_set_state(session, task, TASK_FAILED);
+		runlog_add(&session->runlog, task, "failed", NULL, -1);
 		if (!count++)
 			first_line = task->line;
 	}

@@ -71,7 +71,7 @@ static void _plan_batches(planner_t *planner, draft_plan_t *draft)
 		     (list->tasks[planner->order[i + 1]].shape == task->shape)))
 			continue;
 		batch.shape = &list->shapes[task->shape];
-		draft_plan_take_turns(draft, batch.shape);
+		draft_plan_separate_steps(draft, batch.shape);
 		((batch.shape->request.nodes > 1)
 			 ? plan_several_node_tasks
 			 : plan_one_node_tasks)(draft, &batch);

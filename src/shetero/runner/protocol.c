@@ -12,7 +12,7 @@
 
 #define READ_BYTES 16384
 
-static void _make_room(protocol_buffer_t *buffer, size_t length)
+static void _reserve(protocol_buffer_t *buffer, size_t length)
 {
 	if (buffer->start) {
 		buffer->end -= buffer->start;
@@ -30,7 +30,7 @@ void protocol_append(protocol_buffer_t *buffer, const char *text)
 {
 	size_t length = strlen(text);
 
-	_make_room(buffer, length + 1);
+	_reserve(buffer, length + 1);
 	memcpy(buffer->bytes + buffer->end, text, length + 1);
 	buffer->end += length;
 }
@@ -39,7 +39,7 @@ bool protocol_receive(protocol_buffer_t *buffer, int fd)
 {
 	ssize_t length;
 
-	_make_room(buffer, READ_BYTES);
+	_reserve(buffer, READ_BYTES);
 	length = read(fd, buffer->bytes + buffer->end, READ_BYTES);
 	if (length < 0)
 		return (errno == EAGAIN) || (errno == EINTR);

@@ -2,9 +2,9 @@
 /* The state of one "shetero run", which its parts share. */
 #pragma once
 
-#include "src/shetero/runner/journal.h"
 #include "src/shetero/runner/planner.h"
 #include "src/shetero/runner/protocol.h"
+#include "src/shetero/runner/runlog.h"
 
 typedef struct {
 	const char *name; /* of the list, for messages */
@@ -21,7 +21,7 @@ typedef struct {
 	pid_t pid; /* 0 once it has ended */
 	int to;
 	int from;
-	int complaints; /* a spool of its stderr */
+	int errors; /* a spool of its stderr */
 	protocol_buffer_t sending;
 	protocol_buffer_t receiving;
 	int outputs[2]; /* of the task that is being reported */
@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
 	session_options_t options;
 	run_nodes_t nodes;
-	journal_t journal;
+	runlog_t runlog;
 	link_t *links; /* by host */
 	step_t *steps;
 	size_t step_count;
@@ -62,9 +62,9 @@ typedef struct {
 void session_run(session_t *session);
 
 /* links.c */
-void link_open(session_t *session, uint32_t host);
-void link_order(session_t *session, const attempt_t *attempt);
-void link_receive(session_t *session, uint32_t host);
+void link_open(session_t *session, uint32_t index);
+void link_send_task(session_t *session, const attempt_t *attempt);
+void link_receive(session_t *session, uint32_t index);
 /* Asks the worker to stop its tasks and end. */
 void link_hang_up(link_t *link);
 /* Gives the node up, with all that runs on it. "cause" may be NULL. */
@@ -82,7 +82,7 @@ void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,
 		   double seconds, int outputs[2]);
 void outcome_interrupted(session_t *session, attempt_t *attempt);
 /* Fails the pending tasks that the remaining nodes cannot run. */
-void outcome_fail_stranded(session_t *session);
+void outcome_fail_unrunnable(session_t *session);
 /* "n1,n2", which the caller frees. */
 char *attempt_nodes(const session_t *session, const attempt_t *attempt);
 

@@ -26,7 +26,7 @@ _Noreturn static void _become_srun(const session_t *session,
 			      run_nodes_attempt_factor(nodes, attempt),
 			      shape->request.cpus_per_task);
 	srun_begin(&srun, nodes->allocation,
-		   nodes->hosts[attempt->hosts[0]].node->component);
+		   nodes->items[attempt->nodes[0]].allocated->component);
 	srun_add(&srun, "--job-name=task-%zu", task->line);
 	srun_add(&srun, "--nodelist=%s", attempt_nodes(session, attempt));
 	srun_add(&srun, "--nodes=%u", shape->request.nodes);
@@ -43,7 +43,7 @@ _Noreturn static void _become_srun(const session_t *session,
 		srun_add(&srun, "--gres=none");
 	else if (shape->request.nodes == 1)
 		srun_add(&srun, "%s%u",
-			 link_gpu_option(&session->links[attempt->hosts[0]]),
+			 link_gpu_option(&session->links[attempt->nodes[0]]),
 			 shape->request.gpus);
 	else
 		srun_add(&srun, "--gres=gpu:%u", shape->request.gpus);

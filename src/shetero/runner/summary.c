@@ -15,40 +15,41 @@ typedef struct {
 	ht_balance_quality_t equal;
 } figures_t;
 
-static size_t _slots(const run_node_t *host, resource_t resource)
+static size_t _slots(const run_node_t *node, resource_t resource)
 {
-	return (resource == ON_GPUS) ? host->node->gpu_count : host->node->cpus;
+	return (resource == ON_GPUS) ? node->allocated->gpu_count
+				     : node->allocated->cpus;
 }
 
-static double _factor(const run_node_t *host, resource_t resource)
+static double _factor(const run_node_t *node, resource_t resource)
 {
 	shape_t shape = shape_default();
 
 	if (resource == ON_GPUS)
 		ht_request_set(&shape.request, "gpus-per-node", "1", NULL);
-	return _slots(host, resource) ? host_factor(host, &shape) : NAN;
+	return _slots(node, resource) ? run_node_factor(node, &shape) : NAN;
 }
 
-static double _observed_factor(const run_nodes_t *nodes, const run_node_t *host,
+static double _observed_factor(const run_nodes_t *nodes, const run_node_t *node,
 			       resource_t resource)
 {
-	return _factor(host, resource) *
-	       run_nodes_overall_correction(nodes, host, resource);
+	return _factor(node, resource) *
+	       run_nodes_overall_correction(nodes, node, resource);
 }
 
-static double _busy_seconds(const run_node_t *host, resource_t resource)
+static double _busy_seconds(const run_node_t *node, resource_t resource)
 {
-	return host->busy[resource] /
-	       (double) HT_MAX(_slots(host, resource), 1);
+	return node->busy[resource] /
+	       (double) HT_MAX(_slots(node, resource), 1);
 }
 
 static double _utilization(const run_nodes_t *nodes, resource_t resource)
 {
 	double busy = 0, slots = 0;
 
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		busy += nodes->hosts[i].busy[resource];
-		slots += _slots(&nodes->hosts[i], resource);
+	for (size_t i = 0; i < nodes->count; i++) {
+		busy += nodes->items[i].busy[resource];
+		slots += _slots(&nodes->items[i], resource);
 	}
 	return slots ? (busy / slots) : 0;
 }
@@ -65,7 +66,7 @@ static void _deal(const run_nodes_t *nodes, resource_t resource,
 		uint32_t width = (resource == ON_GPUS) ? shape->request.gpus
 						       : shape_node_cpus(shape);
 		double speed = _observed_factor(
-			nodes, &nodes->hosts[task->host], resource);
+			nodes, &nodes->items[task->node], resource);
 
 		for (size_t n = width * shape->request.nodes;
 		     n && task->seconds; n--) {
@@ -82,19 +83,19 @@ static void _compare(const session_t *session, figures_t *figures)
 	size_t slots = 0, filled = 0;
 	double *speeds, *loads;
 
-	for (size_t i = 0; i < nodes->host_count; i++)
-		slots += _slots(&nodes->hosts[i], resource);
+	for (size_t i = 0; i < nodes->count; i++)
+		slots += _slots(&nodes->items[i], resource);
 	if (!slots)
 		return;
 	speeds = ht_alloc(slots, sizeof(*speeds));
 	loads = ht_alloc(slots, sizeof(*loads));
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		const run_node_t *host = &nodes->hosts[i];
+	for (size_t i = 0; i < nodes->count; i++) {
+		const run_node_t *node = &nodes->items[i];
 
-		for (size_t n = _slots(host, resource); n; n--) {
+		for (size_t n = _slots(node, resource); n; n--) {
 			speeds[filled] =
-				_observed_factor(nodes, host, resource);
-			loads[filled++] = _busy_seconds(host, resource);
+				_observed_factor(nodes, node, resource);
+			loads[filled++] = _busy_seconds(node, resource);
 		}
 	}
 	figures->actual = ht_balance_quality(speeds, loads, slots);
@@ -136,17 +137,17 @@ static void _print_nodes(const run_nodes_t *nodes, resource_t resource)
 {
 	fprintf(stderr, "\n%-16s %8s %8s %8s %10s\n", "Node", "Factor",
 		"Observed", "Tasks", "Busy");
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		const run_node_t *host = &nodes->hosts[i];
+	for (size_t i = 0; i < nodes->count; i++) {
+		const run_node_t *node = &nodes->items[i];
 
-		if (_slots(host, resource))
+		if (_slots(node, resource))
 			fprintf(stderr, "%-16s %8.4g %8.3g %8zu %10s%s\n",
-				host->node->name, _factor(host, resource),
-				_observed_factor(nodes, host, resource),
-				host->finished,
-				ht_duration_text(_busy_seconds(host, resource))
+				node->allocated->name, _factor(node, resource),
+				_observed_factor(nodes, node, resource),
+				node->finished,
+				ht_duration_text(_busy_seconds(node, resource))
 					.text,
-				(host->state == HOST_LOST) ? "  lost" : "");
+				(node->state == NODE_LOST) ? "  lost" : "");
 	}
 }
 
@@ -162,12 +163,12 @@ void summary_print(const session_t *session)
 	if (tasks[TASK_SKIPPED])
 		fprintf(stderr, ", %zu done earlier", tasks[TASK_SKIPPED]);
 	if ((tasks[TASK_PENDING] || tasks[TASK_FAILED]) &&
-	    (session->journal.fd >= 0))
+	    (session->runlog.fd >= 0))
 		fputs("; --resume runs the rest", stderr);
 	fputs("\n", stderr);
 	if (!figures.equal.makespan || session->stop_signal)
 		return;
-	if (session->nodes.host_count <= MAX_LISTED_NODES)
+	if (session->nodes.count <= MAX_LISTED_NODES)
 		_print_nodes(&session->nodes, figures.resource);
 	fprintf(stderr, "\n%-26s %10s %10s %14s\n",
 		(figures.resource == ON_GPUS) ? "Use of the GPUs"
@@ -197,19 +198,19 @@ json_object *summary_json(const session_t *session)
 	ht_balance_quality_json(ht_json_add_object(json, "equal_shares"),
 				&figures.equal);
 	list = ht_json_add_array(json, "nodes");
-	for (size_t i = 0; i < nodes->host_count; i++) {
-		const run_node_t *host = &nodes->hosts[i];
-		json_object *node = json_object_new_object();
+	for (size_t i = 0; i < nodes->count; i++) {
+		const run_node_t *node = &nodes->items[i];
+		json_object *entry = json_object_new_object();
 
-		ht_json_set_text(node, "name", host->node->name);
-		ht_json_set_number(node, "factor", _factor(host, resource));
-		ht_json_set_number(node, "observed_factor",
-				   _observed_factor(nodes, host, resource));
-		ht_json_set_integer(node, "tasks", host->finished);
-		ht_json_set_number(node, "busy_seconds",
-				   _busy_seconds(host, resource));
-		ht_json_set_bool(node, "lost", host->state == HOST_LOST);
-		json_object_array_add(list, node);
+		ht_json_set_text(entry, "name", node->allocated->name);
+		ht_json_set_number(entry, "factor", _factor(node, resource));
+		ht_json_set_number(entry, "observed_factor",
+				   _observed_factor(nodes, node, resource));
+		ht_json_set_integer(entry, "tasks", node->finished);
+		ht_json_set_number(entry, "busy_seconds",
+				   _busy_seconds(node, resource));
+		ht_json_set_bool(entry, "lost", node->state == NODE_LOST);
+		json_object_array_add(list, entry);
 	}
 	return json;
 }

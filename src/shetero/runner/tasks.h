@@ -36,7 +36,7 @@ typedef struct {
 	uint32_t failures;
 	uint32_t interruptions; /* by the loss of a node */
 	/* Of the last attempt that ran to its end. */
-	uint32_t host;
+	uint32_t node;
 	double seconds;
 } task_t;
 

@@ -44,7 +44,7 @@ typedef struct {
 	char *cpus;
 	char *gpus;
 	char *command;
-} order_t;
+} task_message_t;
 
 /* Unless Slurm confines the step, the CPUs that are the job's are unknown. */
 static int *_own_cpus(uint32_t count)
@@ -103,20 +103,20 @@ static void _narrow_devices(const char *variable, const char *slots)
 	free(devices);
 }
 
-_Noreturn static void _become_task(const worker_t *worker, order_t *order)
+_Noreturn static void _become_task(const worker_t *worker, task_message_t *task)
 {
 	static const char *const device_lists[] = { "CUDA_VISIBLE_DEVICES",
 						    "ROCR_VISIBLE_DEVICES",
 						    "GPU_DEVICE_ORDINAL",
 						    "ZE_AFFINITY_MASK" };
-	unsigned cpus = _bind_cpus(worker, order->cpus);
+	unsigned cpus = _bind_cpus(worker, task->cpus);
 
 	for (size_t i = 0; i < HT_COUNT(device_lists); i++)
-		if (*order->gpus != '*')
-			_narrow_devices(device_lists[i], order->gpus);
-	process_describe_task(order->line, order->attempt, order->factor, cpus);
+		if (*task->gpus != '*')
+			_narrow_devices(device_lists[i], task->gpus);
+	process_describe_task(task->line, task->attempt, task->factor, cpus);
 	process_setenv("SLURM_CPUS_PER_TASK", "%u", cpus);
-	process_exec((char *[]){ "/bin/sh", "-c", "--", order->command, NULL });
+	process_exec((char *[]){ "/bin/sh", "-c", "--", task->command, NULL });
 }
 
 static void _refuse(unsigned long slot, const char *cause)
@@ -130,15 +130,15 @@ static void _refuse(unsigned long slot, const char *cause)
 	free(message);
 }
 
-static bool _parse_order(char *line, order_t *order)
+static bool _parse_task(char *line, task_message_t *task)
 {
-	order->line = strtoul(line, &line, 10);
-	order->attempt = strtoul(line, &line, 10);
-	order->factor = strtod(line, &line);
+	task->line = strtoul(line, &line, 10);
+	task->attempt = strtoul(line, &line, 10);
+	task->factor = strtod(line, &line);
 	line += (*line == ' ');
-	order->cpus = strsep(&line, " ");
-	order->gpus = strsep(&line, " ");
-	order->command = line;
+	task->cpus = strsep(&line, " ");
+	task->gpus = strsep(&line, " ");
+	task->command = line;
 	return line != NULL;
 }
 
@@ -147,13 +147,13 @@ static void _start(worker_t *worker, char *line)
 	unsigned long slot;
 	ht_error_t error;
 	child_t child;
-	order_t order;
+	task_message_t task;
 
-	if (!_parse_order(line, &order) ||
-	    ((slot = strtoul(order.cpus, NULL, 10)) >= worker->cpus) ||
+	if (!_parse_task(line, &task) ||
+	    ((slot = strtoul(task.cpus, NULL, 10)) >= worker->cpus) ||
 	    worker->children[slot].pid)
 		cli_die("--worker is for \"shetero run\" itself to use");
-	if (process_open_outputs(worker->output_dir, order.line, child.outputs,
+	if (process_open_outputs(worker->output_dir, task.line, child.outputs,
 				 &error)) {
 		_refuse(slot, error.text);
 		return;
@@ -162,7 +162,7 @@ static void _start(worker_t *worker, char *line)
 	child.pid =
 		process_fork(-1, child.outputs[0], child.outputs[1], SIGKILL);
 	if (!child.pid)
-		_become_task(worker, &order);
+		_become_task(worker, &task);
 	if (child.pid < 0) {
 		_refuse(slot, strerror(errno));
 		process_close_outputs(child.outputs);
@@ -241,8 +241,8 @@ static void _serve(worker_t *worker, int signals)
 {
 	struct pollfd watched[] = { { STDIN_FILENO, POLLIN, 0 },
 				    { signals, POLLIN, 0 } };
-	protocol_buffer_t orders = { 0 };
-	double next_sign = 0;
+	protocol_buffer_t received = { 0 };
+	double next_alive = 0;
 	bool wanted = true;
 
 	puts("@ready " PROTOCOL_VERSION);
@@ -253,15 +253,15 @@ static void _serve(worker_t *worker, int signals)
 			break;
 		_reap(worker);
 		if (watched[0].revents)
-			wanted = protocol_receive(&orders, STDIN_FILENO);
-		for (char *line; (line = protocol_line(&orders));)
+			wanted = protocol_receive(&received, STDIN_FILENO);
+		for (char *line; (line = protocol_line(&received));)
 			_start(worker, line);
-		if (ht_monotonic() >= next_sign) {
-			next_sign = ht_monotonic() + PROTOCOL_ALIVE_SECONDS;
+		if (ht_monotonic() >= next_alive) {
+			next_alive = ht_monotonic() + PROTOCOL_ALIVE_SECONDS;
 			puts("@alive");
 		}
 	}
-	free(orders.bytes);
+	free(received.bytes);
 }
 
 int worker_main(uint32_t cpus, const char *output_dir)

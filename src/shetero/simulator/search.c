@@ -29,12 +29,12 @@ typedef enum {
 	KEY_ENERGY,
 	KEY_QUEUE,
 	KEY_COUNT
-} knob_t;
+} setting_key_t;
 
 static const struct {
 	const char *key;
 	const char *values[MAX_VALUES];
-} knobs[KEY_COUNT] = {
+} choices[KEY_COUNT] = {
 	{ "wait_gain", { "1", "1.2", "1.5", "2", "3", "5" } },
 	{ "max_wait", { "60", "600", "3600", "14400", "86400" } },
 	{ "order", { "hcmms", "heft", "stock" } },
@@ -66,7 +66,7 @@ static void _write_changes(const trial_t *trial, char *text, size_t size)
 		if (trial->values[k])
 			snprintf(text + strlen(text), size - strlen(text),
 				 "%shetero_%s=%s", *text ? "," : "",
-				 knobs[k].key, trial->values[k]);
+				 choices[k].key, trial->values[k]);
 }
 
 static void _run_trial(const trial_batch_t *batch, trial_t *trial)
@@ -187,7 +187,7 @@ static size_t _list_neighbours(const weight_search_t *search,
 		if (((k == KEY_QUEUE) && !search->may_reorder_users) ||
 		    ((k == KEY_ENERGY) && !centre->outcome.all.joules))
 			continue;
-		for (const char *const *value = knobs[k].values; *value;
+		for (const char *const *value = choices[k].values; *value;
 		     value++) {
 			if (*value == centre->values[k])
 				continue;
@@ -199,24 +199,24 @@ static size_t _list_neighbours(const weight_search_t *search,
 }
 
 /* Moves "best" to its best neighbour, if that is clearly better. */
-static bool _step(const weight_search_t *search, const trial_t *stock,
-		  trial_t *best, tuning_t *finding)
+static bool _improve(const weight_search_t *search, const trial_t *stock,
+		     trial_t *best, tuning_t *tuning)
 {
 	trial_t trials[KEY_COUNT * MAX_VALUES];
 	size_t count = _list_neighbours(search, best, trials);
-	const score_t before = finding->best[PART_TUNED],
-		      *base = &finding->stock[PART_TUNED];
+	const score_t before = tuning->best[PART_TUNED],
+		      *base = &tuning->stock[PART_TUNED];
 	bool moved = false;
 
-	_run_batch(search, finding->jobs[PART_TUNED], trials, count, "tuning");
-	finding->trials += count;
+	_run_batch(search, tuning->jobs[PART_TUNED], trials, count, "tuning");
+	tuning->trials += count;
 	for (size_t i = 0; i < count; i++) {
 		score_t score = _score(search, &trials[i], stock);
 
 		if (_is_better(search, &score, &before, base, LEAST_GAIN / 2) &&
-		    _is_better(search, &score, &finding->best[PART_TUNED], base,
+		    _is_better(search, &score, &tuning->best[PART_TUNED], base,
 			       0)) {
-			finding->best[PART_TUNED] = score;
+			tuning->best[PART_TUNED] = score;
 			*best = trials[i];
 			moved = true;
 		}
@@ -236,31 +236,31 @@ static size_t _split(const trace_t *trace, double held_out)
 }
 
 static void _climb(const weight_search_t *search, const trial_t *stock,
-		   const trial_t *present, tuning_t *finding)
+		   const trial_t *present, tuning_t *tuning)
 {
 	trial_t best = *present;
 
 	for (int round = 0; (round < MAX_ROUNDS) &&
-			    _step(search, &stock[PART_TUNED], &best, finding);
+			    _improve(search, &stock[PART_TUNED], &best, tuning);
 	     round++)
 		;
-	_write_changes(&best, finding->changes, sizeof(finding->changes));
-	if (!*finding->changes)
+	_write_changes(&best, tuning->changes, sizeof(tuning->changes));
+	if (!*tuning->changes)
 		return;
 	best.part = PART_HELD_OUT;
-	_run_batch(search, finding->jobs[PART_TUNED], &best, 1, "checking");
-	finding->best[PART_HELD_OUT] =
+	_run_batch(search, tuning->jobs[PART_TUNED], &best, 1, "checking");
+	tuning->best[PART_HELD_OUT] =
 		_score(search, &best, &stock[PART_HELD_OUT]);
-	finding->confirmed =
-		(finding->best[PART_TUNED].harm <= search->max_harm) &&
-		(finding->best[PART_HELD_OUT].harm <= search->max_harm) &&
-		(_is_better(search, &finding->best[PART_HELD_OUT],
-			    &finding->present[PART_HELD_OUT],
-			    &finding->stock[PART_HELD_OUT], LEAST_GAIN) ||
-		 (finding->present[PART_TUNED].harm > search->max_harm));
+	tuning->confirmed =
+		(tuning->best[PART_TUNED].harm <= search->max_harm) &&
+		(tuning->best[PART_HELD_OUT].harm <= search->max_harm) &&
+		(_is_better(search, &tuning->best[PART_HELD_OUT],
+			    &tuning->present[PART_HELD_OUT],
+			    &tuning->stock[PART_HELD_OUT], LEAST_GAIN) ||
+		 (tuning->present[PART_TUNED].harm > search->max_harm));
 }
 
-int search_run(const weight_search_t *search, tuning_t *finding,
+int search_run(const weight_search_t *search, tuning_t *tuning,
 	       ht_error_t *error)
 {
 	const trace_t *trace = search->replay.trace;
@@ -273,7 +273,7 @@ int search_run(const weight_search_t *search, tuning_t *finding,
 	}, *stock = trials, *present = trials + PART_COUNT;
 	int status = 0;
 
-	*finding = (tuning_t){ .jobs = { split, trace->job_count - split } };
+	*tuning = (tuning_t){ .jobs = { split, trace->job_count - split } };
 	if (HT_MIN(split, trace->job_count - split) < LEAST_PART)
 		return HT_FAIL(
 			error,
@@ -282,9 +282,9 @@ int search_run(const weight_search_t *search, tuning_t *finding,
 			LEAST_PART);
 	_run_batch(search, split, trials, HT_COUNT(trials), "baseline");
 	for (int part = 0; part < PART_COUNT; part++) {
-		finding->stock[part] =
+		tuning->stock[part] =
 			_score(search, &stock[part], &stock[part]);
-		finding->present[part] = finding->best[part] =
+		tuning->present[part] = tuning->best[part] =
 			_score(search, &present[part], &stock[part]);
 	}
 	if ((search->objective == OBJECTIVE_ENERGY) &&
@@ -292,7 +292,7 @@ int search_run(const weight_search_t *search, tuning_t *finding,
 		status = HT_FAIL(error, "energy needs watts: among the nodes' "
 					"Features");
 	else
-		_climb(search, stock, present, finding);
+		_climb(search, stock, present, tuning);
 	for (int part = 0; part < PART_COUNT; part++)
 		free(stock[part].outcome.users);
 	return status;

@@ -45,5 +45,5 @@ typedef struct {
 } tuning_t;
 
 /* Fails if the trace is too short to split, or energy is not modelled. */
-int search_run(const weight_search_t *search, tuning_t *finding,
+int search_run(const weight_search_t *search, tuning_t *tuning,
 	       ht_error_t *error);

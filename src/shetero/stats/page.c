@@ -303,8 +303,8 @@ void stats_write_page(FILE *out, const stats_page_t *page)
 	fputs("</div></div>\n", out);
 	if (page->workflow_count) {
 		_begin_section(out, "Recent workflows");
-		plot_timeline(out, "Recent workflows", page->workflows,
-			      page->workflow_count);
+		plot_spans(out, "Recent workflows", page->workflows,
+			   page->workflow_count);
 		fputs("</section>\n", out);
 	}
 	_write_scope(out, page, "class", "By node class");

@@ -47,8 +47,8 @@ static void _count_job(void *context, const ht_job_record_t *job)
 
 	count->first = fmin(count->first, fmin(job->start, job->end));
 	count->last = fmax(count->last, job->end);
-	if (request->timeline)
-		timeline_job(request->timeline, job);
+	if (request->recent)
+		recent_add_job(request->recent, job);
 	if (!stats_filter_passes(request->filter, job->uid, job->partition,
 				 job->mode))
 		return;
@@ -67,8 +67,8 @@ static void _count_workflow(void *context, const ht_workflow_record_t *workflow)
 				 workflow->partition, workflow->mode))
 		return;
 	ht_tally_workflow(count->tally, workflow);
-	if (request->timeline)
-		timeline_workflow(request->timeline, workflow);
+	if (request->recent)
+		recent_add_workflow(request->recent, workflow);
 }
 
 static void _add_usage(const recount_t *count, double seconds)

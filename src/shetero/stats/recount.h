@@ -5,7 +5,7 @@
 #include "src/common/base/error.h"
 #include "src/common/base/json.h"
 #include "src/shetero/stats/filter.h"
-#include "src/shetero/stats/timeline.h"
+#include "src/shetero/stats/recent.h"
 
 typedef struct {
 	const char *directory;
@@ -15,7 +15,7 @@ typedef struct {
 	/* stats.json, for the classes' sizes; NULL leaves utilisation unknown.
 	 */
 	const json_object *totals;
-	timeline_t *timeline; /* gets the chosen workflows; may be NULL */
+	recent_workflows_t *recent; /* gets the chosen workflows; may be NULL */
 } stats_recount_t;
 
 /* Gives NULL and the reason if the records cannot be read. */

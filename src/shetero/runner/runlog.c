@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "src/shetero/runner/journal.h"
+#include "src/shetero/runner/runlog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +13,7 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/runner/process.h"
 
-#define FIRST_BYTES "{\"format\":\"" JOURNAL_FORMAT "\""
+#define FIRST_BYTES "{\"format\":\"" RUNLOG_FORMAT "\""
 
 typedef struct {
 	uint64_t *keys;
@@ -34,11 +34,11 @@ static int _replay_record(const json_object *record, done_t *done,
 	if (ht_json_get_text(record, "format")) {
 		double version = ht_json_get_number(record, "version", 0);
 
-		if (version != JOURNAL_VERSION)
+		if (version != RUNLOG_VERSION)
 			return HT_FAIL(error,
 				       "the log has version %g, but this "
 				       "shetero reads version %d",
-				       version, JOURNAL_VERSION);
+				       version, RUNLOG_VERSION);
 		if (!json_object_get_boolean(ht_json_member(record, "resumed",
 							    json_type_boolean)))
 			done->count = 0;
@@ -48,8 +48,8 @@ static int _replay_record(const json_object *record, done_t *done,
 	return 0;
 }
 
-int journal_replay(FILE *file, const char *name, task_list_t *list,
-		   ht_error_t *error)
+int runlog_replay(FILE *file, const char *name, task_list_t *list,
+		  ht_error_t *error)
 {
 	size_t capacity = 0, number = 0;
 	done_t done = { 0 };
@@ -81,37 +81,37 @@ int journal_replay(FILE *file, const char *name, task_list_t *list,
 	return rc;
 }
 
-static bool _append(journal_t *journal, json_object *record)
+static bool _append(runlog_t *runlog, json_object *record)
 {
 	char *line = ht_format("%s\n", ht_json_line(record));
-	bool written = process_write(journal->fd, line, strlen(line));
+	bool written = process_write(runlog->fd, line, strlen(line));
 
 	free(line);
 	json_object_put(record);
 	return written;
 }
 
-static int _begin(journal_t *journal, bool resume, ht_error_t *error)
+static int _begin(runlog_t *runlog, bool resume, ht_error_t *error)
 {
-	off_t size = lseek(journal->fd, 0, SEEK_END);
+	off_t size = lseek(runlog->fd, 0, SEEK_END);
 	json_object *header = json_object_new_object();
 	char last = '\n';
 
-	if ((size > 0) && (pread(journal->fd, &last, 1, size - 1) == 1) &&
+	if ((size > 0) && (pread(runlog->fd, &last, 1, size - 1) == 1) &&
 	    (last != '\n'))
-		process_write(journal->fd, "\n", 1);
-	ht_json_set_text(header, "format", JOURNAL_FORMAT);
-	ht_json_set_integer(header, "version", JOURNAL_VERSION);
+		process_write(runlog->fd, "\n", 1);
+	ht_json_set_text(header, "format", RUNLOG_FORMAT);
+	ht_json_set_integer(header, "version", RUNLOG_VERSION);
 	ht_json_set_bool(header, "resumed", resume);
 	ht_json_set_text(header, "job", getenv("SLURM_JOB_ID"));
 	ht_json_set_number(header, "time", ht_wall_time());
-	if (!_append(journal, header))
-		return HT_FAIL(error, "cannot write %s: %s", journal->path,
+	if (!_append(runlog, header))
+		return HT_FAIL(error, "cannot write %s: %s", runlog->path,
 			       strerror(errno));
 	return 0;
 }
 
-static int _examine(journal_t *journal, bool resume, task_list_t *list,
+static int _examine(runlog_t *runlog, bool resume, task_list_t *list,
 		    ht_error_t *error)
 {
 	char start[sizeof(FIRST_BYTES)] = "";
@@ -120,46 +120,46 @@ static int _examine(journal_t *journal, bool resume, task_list_t *list,
 	int rc;
 
 	/* Some shared file systems have no locks; that is no reason to stop. */
-	if (flock(journal->fd, LOCK_EX | LOCK_NB) && (errno == EWOULDBLOCK))
+	if (flock(runlog->fd, LOCK_EX | LOCK_NB) && (errno == EWOULDBLOCK))
 		return HT_FAIL(error, "another run is using the log %s",
-			       journal->path);
-	length = pread(journal->fd, start, sizeof(start) - 1, 0);
+			       runlog->path);
+	length = pread(runlog->fd, start, sizeof(start) - 1, 0);
 	if ((length > 0) && (memcmp(start, FIRST_BYTES, length) != 0))
 		return HT_FAIL(error, "%s is not a log of \"shetero run\"",
-			       journal->path);
+			       runlog->path);
 	if (!resume || (length <= 0))
 		return 0;
-	if (!(file = fdopen(dup(journal->fd), "r")))
-		return HT_FAIL(error, "cannot read %s: %s", journal->path,
+	if (!(file = fdopen(dup(runlog->fd), "r")))
+		return HT_FAIL(error, "cannot read %s: %s", runlog->path,
 			       strerror(errno));
-	rc = journal_replay(file, journal->path, list, error);
+	rc = runlog_replay(file, runlog->path, list, error);
 	fclose(file);
 	return rc;
 }
 
-int journal_open(journal_t *journal, const char *path, bool resume,
-		 task_list_t *list, ht_error_t *error)
+int runlog_open(runlog_t *runlog, const char *path, bool resume,
+		task_list_t *list, ht_error_t *error)
 {
-	journal->path = path;
-	journal->fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-	if (journal->fd < 0)
+	runlog->path = path;
+	runlog->fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+	if (runlog->fd < 0)
 		return HT_FAIL(error, "cannot open the log %s: %s", path,
 			       strerror(errno));
-	if (_examine(journal, resume, list, error) ||
-	    _begin(journal, resume, error)) {
-		journal_close(journal);
+	if (_examine(runlog, resume, list, error) ||
+	    _begin(runlog, resume, error)) {
+		runlog_close(runlog);
 		return -1;
 	}
 	return 0;
 }
 
-void journal_add(journal_t *journal, const task_t *task, const char *outcome,
-		 const char *nodes, int exit_code)
+void runlog_add(runlog_t *runlog, const task_t *task, const char *outcome,
+		const char *nodes, int exit_code)
 {
 	json_object *record;
 	char key[20];
 
-	if (journal->fd < 0)
+	if (runlog->fd < 0)
 		return;
 	record = json_object_new_object();
 	snprintf(key, sizeof(key), "%016" PRIx64, task->key);
@@ -173,17 +173,17 @@ void journal_add(journal_t *journal, const task_t *task, const char *outcome,
 			   (exit_code < 0) ? NAN : task->seconds);
 	ht_json_set_number(record, "time", ht_wall_time());
 	ht_json_set_text(record, "command", task->command);
-	if (!_append(journal, record)) {
+	if (!_append(runlog, record)) {
 		cli_warn("cannot write %s: %s; --resume would repeat the tasks "
 			 "that end from now on",
-			 journal->path, strerror(errno));
-		journal_close(journal);
+			 runlog->path, strerror(errno));
+		runlog_close(runlog);
 	}
 }
 
-void journal_close(journal_t *journal)
+void runlog_close(runlog_t *runlog)
 {
-	if (journal->fd >= 0)
-		close(journal->fd);
-	journal->fd = -1;
+	if (runlog->fd >= 0)
+		close(runlog->fd);
+	runlog->fd = -1;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "src/shetero/stats/timeline.h"
+#include "src/shetero/stats/recent.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,9 +11,9 @@
 #define MAX_NAMES 100000
 #define MAX_NAME_LENGTH 200
 
-void timeline_job(timeline_t *timeline, const ht_job_record_t *job)
+void recent_add_job(recent_workflows_t *recent, const ht_job_record_t *job)
 {
-	ht_map_t *names = &timeline->names;
+	ht_map_t *names = &recent->names;
 
 	if (!job->workflow || !job->name ||
 	    ht_map_get(names, HT_KEY(job->workflow)))
@@ -31,20 +31,20 @@ static void _free_span(plot_span_t *span)
 	free(span->detail);
 }
 
-void timeline_workflow(timeline_t *timeline,
-		       const ht_workflow_record_t *workflow)
+void recent_add_workflow(recent_workflows_t *recent,
+			 const ht_workflow_record_t *workflow)
 {
-	char *name = ht_map_remove(&timeline->names, HT_KEY(workflow->id));
+	char *name = ht_map_remove(&recent->names, HT_KEY(workflow->id));
 	char *label =
 		ht_format("%" PRIu32 " %s", workflow->id, name ? name : "");
 	double makespan = workflow->end - workflow->start;
 
-	if (timeline->count == TIMELINE_WORKFLOWS) {
-		_free_span(&timeline->spans[0]);
-		memmove(timeline->spans, timeline->spans + 1,
-			--timeline->count * sizeof(*timeline->spans));
+	if (recent->count == RECENT_WORKFLOWS) {
+		_free_span(&recent->spans[0]);
+		memmove(recent->spans, recent->spans + 1,
+			--recent->count * sizeof(*recent->spans));
 	}
-	timeline->spans[timeline->count++] = (plot_span_t){
+	recent->spans[recent->count++] = (plot_span_t){
 		.label = label,
 		.detail = ht_format(
 			"%s: %" PRIu32 " jobs of uid %" PRIu32
@@ -62,9 +62,9 @@ void timeline_workflow(timeline_t *timeline,
 	free(name);
 }
 
-void timeline_free(timeline_t *timeline)
+void recent_free(recent_workflows_t *recent)
 {
-	while (timeline->count)
-		_free_span(&timeline->spans[--timeline->count]);
-	ht_map_clear(&timeline->names, free);
+	while (recent->count)
+		_free_span(&recent->spans[--recent->count]);
+	ht_map_clear(&recent->names, free);
 }

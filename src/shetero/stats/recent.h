@@ -6,18 +6,18 @@
 #include "src/common/stats/record.h"
 #include "src/shetero/report/plot.h"
 
-#define TIMELINE_WORKFLOWS 30
+#define RECENT_WORKFLOWS 30
 
 /* All zero is an empty timeline. */
 typedef struct {
-	plot_span_t spans[TIMELINE_WORKFLOWS]; /* in the order of their ends */
+	plot_span_t spans[RECENT_WORKFLOWS]; /* in the order of their ends */
 	size_t count;
 	ht_map_t
 		names; /* an unfinished workflow's id to its first job's name */
-} timeline_t;
+} recent_workflows_t;
 
 /* A workflow is labelled with the name of its first job to end. */
-void timeline_job(timeline_t *timeline, const ht_job_record_t *job);
-void timeline_workflow(timeline_t *timeline,
-		       const ht_workflow_record_t *workflow);
-void timeline_free(timeline_t *timeline);
+void recent_add_job(recent_workflows_t *recent, const ht_job_record_t *job);
+void recent_add_workflow(recent_workflows_t *recent,
+			 const ht_workflow_record_t *workflow);
+void recent_free(recent_workflows_t *recent);
