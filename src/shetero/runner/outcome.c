@@ -105,6 +105,17 @@ void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,
 	free(nodes);
 }
 
+/* Ends the attempt's srun, if it has one, and ignores how it went. */
+static void _abandon_step(session_t *session, const attempt_t *attempt)
+{
+	for (size_t i = 0; i < session->step_count; i++) {
+		if (session->steps[i].attempt == attempt) {
+			kill(session->steps[i].pid, SIGTERM);
+			session->steps[i].attempt = NULL;
+		}
+	}
+}
+
 void outcome_interrupted(session_t *session, attempt_t *attempt)
 {
 	char *nodes = attempt_nodes(session, attempt);
@@ -113,7 +124,7 @@ void outcome_interrupted(session_t *session, attempt_t *attempt)
 		     (!session->options.no_requeue &&
 		      (++task->interruptions < MAX_INTERRUPTIONS));
 
-	step_abandon(session, attempt);
+	_abandon_step(session, attempt);
 	run_nodes_release(&session->nodes, attempt);
 	_set_state(session, task, again ? TASK_PENDING : TASK_FAILED);
 	runlog_add(&session->runlog, task, again ? "interrupted" : "failed",

@@ -74,8 +74,6 @@ void link_close(link_t *link);
 /* steps.c */
 void step_start(session_t *session, attempt_t *attempt);
 void step_ended(session_t *session, pid_t pid, int status);
-/* Ends the attempt's srun, if it has one, and ignores how it went. */
-void step_abandon(session_t *session, const attempt_t *attempt);
 
 /* outcome.c. The first two free the attempt. */
 void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,

@@ -95,13 +95,3 @@ void step_ended(session_t *session, pid_t pid, int status)
 		return;
 	}
 }
-
-void step_abandon(session_t *session, const attempt_t *attempt)
-{
-	for (size_t i = 0; i < session->step_count; i++) {
-		if (session->steps[i].attempt == attempt) {
-			kill(session->steps[i].pid, SIGTERM);
-			session->steps[i].attempt = NULL;
-		}
-	}
-}
