@@ -6,11 +6,14 @@ shetero_SOURCES += \
 
 libshetero_a_SOURCES += \
 	%D%/cli.c %D%/cli.h \
-	%D%/calibrate/benchmark.c %D%/calibrate/calibrate.h \
-	%D%/calibrate/factors.c %D%/calibrate/measure.c %D%/calibrate/report.c \
-	%D%/calibrate/targets.c \
-	%D%/check/audit.c %D%/check/check.h %D%/check/probe.c \
-	%D%/check/wrappers.c \
+	%D%/calibrate/benchmark.c %D%/calibrate/benchmark.h \
+	%D%/calibrate/calibration.h %D%/calibrate/factors.c \
+	%D%/calibrate/factors.h %D%/calibrate/measure.c \
+	%D%/calibrate/measure.h %D%/calibrate/report.c %D%/calibrate/report.h \
+	%D%/calibrate/targets.c %D%/calibrate/targets.h \
+	%D%/check/audit.c %D%/check/audit.h %D%/check/findings.c \
+	%D%/check/findings.h %D%/check/probe.c %D%/check/probe.h \
+	%D%/check/wrappers.c %D%/check/wrappers.h \
 	%D%/formats/duration.c %D%/formats/duration.h %D%/formats/hostlist.c \
 	%D%/formats/hostlist.h %D%/formats/pool.c %D%/formats/pool.h \
 	%D%/formats/shell.c %D%/formats/shell.h %D%/formats/source.c \
@@ -69,17 +72,22 @@ libshetero_a_SOURCES += \
 	%D%/report/plan/summary.c \
 	%D%/runner/allocation.c %D%/runner/allocation.h %D%/runner/draft.c \
 	%D%/runner/draft.h %D%/runner/lines.c %D%/runner/lines.h \
-	%D%/runner/links.c %D%/runner/loop.c %D%/runner/nodes.c \
-	%D%/runner/nodes.h %D%/runner/one_node.c %D%/runner/outcome.c \
-	%D%/runner/planner.c %D%/runner/planner.h %D%/runner/process.c \
-	%D%/runner/process.h %D%/runner/protocol.c %D%/runner/protocol.h \
-	%D%/runner/runlog.c %D%/runner/runlog.h %D%/runner/session.h \
-	%D%/runner/several_nodes.c %D%/runner/srun.c %D%/runner/srun.h \
-	%D%/runner/steps.c %D%/runner/summary.c %D%/runner/tasks.c \
-	%D%/runner/tasks.h %D%/runner/worker.c %D%/runner/worker.h \
-	%D%/runner/split/deadline.c %D%/runner/split/launch.c \
+	%D%/runner/links.c %D%/runner/links.h %D%/runner/loop.c \
+	%D%/runner/loop.h %D%/runner/nodes.c %D%/runner/nodes.h \
+	%D%/runner/one_node.c %D%/runner/one_node.h %D%/runner/outcome.c \
+	%D%/runner/outcome.h %D%/runner/planner.c %D%/runner/planner.h \
+	%D%/runner/process.c %D%/runner/process.h %D%/runner/protocol.c \
+	%D%/runner/protocol.h %D%/runner/runlog.c %D%/runner/runlog.h \
+	%D%/runner/session.h %D%/runner/several_nodes.c \
+	%D%/runner/several_nodes.h %D%/runner/srun.c %D%/runner/srun.h \
+	%D%/runner/steps.c %D%/runner/steps.h %D%/runner/summary.c \
+	%D%/runner/summary.h %D%/runner/tasks.c %D%/runner/tasks.h \
+	%D%/runner/worker.c %D%/runner/worker.h \
+	%D%/runner/split/deadline.c %D%/runner/split/deadline.h \
+	%D%/runner/split/launch.c %D%/runner/split/launch.h \
 	%D%/runner/split/members.c %D%/runner/split/members.h \
-	%D%/runner/split/shares.c %D%/runner/split/sizes.c \
+	%D%/runner/split/shares.c %D%/runner/split/shares.h \
+	%D%/runner/split/sizes.c %D%/runner/split/sizes.h \
 	%D%/runner/split/split.h \
 	%D%/simulator/compare.c %D%/simulator/compare.h \
 	%D%/simulator/controller.h %D%/simulator/forecast.c \
@@ -94,9 +102,9 @@ libshetero_a_SOURCES += \
 	%D%/slurm/site_live.c %D%/slurm/site_live.h \
 	%D%/stats/figures.c %D%/stats/figures.h %D%/stats/files.c \
 	%D%/stats/files.h %D%/stats/filter.c %D%/stats/filter.h \
-	%D%/stats/page.c %D%/stats/recent.c %D%/stats/recent.h \
-	%D%/stats/recount.c %D%/stats/recount.h %D%/stats/tables.c \
-	%D%/stats/view.h \
+	%D%/stats/page.c %D%/stats/page.h %D%/stats/recent.c \
+	%D%/stats/recent.h %D%/stats/recount.c %D%/stats/recount.h \
+	%D%/stats/tables.c %D%/stats/tables.h \
 	%D%/submit/choose.c %D%/submit/choose.h %D%/submit/comment.c \
 	%D%/submit/comment.h %D%/submit/dry_run.c %D%/submit/fit.c \
 	%D%/submit/fit.h %D%/submit/jobs.c %D%/submit/pace.c %D%/submit/pace.h \

@@ -4,7 +4,7 @@
 
 #include "src/common/stats/journal.h"
 #include "src/common/stats/tally.h"
-#include "src/shetero/check/check.h"
+#include "src/shetero/check/probe.h"
 #include "src/shetero/formats/config/slurm_conf.h"
 #include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/history/history.h"
@@ -12,7 +12,7 @@
 #include "src/shetero/formats/hostlist.h"
 #include "src/shetero/runner/protocol.h"
 #include "src/shetero/runner/runlog.h"
-#include "src/shetero/runner/split/split.h"
+#include "src/shetero/runner/split/sizes.h"
 #include "src/shetero/slurm/queue.h"
 #include "src/shetero/slurm/site_live.h"
 #include "src/shetero/stats/filter.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/common/model/note.h"
-#include "src/shetero/check/check.h"
+#include "src/shetero/check/audit.h"
+#include "src/shetero/check/probe.h"
 #include "tests/unit/unit.h"
 
 TEST(a_status_is_read_with_its_drift)

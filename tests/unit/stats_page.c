@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "src/common/stats/tally.h"
-#include "src/shetero/stats/view.h"
+#include "src/shetero/stats/page.h"
 
 static json_object *_one_job(const char *partition, double wait)
 {

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The built-in benchmark: integer, floating-point and memory work on one CPU.
- * Results are comparable only between runs of the same build.
- */
+#include "src/shetero/calibrate/benchmark.h"
+
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 
+#include "src/common/base/alloc.h"
 #include "src/common/base/clock.h"
-#include "src/shetero/calibrate/calibrate.h"
 
 #define SORTED_KEYS 32768
 #define SORTS 40

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From run times to factors. */
+#include "src/shetero/calibrate/factors.h"
+
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/shetero/calibrate/calibrate.h"
 #include "src/shetero/cli.h"
 
 #define NOISY_SPREAD 0.1

@@ -1,15 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Runs "shetero calibrate --local" on each target, through srun. */
+#include "src/shetero/calibrate/measure.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "src/common/base/clock.h"
 #include "src/common/base/text.h"
-#include "src/shetero/calibrate/calibrate.h"
+#include "src/shetero/calibrate/benchmark.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/report/progress.h"
 #include "src/shetero/slurm/command.h"
+
+/* Starts each result line of --local, apart from whatever a prolog prints. */
+#define CALIBRATE_MARK "seconds "
 
 typedef struct {
 	calibration_t *calibration;

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Shows the factors as a table or JSON, and as slurm.conf lines. */
+#include "src/shetero/calibrate/report.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/calibrate/calibrate.h"
+#include "src/shetero/calibrate/factors.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/slurm/command.h"
 

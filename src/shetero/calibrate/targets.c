@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which nodes or gres types to measure, and in which partition. */
+#include "src/shetero/calibrate/targets.h"
+
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/calibrate/calibrate.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/formats/hostlist.h"
 #include "src/shetero/slurm/command.h"

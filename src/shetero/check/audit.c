@@ -1,34 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Settings that are well formed, but do not suit the cluster. */
-#include <stdarg.h>
-#include <stdio.h>
+#include "src/shetero/check/audit.h"
+
 #include <stdlib.h>
-
-#include "src/common/base/text.h"
-#include "src/shetero/check/check.h"
-
-void finding_add(findings_t *findings, finding_level_t level, const char *topic,
-		 const char *format, ...)
-{
-	char text[2048];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	HT_PUSH(findings->items, findings->count,
-		(finding_t){ level, topic,
-			     ht_strdup(ht_make_printable(text)) });
-	findings->at_level[level]++;
-}
-
-void findings_free(findings_t *findings)
-{
-	for (size_t i = 0; i < findings->count; i++)
-		free(findings->items[i].message);
-	free(findings->items);
-	*findings = (findings_t){ 0 };
-}
 
 static void _audit_names(const site_t *site, findings_t *findings)
 {

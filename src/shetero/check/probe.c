@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Asks the running plugin for its status, through a held job. */
+#include "src/shetero/check/probe.h"
+
 #include <signal.h>
 #include <stdlib.h>
 
 #include "src/common/base/clock.h"
 #include "src/common/base/text.h"
 #include "src/common/model/note.h"
-#include "src/shetero/check/check.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/slurm/command.h"
 

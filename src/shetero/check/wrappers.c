@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Retraces Slurm's search for the two plugins, as far as this host shows. */
+#include "src/shetero/check/wrappers.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,7 +8,6 @@
 #include <unistd.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/check/check.h"
 
 #define MARK "hetero built for Slurm "
 #define MAX_PLUGIN_BYTES (64 << 20)

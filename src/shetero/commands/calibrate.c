@@ -2,7 +2,9 @@
 /* shetero calibrate: measures the nodes' speed factors through Slurm. */
 #include <stdlib.h>
 
-#include "src/shetero/calibrate/calibrate.h"
+#include "src/shetero/calibrate/measure.h"
+#include "src/shetero/calibrate/report.h"
+#include "src/shetero/calibrate/targets.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/slurm/site_live.h"

@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/shetero/check/check.h"
+#include "src/shetero/check/audit.h"
+#include "src/shetero/check/wrappers.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/report/table.h"

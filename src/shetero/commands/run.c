@@ -9,7 +9,8 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/runner/lines.h"
-#include "src/shetero/runner/session.h"
+#include "src/shetero/runner/loop.h"
+#include "src/shetero/runner/summary.h"
 #include "src/shetero/runner/worker.h"
 
 static const char help[] =

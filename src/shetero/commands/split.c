@@ -6,7 +6,10 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/formats/config/slurm_conf.h"
-#include "src/shetero/runner/split/split.h"
+#include "src/shetero/runner/split/deadline.h"
+#include "src/shetero/runner/split/launch.h"
+#include "src/shetero/runner/split/shares.h"
+#include "src/shetero/runner/split/sizes.h"
 
 static const char help[] =
 	"Usage: shetero split [OPTION]... [--total N]           each node's "

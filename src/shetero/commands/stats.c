@@ -7,8 +7,9 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/stats/files.h"
+#include "src/shetero/stats/page.h"
 #include "src/shetero/stats/recount.h"
-#include "src/shetero/stats/view.h"
+#include "src/shetero/stats/tables.h"
 
 static const char help[] =
 	"Usage: shetero stats [OPTION]...\n"

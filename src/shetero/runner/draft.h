@@ -51,8 +51,3 @@ double draft_plan_earliest(const draft_plan_t *draft, uint32_t index,
 			   const shape_t *shape, ht_resources_t *holds);
 void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
 		     const uint32_t *indexes, double start, double end);
-
-/* one_node.c and several_nodes.c: these book tasks of one node, and of several.
- */
-void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch);
-void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starts the workers, and talks to them. */
+#include "src/shetero/runner/links.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -9,8 +10,8 @@
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/report/progress.h"
+#include "src/shetero/runner/outcome.h"
 #include "src/shetero/runner/process.h"
-#include "src/shetero/runner/session.h"
 #include "src/shetero/runner/srun.h"
 
 _Noreturn static void _become_srun(const session_t *session, const link_t *link,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The event loop of "shetero run". */
+#include "src/shetero/runner/loop.h"
+
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
@@ -9,8 +10,10 @@
 
 #include "src/common/base/clock.h"
 #include "src/shetero/report/progress.h"
+#include "src/shetero/runner/links.h"
+#include "src/shetero/runner/outcome.h"
 #include "src/shetero/runner/process.h"
-#include "src/shetero/runner/session.h"
+#include "src/shetero/runner/steps.h"
 
 /* Plans are this many times their own cost apart; less if a node is idle. */
 #define PLAN_SPACING 50

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Balances tasks of one node over all the places that could run them. */
+#include "src/shetero/runner/one_node.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-#include "src/shetero/runner/draft.h"
 
 /* Room for one task at a time. */
 typedef struct {

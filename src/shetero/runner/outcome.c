@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What becomes of a task when an attempt at it ends. */
+#include "src/shetero/runner/outcome.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -8,7 +9,6 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/report/progress.h"
 #include "src/shetero/runner/process.h"
-#include "src/shetero/runner/session.h"
 
 /* A task that was on three dying nodes may be what kills them. */
 #define MAX_INTERRUPTIONS 3

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/runner/planner.h"
+#include "src/shetero/runner/one_node.h"
+#include "src/shetero/runner/several_nodes.h"
 
 #include <stdlib.h>
-
-#include "src/shetero/runner/draft.h"
 
 /* The tasks that are hardest to fit go first. */
 static int _planning_order(const void *left, const void *right, void *context)

@@ -58,37 +58,7 @@ typedef struct {
 	double seconds;
 } session_t;
 
-/* loop.c: runs the fleet's tasks until none is left, or until a signal. */
-void session_run(session_t *session);
-
-/* links.c */
-void link_open(session_t *session, uint32_t index);
-void link_send_task(session_t *session, const attempt_t *attempt);
-void link_receive(session_t *session, uint32_t index);
-/* Asks the worker to stop its tasks and end. */
-void link_hang_up(link_t *link);
-/* Gives the node up, with all that runs on it. "cause" may be NULL. */
-void link_lose(session_t *session, uint32_t index, const char *cause);
-void link_close(link_t *link);
-
-/* steps.c */
-void step_start(session_t *session, attempt_t *attempt);
-void step_ended(session_t *session, pid_t pid, int status);
-
-/* outcome.c. The first two free the attempt. */
-void outcome_ended(session_t *session, attempt_t *attempt, int exit_code,
-		   double seconds, int outputs[2]);
-void outcome_interrupted(session_t *session, attempt_t *attempt);
-/* Fails the pending tasks that the remaining nodes cannot run. */
-void outcome_fail_unrunnable(session_t *session);
-/* "n1,n2", which the caller frees. */
-char *attempt_nodes(const session_t *session, const attempt_t *attempt);
-
 static inline unsigned task_attempt_number(const task_t *task)
 {
 	return 1 + task->failures + task->interruptions;
 }
-
-/* summary.c */
-void summary_print(const session_t *session);
-json_object *summary_json(const session_t *session);

@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Books each step of several nodes on those where it ends first. */
+#include "src/shetero/runner/several_nodes.h"
+
 #include <math.h>
 #include <stdlib.h>
-
-#include "src/shetero/runner/draft.h"
 
 /* A step tries a slower set of nodes only if it is slower by this much. */
 #define DISTINCT_SPEED 0.95

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tasks that run as steps of their own. */
+#include "src/shetero/runner/steps.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 
 #include "src/common/base/clock.h"
 #include "src/shetero/cli.h"
+#include "src/shetero/runner/outcome.h"
 #include "src/shetero/runner/process.h"
-#include "src/shetero/runner/session.h"
 #include "src/shetero/runner/srun.h"
 
 #define EXIT_CANNOT_START 126

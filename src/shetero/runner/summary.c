@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The closing report: how the run went, and how equal shares would have. */
+#include "src/shetero/runner/summary.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/runner/session.h"
 
 #define MAX_LISTED_NODES 16
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "src/shetero/report/progress.h"
-#include "src/shetero/stats/figures.h"
+#include "src/shetero/stats/page.h"
 
 #define HOUR 3600.0
 /* Beyond these, users are summed up as "(other)" in JSON and on the page. */

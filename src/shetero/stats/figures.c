@@ -2,6 +2,7 @@
 #include "src/shetero/stats/figures.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "src/common/stats/group.h"

@@ -2,8 +2,19 @@
 /* The figures that tables and pages show, and how each one is written. */
 #pragma once
 
+#include "src/common/base/json.h"
 #include "src/common/base/text.h"
-#include "src/shetero/stats/view.h"
+
+/* A whole summary or one of its groups, with the name to show for it. */
+typedef struct {
+	const char *name;
+	const json_object *json;
+	const char *scope; /* "partition", "class", "mode" or "user"; or NULL */
+} stats_group_t;
+
+/* Appends the summary's groups of one scope to an array grown by HT_PUSH. */
+void stats_add_groups(stats_group_t **groups, size_t *count,
+		      const json_object *summary, const char *scope);
 
 typedef enum {
 	UNIT_COUNT,

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Summaries as one HTML page. */
+#include "src/shetero/stats/page.h"
+
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/common/base/alloc.h"
 #include "src/common/base/map.h"
 #include "src/shetero/report/html.h"
-#include "src/shetero/stats/figures.h"
 
 static void _begin_section(FILE *out, const char *heading)
 {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "src/common/stats/tally.h"
+#include "src/shetero/stats/figures.h"
 #include "src/shetero/stats/files.h"
-#include "src/shetero/stats/view.h"
 
 #define MAX_USERS 10000
 

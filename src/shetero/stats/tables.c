@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Summaries as tables on the terminal. */
+#include "src/shetero/stats/tables.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "src/shetero/stats/figures.h"
 
 /* Takes over the list. The name may be a partition's, and hold a comma. */
 static char *_add_column(char *list, const char *name)

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The CPU and GPU shares and frequencies of least energy. */
+#include "src/shetero/runner/split/deadline.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "src/common/balance/energy.h"
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
-#include "src/shetero/runner/split/split.h"
 
 #define MAX_WATTS 1e9
 

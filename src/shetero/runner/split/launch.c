@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starts a program under srun, with each rank's share in its environment. */
+#include "src/shetero/runner/split/launch.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,7 +11,7 @@
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/runner/process.h"
-#include "src/shetero/runner/split/split.h"
+#include "src/shetero/runner/split/shares.h"
 #include "src/shetero/runner/srun.h"
 
 /* A host file fixes each rank's node. srun inherits it, so none is left over.

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Shares of divisible work, and host files. */
+#include "src/shetero/runner/split/shares.h"
+
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "src/shetero/cli.h"
-#include "src/shetero/runner/split/split.h"
 
 uint64_t split_items(const split_t *split)
 {

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The assignment of a list of sizes. */
+#include "src/shetero/runner/split/sizes.h"
+
 #include <stdlib.h>
 
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/runner/lines.h"
-#include "src/shetero/runner/split/split.h"
+#include "src/shetero/runner/split/shares.h"
 
 #define MAX_SIZE 1e18
 #define MAX_SIZES 10000000

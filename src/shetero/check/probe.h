@@ -1,36 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The parts of shetero check. */
+/* Asks the running plugin for its status, through a held job. */
 #pragma once
 
-#include "src/shetero/slurm/site.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-typedef enum {
-	FINDING_ERROR,
-	FINDING_WARNING,
-	FINDING_REMARK,
-	FINDING_LEVELS
-} finding_level_t;
-
-typedef struct {
-	finding_level_t level;
-	const char *topic; /* a fixed word, for scripts */
-	char *message;
-} finding_t;
-
-/* All zero is an empty list. */
-typedef struct {
-	finding_t *items;
-	size_t count;
-	size_t at_level[FINDING_LEVELS];
-} findings_t;
-
-HT_PRINTF(4, 5)
-void finding_add(findings_t *findings, finding_level_t level, const char *topic,
-		 const char *format, ...);
-void findings_free(findings_t *findings);
-
-/* Names that the cluster lacks, and weights that contradict speed. */
-void audit_settings(const site_t *site, findings_t *findings);
+#include "src/common/base/error.h"
 
 typedef enum {
 	PROBE_SKIPPED,
@@ -67,7 +42,3 @@ probe_outcome_t probe_run(const probe_options_t *options, status_t *status,
 /* Fails for anything but the plugin's answer. */
 bool status_parse(const char *comment, status_t *status);
 void status_free(status_t *status);
-
-/* Why the wrappers are not in use, or will not be after a restart. */
-void audit_wrappers(const site_t *site, probe_outcome_t outcome,
-		    findings_t *findings);

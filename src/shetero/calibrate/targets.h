@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which nodes or gres types to measure, and in which partition. */
+#pragma once
+
+#include "src/shetero/calibrate/calibration.h"
+
+void calibrate_choose_targets(calibration_t *calibration, const site_t *site);

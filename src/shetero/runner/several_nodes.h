@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Books each step of several nodes on those where it ends first. */
+#pragma once
+
+#include "src/shetero/runner/draft.h"
+
+void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch);

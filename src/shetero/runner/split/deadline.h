@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The CPU and GPU shares and frequencies of least energy. */
+#pragma once
+
+#include "src/shetero/runner/split/split.h"
+
+void split_print_energy(const split_t *split);
