@@ -7,13 +7,15 @@ shetero_SOURCES += \
 libshetero_a_SOURCES += \
 	%D%/cli.c %D%/cli.h \
 	%D%/calibrate/benchmark.c %D%/calibrate/benchmark.h \
+	%D%/calibrate/calibrate.c %D%/calibrate/calibrate.h \
 	%D%/calibrate/calibration.h %D%/calibrate/factors.c \
 	%D%/calibrate/factors.h %D%/calibrate/measure.c \
 	%D%/calibrate/measure.h %D%/calibrate/report.c %D%/calibrate/report.h \
 	%D%/calibrate/targets.c %D%/calibrate/targets.h \
-	%D%/check/audit.c %D%/check/audit.h %D%/check/findings.c \
-	%D%/check/findings.h %D%/check/probe.c %D%/check/probe.h \
-	%D%/check/wrappers.c %D%/check/wrappers.h \
+	%D%/check/audit.c %D%/check/audit.h %D%/check/check.c \
+	%D%/check/check.h %D%/check/findings.c %D%/check/findings.h \
+	%D%/check/probe.c %D%/check/probe.h %D%/check/wrappers.c \
+	%D%/check/wrappers.h \
 	%D%/formats/duration.c %D%/formats/duration.h %D%/formats/hostlist.c \
 	%D%/formats/hostlist.h %D%/formats/pool.c %D%/formats/pool.h \
 	%D%/formats/shell.c %D%/formats/shell.h %D%/formats/source.c \
@@ -78,7 +80,7 @@ libshetero_a_SOURCES += \
 	%D%/runner/outcome.h %D%/runner/planner.c %D%/runner/planner.h \
 	%D%/runner/process.c %D%/runner/process.h %D%/runner/protocol.c \
 	%D%/runner/protocol.h %D%/runner/runlog.c %D%/runner/runlog.h \
-	%D%/runner/session.h %D%/runner/several_nodes.c \
+	%D%/runner/session.c %D%/runner/session.h %D%/runner/several_nodes.c \
 	%D%/runner/several_nodes.h %D%/runner/srun.c %D%/runner/srun.h \
 	%D%/runner/steps.c %D%/runner/steps.h %D%/runner/summary.c \
 	%D%/runner/summary.h %D%/runner/tasks.c %D%/runner/tasks.h \
@@ -88,7 +90,7 @@ libshetero_a_SOURCES += \
 	%D%/runner/split/members.c %D%/runner/split/members.h \
 	%D%/runner/split/shares.c %D%/runner/split/shares.h \
 	%D%/runner/split/sizes.c %D%/runner/split/sizes.h \
-	%D%/runner/split/split.h \
+	%D%/runner/split/split.c %D%/runner/split/split.h \
 	%D%/simulator/compare.c %D%/simulator/compare.h \
 	%D%/simulator/controller.h %D%/simulator/forecast.c \
 	%D%/simulator/forecast.h %D%/simulator/input.c %D%/simulator/input.h \

@@ -2,12 +2,11 @@
 /* shetero calibrate: measures the nodes' speed factors through Slurm. */
 #include <stdlib.h>
 
+#include "src/shetero/calibrate/calibrate.h"
 #include "src/shetero/calibrate/measure.h"
 #include "src/shetero/calibrate/report.h"
-#include "src/shetero/calibrate/targets.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
-#include "src/shetero/slurm/site_live.h"
 
 static const char help[] =
 	"Usage: shetero calibrate [OPTION]... [[--] COMMAND [ARGUMENT]...]\n"
@@ -109,44 +108,6 @@ static void _set_option(calibrate_options_t *options, int option)
 	}
 }
 
-static int _calibrate(calibration_t *calibration, table_t *table,
-		      bool with_lines)
-{
-	int status = EXIT_SUCCESS;
-	site_t site = { 0 };
-	ht_error_t error;
-
-	if (getenv("SLURM_JOB_ID"))
-		cli_die("this needs a job of its own on each node; run it "
-			"outside an allocation, or add --local");
-	if (site_load_live(&site, &cli_warnings, &error))
-		cli_die("%s", error.text);
-	calibrate_choose_targets(calibration, &site);
-	calibrate_measure(calibration);
-	for (size_t i = 0; i < calibration->target_count; i++) {
-		const calibrate_target_t *target = &calibration->targets[i];
-
-		if (!target->failure)
-			continue;
-		cli_warn("%s was not measured: %s", target->name,
-			 target->failure);
-		status = EXIT_FAILURE;
-		if (target == calibration->reference) {
-			cli_warn("without it, the factors are relative to the "
-				 "slowest");
-			calibration->reference = NULL;
-		}
-	}
-	calibrate_report(calibration, table, with_lines);
-	for (size_t i = 0; i < calibration->target_count; i++) {
-		free(calibration->targets[i].partition);
-		free(calibration->targets[i].failure);
-	}
-	free(calibration->targets);
-	site_free(&site);
-	return status;
-}
-
 int command_calibrate(int argc, char **argv)
 {
 	calibration_t calibration = { .options = { .runs = 5,
@@ -179,9 +140,9 @@ int command_calibrate(int argc, char **argv)
 	if (local)
 		calibrate_here(options);
 	else /* The table comes first: a bad --format must cost no jobs. */
-		status = _calibrate(&calibration,
-				    json ? NULL : calibrate_table(&style),
-				    !style.parsable && !style.no_header);
+		status = calibrate_run(&calibration,
+				       json ? NULL : calibrate_table(&style),
+				       !style.parsable && !style.no_header);
 	free(options->srun_options);
 	return status;
 }

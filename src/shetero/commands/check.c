@@ -6,12 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/shetero/check/audit.h"
-#include "src/shetero/check/wrappers.h"
+#include "src/shetero/check/check.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/report/table.h"
-#include "src/shetero/slurm/site_live.h"
 
 static const char help[] =
 	"Usage: shetero check [OPTION]...\n"
@@ -27,18 +25,6 @@ static const char help[] =
 	"      --json            print JSON\n";
 
 static const char *const level_names[] = { "error", "warning", "remark" };
-
-typedef struct {
-	probe_options_t probe;
-	bool no_probe;
-	bool strict;
-	bool json;
-
-	site_t site;
-	probe_outcome_t outcome;
-	status_t status;
-	findings_t findings;
-} check_t;
 
 static void _read_options(check_t *check, int argc, char **argv)
 {
@@ -71,65 +57,6 @@ static void _read_options(check_t *check, int argc, char **argv)
 	}
 	if (optind < argc)
 		cli_usage_error("unexpected argument \"%s\"", argv[optind]);
-}
-
-static void _add_mistake(void *findings, const char *message)
-{
-	finding_add(findings, FINDING_ERROR, "setting", "%s", message);
-}
-
-static void _load_site(check_t *check)
-{
-	ht_problems_t mistakes = { _add_mistake, &check->findings };
-	ht_error_t error = { "sinfo lists none" };
-
-	if (site_load_live(&check->site, &mistakes, &error) &&
-	    !site_value(&check->site, "SLURM_VERSION"))
-		cli_die("%s", error.text);
-	/* PrivateData may hide them. */
-	if (!check->site.cluster.node_count)
-		finding_add(&check->findings, FINDING_REMARK, "unreadable",
-			    "the nodes were not checked: %s", error.text);
-}
-
-static void _add_drift(check_t *check, const drift_t *drift)
-{
-	finding_add(&check->findings, FINDING_WARNING, "drift",
-		    "node %s runs at %.0f%% of the speed that its factor "
-		    "states, over %" PRIu64 " jobs: look at the node, or "
-		    "measure it again with shetero calibrate",
-		    drift->node, 100 * drift->ratio, drift->samples);
-}
-
-static void _probe(check_t *check)
-{
-	const status_t *status = &check->status;
-	findings_t *findings = &check->findings;
-	ht_error_t error;
-
-	check->outcome = probe_run(&check->probe, &check->status, &error);
-	if (check->outcome == PROBE_FAILED)
-		finding_add(findings, FINDING_ERROR, "probe",
-			    "cannot ask the plugin (try -p, -A, -q or "
-			    "--no-probe): %s",
-			    error.text);
-	if (check->outcome == PROBE_UNANSWERED)
-		finding_add(findings, FINDING_ERROR, "probe",
-			    "the plugin did not answer within %g s",
-			    check->probe.timeout);
-	if (status->version && (strcmp(status->version, PACKAGE_VERSION) != 0))
-		finding_add(findings, FINDING_REMARK, "version",
-			    "the controller has loaded hetero %s, and this is "
-			    "shetero " PACKAGE_VERSION,
-			    status->version);
-	if (status->unordered)
-		finding_add(
-			findings, FINDING_REMARK, "unordered",
-			"with %s, Slurm would make a swapped priority last, "
-			"so hetero leaves the order of the queue alone",
-			status->unordered);
-	for (size_t i = 0; i < status->drift_count; i++)
-		_add_drift(check, &status->drifts[i]);
 }
 
 static const char *_mode(const check_t *check)
@@ -284,20 +211,11 @@ int command_check(int argc, char **argv)
 	bool ok;
 
 	_read_options(&check, argc, argv);
-	_load_site(&check);
-	if (!check.no_probe)
-		_probe(&check);
-	audit_wrappers(&check.site, check.outcome, &check.findings);
-	audit_settings(&check.site, &check.findings);
-
-	ok = !check.findings.at_level[FINDING_ERROR] &&
-	     !(check.strict && check.findings.at_level[FINDING_WARNING]);
+	ok = check_run(&check);
 	if (check.json)
 		_print_json(&check, ok);
 	else
 		_print_text(&check);
-	findings_free(&check.findings);
-	status_free(&check.status);
-	site_free(&check.site);
+	check_free(&check);
 	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

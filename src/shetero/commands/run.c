@@ -157,32 +157,6 @@ static void _read_tasks(const run_options_t *request, task_list_t *list)
 		fclose(file);
 }
 
-static void _check_needs(const session_t *session)
-{
-	const task_list_t *list = session->nodes.list;
-	uint32_t checked = 0;
-
-	/* Shapes are numbered in the order in which they first appear. */
-	for (size_t i = 0; i < list->count; i++) {
-		const shape_t *shape = &list->shapes[list->tasks[i].shape];
-
-		if (list->tasks[i].shape < checked)
-			continue;
-		checked++;
-		if (!run_nodes_can_run(&session->nodes, shape))
-			cli_die("%s:%zu: the task needs %u node(s)%s, each "
-				"with %u CPU(s) and %u %s, which is more than "
-				"the job asked for",
-				session->options.name, list->tasks[i].line,
-				shape->request.nodes,
-				(shape->request.nodes > 1) ? " of one component"
-							   : "",
-				shape_node_cpus(shape), shape->request.gpus,
-				shape->request.gpus ? shape->request.gpu
-						    : "gpu");
-	}
-}
-
 static bool _is_file(const char *path)
 {
 	struct stat status;
@@ -224,18 +198,6 @@ static void _make_directory(const char *path)
 			strerror(errno));
 }
 
-static int _exit_code(const session_t *session)
-{
-	const task_list_t *list = session->nodes.list;
-
-	if (session->stop_signal)
-		return 128 + session->stop_signal;
-	for (size_t i = 0; i < list->count; i++)
-		if (list->tasks[i].state == TASK_FAILED)
-			return EXIT_FAILURE;
-	return EXIT_SUCCESS;
-}
-
 int command_run(int argc, char **argv)
 {
 	run_options_t request = _read_arguments(argc, argv);
@@ -255,7 +217,7 @@ int command_run(int argc, char **argv)
 	if (allocation_load(&allocation, &cli_warnings, &error))
 		cli_die("%s", error.text);
 	run_nodes_init(&session.nodes, &allocation, &list);
-	_check_needs(&session);
+	session_check_needs(&session);
 	if (session.options.output_dir)
 		_make_directory(session.options.output_dir);
 	log_path = _open_log(&request, &session);
@@ -265,7 +227,7 @@ int command_run(int argc, char **argv)
 		cli_print_json(summary_json(&session));
 	else if (!session.options.quiet)
 		summary_print(&session);
-	exit_code = _exit_code(&session);
+	exit_code = session_exit_code(&session);
 
 	runlog_close(&session.runlog);
 	free(log_path);

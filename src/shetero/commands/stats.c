@@ -132,40 +132,18 @@ static void _parse_options(stats_options_t *options, int argc, char **argv)
 						   : "partition,class,mode");
 }
 
-/* The totals, unless the options need the records to be counted afresh. */
 static json_object *_load(const stats_options_t *options,
 			  recent_workflows_t *recent)
 {
-	ht_error_t no_totals, error;
-	json_object *totals =
-		stats_read_summary(options->directory, &no_totals);
-	json_object *summary;
 	stats_recount_t request = {
 		.directory = options->directory,
 		.rotated = HT_JOURNAL_KEEP,
 		.filter = &options->filter,
 		.by_user = ht_map_get(&options->scopes, HT_TEXT_KEY("user")),
-		.totals = totals,
 		.recent = options->html ? recent : NULL,
 	};
 
-	if (request.by_user || stats_filter_is_set(&options->filter)) {
-		if (!(summary = stats_recount(&request, &cli_warnings, &error)))
-			cli_die("%s", error.text);
-		if (!totals)
-			cli_warn("utilisation is left out: %s", no_totals.text);
-		json_object_put(totals);
-		return summary;
-	}
-	if (!totals)
-		cli_die("%s", no_totals.text);
-	if (request.recent) {
-		request.rotated = 1;
-		if (!(summary = stats_recount(&request, &cli_warnings, &error)))
-			cli_warn("the timeline is left out: %s", error.text);
-		json_object_put(summary);
-	}
-	return totals;
+	return stats_load(request);
 }
 
 /* Takes over the text, and appends the set's names, if it has any. */

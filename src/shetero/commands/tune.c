@@ -85,30 +85,6 @@ static bool _parse_options(weight_search_t *search, input_t *input, int argc,
 	return json;
 }
 
-/* The site's SchedulerParameters, with the changes in place of its own values.
- */
-static char *_merged(const site_t *site, const char *changes)
-{
-	char *own = ht_strdup(site_value(site, "SchedulerParameters")),
-	     *rest = own, *line = ht_strdup("");
-
-	for (char *item; (item = strsep(&rest, ","));) {
-		char *key = ht_format("%.*s=", (int) strcspn(item, "="), item),
-		     *before = line;
-
-		if (*item && !(ht_after_prefix(item, "hetero_") &&
-			       strcasestr(changes, key))) {
-			line = ht_format("%s%s,", before, item);
-			free(before);
-		}
-		free(key);
-	}
-	free(own);
-	own = ht_format("%s%s", line, changes);
-	free(line);
-	return ht_make_printable(own);
-}
-
 static const char *_worst_user(const trace_t *trace, const score_t *score)
 {
 	return (score->worst_user < trace->user_count)
@@ -137,7 +113,8 @@ static void _print_verdict(const weight_search_t *search,
 	const trace_t *trace = search->replay.trace;
 
 	if (tuning->confirmed) {
-		char *line = _merged(trace->site, tuning->changes);
+		char *line =
+			search_merge_parameters(trace->site, tuning->changes);
 
 		printf("SchedulerParameters=%s\n", line);
 		free(line);
@@ -197,8 +174,10 @@ static void _print_json(const input_t *input, const weight_search_t *search,
 {
 	static const char *const parts[] = { "tuning", "check" };
 	json_object *json = json_object_new_object();
-	char *line = tuning->confirmed ? _merged(&input->site, tuning->changes)
-				       : NULL;
+	char *line =
+		tuning->confirmed
+			? search_merge_parameters(&input->site, tuning->changes)
+			: NULL;
 
 	ht_json_set_text(json, "format", "hetero-tuning");
 	ht_json_set_integer(json, "version", FORMAT_VERSION);

@@ -62,3 +62,7 @@ static inline unsigned task_attempt_number(const task_t *task)
 {
 	return 1 + task->failures + task->interruptions;
 }
+
+/* Ends the program if a task needs more than the allocation has. */
+void session_check_needs(const session_t *session);
+int session_exit_code(const session_t *session);

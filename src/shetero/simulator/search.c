@@ -10,7 +10,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "src/common/base/text.h"
 #include "src/shetero/report/progress.h"
 
 #define MAX_ROUNDS 6
@@ -296,4 +298,26 @@ int search_run(const weight_search_t *search, tuning_t *tuning,
 	for (int part = 0; part < PART_COUNT; part++)
 		free(stock[part].outcome.users);
 	return status;
+}
+
+char *search_merge_parameters(const site_t *site, const char *changes)
+{
+	char *own = ht_strdup(site_value(site, "SchedulerParameters")),
+	     *rest = own, *line = ht_strdup("");
+
+	for (char *item; (item = strsep(&rest, ","));) {
+		char *key = ht_format("%.*s=", (int) strcspn(item, "="), item),
+		     *before = line;
+
+		if (*item && !(ht_after_prefix(item, "hetero_") &&
+			       strcasestr(changes, key))) {
+			line = ht_format("%s%s,", before, item);
+			free(before);
+		}
+		free(key);
+	}
+	free(own);
+	own = ht_format("%s%s", line, changes);
+	free(line);
+	return ht_make_printable(own);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "src/common/stats/tally.h"
+#include "src/shetero/cli.h"
 #include "src/shetero/stats/figures.h"
 #include "src/shetero/stats/files.h"
 
@@ -171,4 +172,30 @@ json_object *stats_recount(const stats_recount_t *request,
 	free(count.classes);
 	free(count.busy);
 	return summary;
+}
+
+json_object *stats_load(stats_recount_t request)
+{
+	ht_error_t no_totals, error;
+	json_object *totals = stats_read_summary(request.directory, &no_totals);
+	json_object *summary;
+
+	request.totals = totals;
+	if (request.by_user || stats_filter_is_set(request.filter)) {
+		if (!(summary = stats_recount(&request, &cli_warnings, &error)))
+			cli_die("%s", error.text);
+		if (!totals)
+			cli_warn("utilisation is left out: %s", no_totals.text);
+		json_object_put(totals);
+		return summary;
+	}
+	if (!totals)
+		cli_die("%s", no_totals.text);
+	if (request.recent) {
+		request.rotated = 1;
+		if (!(summary = stats_recount(&request, &cli_warnings, &error)))
+			cli_warn("the timeline is left out: %s", error.text);
+		json_object_put(summary);
+	}
+	return totals;
 }

@@ -21,3 +21,9 @@ typedef struct {
 /* Gives NULL and the reason if the records cannot be read. */
 json_object *stats_recount(const stats_recount_t *request,
 			   const ht_problems_t *problems, ht_error_t *error);
+
+/*
+ * stats.json, or a recount if the request filters or groups by user. It reads
+ * "totals" itself, and ends the program if the files cannot be read.
+ */
+json_object *stats_load(stats_recount_t request);

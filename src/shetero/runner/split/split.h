@@ -28,3 +28,7 @@ typedef struct {
 	members_t members;
 	ht_settings_t settings;
 } split_t;
+
+/* Fills in the allocation, members and settings, as the options ask. */
+void split_load(split_t *split);
+void split_free(split_t *split);
