@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* "shetero check": the plugin's status line, and the audit of node weights. */
 #include "src/common/model/note.h"
 #include "src/shetero/check/audit.h"
 #include "src/shetero/check/probe.h"

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writing and reading jobs.jsonl. */
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

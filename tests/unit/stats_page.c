@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The HTML page of "shetero stats". */
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Distributions, and the tally of jobs, workflows and node use. */
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

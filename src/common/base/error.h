@@ -13,7 +13,7 @@ HT_PRINTF(2, 3) void ht_error_set(ht_error_t *error, const char *format, ...);
 /* Sets the message and gives -1, for "return HT_FAIL(error, ...)". */
 #define HT_FAIL(error, ...) (ht_error_set((error), __VA_ARGS__), -1)
 
-/* Where readers that carry on after a mistake send their complaints. */
+/* Where code that carries on after an error reports it. */
 typedef struct {
 	void (*report)(void *context, const char *message);
 	void *context;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A binary heap that yields the least key first, and among equals the least id.
- */
+/* A binary min-heap, ordered by key and then by id. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Versioned JSON state files that are never lost to a reader that fails. */
+/* Loads and saves versioned JSON state, and never overwrites a bad file. */
 #pragma once
 
 #include "src/common/base/json.h"
@@ -18,14 +18,15 @@ typedef struct {
 /*
  * Gives the decoded state, or NULL if there is none. A file that is damaged,
  * newer than "version" or open to other users' writes is renamed to a name that
- * is still free, with one message. The file calls are the writer's, and a file
- * that it cannot read in time is left alone.
+ * is still free, with one message. The writer's thread makes the file calls,
+ * and a file that it cannot read in time is left alone.
  */
 void *ht_store_load(ht_store_t *store, ht_writer_t *writer,
 		    const ht_problems_t *problems);
 
-/* Adds the format and version, queues the file with mode 0600, and frees
- * "json". */
+/*
+ * Adds the format and version, queues the file (mode 0600), and frees "json".
+ */
 void ht_store_save(const ht_store_t *store, ht_writer_t *writer,
 		   json_object *json);
 

@@ -35,7 +35,7 @@ struct ht_writer {
 	pthread_mutex_t mutex; /* for all below; never held over a file call */
 	pthread_cond_t wake;
 	ht_map_t queue; /* one request a path, oldest first */
-	ht_writer_call_t call; /* kept for good if it was late */
+	ht_writer_call_t call; /* stays set after a timeout */
 	bool call_is_due;
 	bool stopping;
 	double asked_at;
@@ -47,7 +47,9 @@ struct ht_writer {
 	ht_map_t failing; /* the paths whose trouble has been reported */
 };
 
-/* A disk keeps real time, and so does times() where the clocks are faked. */
+/*
+ * Disk timeouts need real time, which times() gives even under a faked clock.
+ */
 static double _now(void)
 {
 	struct tms unused;
@@ -132,8 +134,8 @@ static int _write_new(const char *path, const file_request_t *request)
 }
 
 /*
- * A successor begins by removing the same ".new", so even a rename that hung
- * cannot bring back older content.
+ * The writer that replaces an abandoned one first removes the same ".new" file,
+ * so even a rename that hung cannot bring back older content.
  */
 static int _replace(const ht_writer_t *writer, const file_request_t *request)
 {
@@ -233,7 +235,7 @@ static int _append(const ht_writer_t *writer, const file_request_t *request)
 	return failure;
 }
 
-/* Whether the same trouble is known of a file in the same directory. */
+/* Whether this errno is already reported for a file in the same directory. */
 static bool _is_known(const ht_writer_t *writer, const char *path, int failure)
 {
 	const char *slash = strrchr(path, '/');
@@ -361,7 +363,10 @@ ht_writer_t *ht_writer_start(const ht_problems_t *problems)
 		writer->problems = *problems;
 	pthread_mutex_init(&writer->mutex, NULL);
 	pthread_cond_init(&writer->wake, NULL);
-	/* Signals are the daemon's, and SIGXFSZ must not end it. */
+	/*
+	 * Block all signals: the daemon handles them, and SIGXFSZ would kill
+	 * it.
+	 */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	failure = pthread_create(&writer->thread, NULL, _work, writer);
@@ -394,7 +399,7 @@ static void _ask(ht_writer_t *writer)
 	pthread_cond_signal(&writer->wake);
 }
 
-/* Gives whether all is done. It polls, as no timed wait goes by _now(). */
+/* Gives false on a timeout. It polls, as no timed wait uses _now()'s clock. */
 static bool _await(ht_writer_t *writer)
 {
 	while (writer->busy || writer->call_is_due || writer->queue.head) {

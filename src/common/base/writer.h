@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A thread that makes file calls, so that whoever asks never waits for a disk
- * longer than HT_WRITER_PATIENCE. A file that hangs holds up all behind it, so
- * files that must not share a fate need a writer each.
+ * A thread that makes file calls, so that no caller waits for a disk longer
+ * than HT_WRITER_PATIENCE.
+ *
+ * Callers queue one request for each path. The thread serves the oldest first,
+ * without the mutex while it is in a file call. A file that hangs blocks all
+ * requests behind it, so files that must not delay each other need a writer
+ * each.
  */
 #pragma once
 
@@ -23,11 +27,12 @@ typedef struct ht_writer ht_writer_t;
 ht_writer_t *ht_writer_start(const ht_problems_t *problems);
 
 /*
- * Finishes the queued writes first, if the disk allows. The patience counts
- * from the last request, so the waits for several writers overlap.
+ * Waits for the queued writes until HT_WRITER_PATIENCE after the last request,
+ * so the waits for several writers overlap.
  *
- * Otherwise the thread is abandoned. When it wakes it reports nothing, begins
- * no change to a file's content, and ends. Its code must stay loaded for that.
+ * If they are not done by then, the thread is abandoned. When its file call
+ * returns, it reports nothing, begins no change to a file's content, and ends.
+ * Its code must stay loaded for that.
  */
 void ht_writer_stop(ht_writer_t *writer);
 
@@ -43,7 +48,7 @@ typedef struct {
  */
 bool ht_writer_call(ht_writer_t *writer, ht_writer_call_t call);
 
-/* For such a function to ask before each change: the files are another's. */
+/* "run" checks this before each change: a new writer may own the files. */
 bool ht_writer_is_abandoned(const ht_writer_t *writer);
 
 /*

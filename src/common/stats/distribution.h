@@ -38,8 +38,7 @@ double ht_distribution_quantile(const ht_distribution_t *distribution,
 /* count, mean, min, median, p95, p99 and max. */
 json_object *ht_distribution_summary(const ht_distribution_t *distribution);
 
-/* Decoding needs an empty distribution, which is to be freed even on failure.
- */
+/* Decode into an empty distribution, and free it even on failure. */
 json_object *ht_distribution_encode(const ht_distribution_t *distribution);
 bool ht_distribution_decode(ht_distribution_t *distribution,
 			    const json_object *json);

@@ -205,8 +205,7 @@ void ht_export_flush(ht_export_t *export, const ht_cluster_t *cluster,
 		totals->since = now - export->sampled;
 	ht_tally_cluster(totals->tally, cluster);
 
-	/* The totals go first, so that a crash takes back no published count.
-	 */
+	/* Save the totals first, so a crash cannot lower a published count. */
 	json = ht_tally_encode(totals->tally);
 	ht_json_set_number(json, "since", totals->since);
 	ht_store_save(&export->store, export->writer, json);

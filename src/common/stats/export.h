@@ -50,7 +50,6 @@ void ht_export_lock_time(ht_export_t *export, double seconds);
 void ht_export_usage(ht_export_t *export, const ht_cluster_t *cluster,
 		     const double *busy, double seconds);
 
-/* Queues stats.json, hetero.prom, the new lines of jobs.jsonl, and the totals.
- */
+/* Queues stats.json, hetero.prom, the totals, and new lines of jobs.jsonl. */
 void ht_export_flush(ht_export_t *export, const ht_cluster_t *cluster,
 		     double now);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The inside of a tally, and the one list of its figures. */
+/* A tally's groups, and the one list of the figures that each group holds. */
 #pragma once
 
 #include "src/common/stats/distribution.h"

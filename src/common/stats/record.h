@@ -26,8 +26,7 @@ typedef struct {
 
 	double submit;
 	double eligible; /* NAN if it never was */
-	double start; /* NAN if it never ran; the fields below "end" are unset
-		       */
+	double start; /* NAN if it never ran; then all after "end" is unset */
 	double end;
 	double blocked; /* seconds spent waiting for dependencies */
 	double limit; /* seconds; 0 if unlimited */
@@ -49,7 +48,7 @@ typedef struct {
 	double balance;
 	double joules; /* modelled from watts:, not metered; 0 without */
 
-	/* Of the legs before a requeue. They also count in "joules". */
+	/* Of its runs before a requeue. They also count in "joules". */
 	double earlier_cpu_seconds;
 	double earlier_work; /* seconds at factor 1 */
 	/* It was requeued after an end that has a record of its own. */

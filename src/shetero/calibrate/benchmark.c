@@ -66,7 +66,7 @@ static double _floats(void)
 	return sum[ORDER / 2][ORDER / 3];
 }
 
-/* Sweeps for bandwidth, then hops that each wait for the last, for latency. */
+/* Sequential passes measure bandwidth; dependent random reads, latency. */
 static double _memory(uint64_t *memory)
 {
 	uint64_t at = 1;

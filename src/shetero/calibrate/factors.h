@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From run times to factors. */
+/* Derives speed factors from the targets' run times. */
 #pragma once
 
 #include "src/shetero/calibrate/calibration.h"

@@ -12,7 +12,7 @@
 #include "src/shetero/report/progress.h"
 #include "src/shetero/slurm/command.h"
 
-/* Starts each result line of --local, apart from whatever a prolog prints. */
+/* Starts each result line of --local, to tell it from a prolog's output. */
 #define CALIBRATE_MARK "seconds "
 
 typedef struct {

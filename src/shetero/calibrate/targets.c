@@ -8,7 +8,9 @@
 #include "src/shetero/formats/hostlist.h"
 #include "src/shetero/slurm/command.h"
 
-/* The best way into a node that sinfo has shown. */
+/*
+ * A partition through which to reach a node, or the obstacle that sinfo shows.
+ */
 typedef struct {
 	const char *partition;
 	const char *obstacle;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which nodes or gres types to measure, and in which partition. */
+/* Chooses the nodes or gres types to measure, and a partition for each. */
 #pragma once
 
 #include "src/shetero/calibrate/calibration.h"

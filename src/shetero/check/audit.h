@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Settings that are well formed, but do not suit the cluster. */
+/* Finds settings that are well formed, but do not suit the cluster. */
 #pragma once
 
 #include "src/shetero/check/findings.h"

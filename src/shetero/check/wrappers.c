@@ -104,7 +104,7 @@ static void _report_absent(const plugin_search_t *search, const char *file,
 			    "on the controller to learn more",
 			    search->hidden, file);
 	else if (search->empty)
-		/* It need be installed on the controller alone. */
+		/* Only the controller needs the file. */
 		finding_add(findings,
 			    (outcome == PROBE_UNANSWERED) ? FINDING_ERROR
 							  : FINDING_WARNING,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Retraces Slurm's search for the two plugins, as far as this host shows. */
+/* Repeats Slurm's PluginDir search for hetero's two plugins, on this host. */
 #pragma once
 
 #include "src/shetero/check/findings.h"

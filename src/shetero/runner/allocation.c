@@ -130,8 +130,7 @@ static int _read_nodes(allocation_t *allocation, const char *line,
 	return rc;
 }
 
-/* A job with whole nodes holds their GPUs, but its steps may not ask for any.
- */
+/* A job that asked for no GPU may hold some, but its steps cannot use them. */
 static void _drop_gpus(allocation_t *allocation, size_t first)
 {
 	for (size_t i = first; i < allocation->node_count; i++)
@@ -167,7 +166,7 @@ int allocation_parse(allocation_t *allocation, char *text, const char *job_id,
 	for (char *record = text, *next; record; record = next) {
 		if ((next = strstr(record, "\nJobId=")))
 			*next++ = '\0';
-		/* The id of an array's last task shows its siblings too. */
+		/* For an array's last task, scontrol lists the others too. */
 		if ((_is_word(_after(record, "JobId="), job_id) ||
 		     _is_word(_after(record, " HetJobId="), job_id)) &&
 		    _read_component(allocation, record, error))

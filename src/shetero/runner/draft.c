@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Even a task that is due is not over yet. */
+/* A running task is expected to need at least this part of its time again. */
 #define LEAST_REMAINING 0.02
 
 /* Until a task has ended, the one furthest on is taken to be half done. */
@@ -135,7 +135,7 @@ void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
 	}
 }
 
-/* The same order on every node, so that two steps never wait for each other. */
+/* All nodes sort alike, so that two multi-node steps cannot deadlock. */
 static int _queue_order(const void *left, const void *right)
 {
 	const run_booking_t *a = left, *b = right;

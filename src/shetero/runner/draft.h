@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A plan in the making: when each CPU and GPU frees, as tasks are booked. */
+/* A draft plan: when each CPU and GPU is free, as pending tasks are booked. */
 #pragma once
 
 #include "src/common/balance/balance.h"
@@ -11,7 +11,7 @@ typedef struct {
 	ht_balance_method_t method;
 	double now;
 	double scale[RESOURCES];
-	/* By host. */
+	/* By node. */
 	ht_timeline_t *timelines;
 	double *not_before; /* for the shape that is being planned */
 	double *steps_end;
@@ -32,20 +32,23 @@ static inline uint32_t run_node_ready_slots(const run_node_t *node,
 					   : 0;
 }
 
-/* Empties the hosts' queues, and starts from what runs now. */
+/* Empties the nodes' queues, and books the tasks that run now. */
 void draft_plan_begin(draft_plan_t *draft, run_nodes_t *nodes,
 		      ht_balance_method_t method, double now);
-/* Sorts the hosts' queues, and frees the rest. */
+/* Sorts the nodes' queues by start, and frees the draft. */
 void draft_plan_finish(draft_plan_t *draft);
 
-/* On a host, in size a second. */
+/* The node's expected speed, in units of task size a second. */
 double draft_plan_speed(const draft_plan_t *draft, uint32_t index,
 			const shape_t *shape);
-/* Steps and small tasks do not share a node. Steps are planned first. */
+/*
+ * Sets not_before so that a node never runs steps and its worker's tasks at
+ * once. The caller plans the steps first.
+ */
 void draft_plan_separate_steps(draft_plan_t *draft, const shape_t *shape);
 /*
- * When the host could start its part of a task after all that is booked there,
- * and with what. The caller books that on the host's timeline.
+ * When the node could start its part of a task, given what is booked there.
+ * "holds" gets the resources, which the caller takes from the node's timeline.
  */
 double draft_plan_earliest(const draft_plan_t *draft, uint32_t index,
 			   const shape_t *shape, ht_resources_t *holds);

@@ -30,7 +30,7 @@ _Noreturn static void _become_srun(const session_t *session, const link_t *link,
 	srun_add(&srun, "--whole");
 	srun_add(&srun, "--overlap");
 	srun_add(&srun, "--mpi=none");
-	/* Else it would inherit counts that are per job or per task. */
+	/* Else srun inherits GPU counts that are per job or per task. */
 	if (node->gpu_count)
 		srun_add(&srun, "%s%zu", link_gpu_option(link),
 			 node->gpu_count);
@@ -102,7 +102,7 @@ void link_send_task(session_t *session, const attempt_t *attempt)
 	protocol_append(&link->sending, "\n");
 }
 
-/* Output is held until its task's end arrives, so none is printed twice. */
+/* Spools output until the task's @end, so that a rerun prints none twice. */
 static void _hold_output(int *spool, char *text)
 {
 	size_t length = protocol_unescape(text);
@@ -159,7 +159,8 @@ static void _close(int *fd)
 
 /*
  * If a job's nodes differ in their number of GPUs, Slurm 22.05 refuses --gres
- * on some of them. It takes --gpus, with which 24.11 may wait for ever.
+ * on some of them but accepts --gpus. With --gpus, 24.11 may wait for ever, so
+ * that is only the second try.
  */
 static bool _try_other_gpu_option(session_t *session, uint32_t index)
 {

@@ -15,14 +15,14 @@
 #include "src/shetero/runner/process.h"
 #include "src/shetero/runner/steps.h"
 
-/* Plans are this many times their own cost apart; less if a node is idle. */
+/* Plans are this many times their CPU cost apart; fewer if a node is idle. */
 #define PLAN_SPACING 50
 #define URGENT_PLAN_SPACING 2
 #define LONGEST_WAIT 1.0
 #define SHORTEST_QUIET_WAIT 0.02
 /* The first tasks wait this long for the workers that are slower to start. */
 #define START_GRACE 3.0
-/* A prolog may run before a worker does. */
+/* A starting worker gets this many node timeouts, as a prolog may run first. */
 #define START_TIMEOUTS 5
 #define SHUTDOWN_SECONDS 15.0
 
@@ -97,7 +97,7 @@ static void _dispatch(session_t *session)
 	run_nodes_t *nodes = &session->nodes;
 	double now = ht_monotonic();
 
-	/* A step that starts can uncover the next task of an earlier node. */
+	/* Starting a multi-node step can unblock a node that was passed. */
 	for (bool again = true; again;) {
 		again = false;
 		for (size_t i = 0; i < nodes->count; i++) {
@@ -128,7 +128,7 @@ static void _reap(session_t *session)
 	}
 }
 
-/* Waits for news, and handles it. Gives a signal that asks to stop, or 0. */
+/* Polls the workers and children once. Gives a signal to stop on, or 0. */
 static int _exchange(loop_t *loop, double seconds)
 {
 	session_t *session = loop->session;
@@ -139,7 +139,9 @@ static int _exchange(loop_t *loop, double seconds)
 	for (size_t i = 0; i < count; i++) {
 		link_t *link = &session->links[i];
 		const protocol_buffer_t *unsent = &link->sending;
-		/* If srun is gone, reading from it will tell. */
+		/*
+		 * A failed write is ignored: the read notices that srun died.
+		 */
 		bool blocked = (link->to >= 0) &&
 			       (unsent->start < unsent->end) &&
 			       protocol_send(&link->sending, link->to) &&
@@ -227,7 +229,10 @@ static void _ask_to_stop(session_t *session)
 	}
 }
 
-/* Results that were on their way still count. A second signal cuts it short. */
+/*
+ * Waits for the workers to end, and counts the results that still arrive. A
+ * second signal ends the wait.
+ */
 static void _shut_down(loop_t *loop)
 {
 	session_t *session = loop->session;

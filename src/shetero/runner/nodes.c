@@ -6,7 +6,7 @@
 
 /* A configured factor counts for as much as this many observed tasks. */
 #define PRIOR_TASKS 2
-/* Recent speed is that of about the last twenty tasks of each lane. */
+/* Recent speed is averaged over about this many tasks in each task slot. */
 #define MEMORY_TASKS 20
 #define LEAST_SECONDS 1e-6
 
@@ -68,7 +68,9 @@ uint32_t run_node_task_slots(const run_node_t *node, const shape_t *shape)
 	if (!shape->request.gpus)
 		return slots;
 	gpus = _suitable_gpus(node, shape, false);
-	/* A step cannot name a type that its job did not, so any must do. */
+	/*
+	 * A step may ask only for GPU types that its job named: all must suit.
+	 */
 	if (shape->step && (gpus < node->allocated->gpu_count))
 		return 0;
 	return HT_MIN(slots, gpus / shape->request.gpus);
@@ -142,7 +144,10 @@ double run_nodes_overall_correction(const run_nodes_t *nodes,
 		       : 1;
 }
 
-/* Slurm picks a step's CPUs and GPUs, so steps and small tasks take turns. */
+/*
+ * Slurm picks a step's CPUs and GPUs, and could pick those of a worker's task.
+ * So a node runs either steps or its worker's tasks.
+ */
 static bool _fits(const run_node_t *node, const shape_t *shape)
 {
 	return (node->state == NODE_READY) &&

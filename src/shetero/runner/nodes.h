@@ -19,7 +19,8 @@ typedef struct {
 	uint32_t nodes[];
 } attempt_t;
 
-/* Finished work, in seconds by size and factor, and the seconds that it took.
+/*
+ * Finished tasks: their sum of size / factor, and the seconds that they took.
  */
 typedef struct {
 	double expected;
@@ -31,7 +32,7 @@ typedef struct {
 typedef struct {
 	double start;
 	uint32_t task;
-	uint32_t first_node; /* in the fleet's booked_nodes */
+	uint32_t first_node; /* index into booked_nodes */
 } run_booking_t;
 
 typedef enum {
@@ -47,7 +48,7 @@ typedef struct {
 	attempt_t **cpus; /* each slot's holder */
 	attempt_t **gpus;
 	uint32_t free_cpus;
-	bool runs_steps; /* what the holders are, if there are any */
+	bool runs_steps; /* its running tasks, if any, are job steps */
 
 	run_booking_t *queue; /* by start */
 	size_t queue_length;
@@ -62,7 +63,7 @@ typedef struct {
 typedef struct {
 	const allocation_t *allocation;
 	task_list_t *list;
-	run_node_t *items; /* as the allocation's nodes */
+	run_node_t *items; /* in the order of the allocation's nodes */
 	size_t count;
 	uint32_t *booked_nodes;
 	size_t booked_count;
@@ -87,7 +88,7 @@ bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape);
 double run_node_factor(const run_node_t *node, const shape_t *shape);
 /* Seconds that a size of 1 takes at factor 1, or 0 before any task ended. */
 double run_nodes_scale(const run_nodes_t *nodes, resource_t resource);
-/* How much faster the host has lately been than its factor says. */
+/* How much faster the node has lately been than its factor says. */
 double run_nodes_correction(const run_nodes_t *nodes, const run_node_t *node,
 			    resource_t resource);
 /* The same over the whole run. */
@@ -95,13 +96,13 @@ double run_nodes_overall_correction(const run_nodes_t *nodes,
 				    const run_node_t *node,
 				    resource_t resource);
 
-/* Starts the host's next task if it fits now; else gives NULL. */
+/* Starts the node's next task if it fits now; else gives NULL. */
 attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *node,
 				double now);
 /* The configured factor of its slowest node. */
 double run_nodes_attempt_factor(const run_nodes_t *nodes,
 				const attempt_t *attempt);
-/* Counts an attempt that ran to its end. Only a success tells of speed. */
+/* Counts an attempt that ran to its end. Only a success updates the speeds. */
 void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
 		      double seconds, bool succeeded);
 /* Frees the attempt, and its CPUs and GPUs. */

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Room for one task at a time. */
+/* A task slot is a part of a node that runs one task of a shape at a time. */
 typedef struct {
 	uint32_t *nodes;
 	double *speeds;
@@ -30,7 +30,7 @@ static task_slots_t _find_slots(const draft_plan_t *draft, const shape_t *shape)
 		double speed = draft_plan_speed(draft, i, shape);
 		size_t first = slots.count;
 
-		/* Each slot is held for good, to find where the next begins. */
+		/* Take each slot for ever, to find when the next one starts. */
 		for (uint32_t n = run_node_ready_slots(&nodes->items[i], shape);
 		     n; n--) {
 			ht_resources_t *holds = &slots.holds[slots.count];
@@ -87,7 +87,7 @@ void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch)
 	ht_balance_t result;
 	ht_error_t error;
 
-	/* Past the relation-aware method's limit, the other one stands in. */
+	/* If the problem is too large for the relation method, fall back. */
 	if (ht_balance(&problem, &result, &error)) {
 		problem.method = HT_BALANCE_PERFORMANCE;
 		ht_balance(&problem, &result, &error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Balances tasks of one node over all the places that could run them. */
+/* Balances single-node tasks over the task slots that could run them. */
 #pragma once
 
 #include "src/shetero/runner/draft.h"

@@ -10,7 +10,7 @@
 #include "src/shetero/report/progress.h"
 #include "src/shetero/runner/process.h"
 
-/* A task that was on three dying nodes may be what kills them. */
+/* A task that loses its node this often fails, as it may be the cause. */
 #define MAX_INTERRUPTIONS 3
 
 char *attempt_nodes(const session_t *session, const attempt_t *attempt)

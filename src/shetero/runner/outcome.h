@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What becomes of a task when an attempt at it ends. */
+/* Marks a task as done, failed or pending again when an attempt at it ends. */
 #pragma once
 
 #include "src/shetero/runner/session.h"

@@ -18,6 +18,6 @@ typedef struct {
 
 void planner_init(planner_t *planner, run_nodes_t *nodes,
 		  ht_balance_method_t method);
-/* Replaces the queue of every host. */
+/* Replaces the queue of every node. */
 void planner_plan(planner_t *planner, double now);
 void planner_free(planner_t *planner);

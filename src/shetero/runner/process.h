@@ -21,7 +21,7 @@ int process_exit_code(int status);
 
 /*
  * Gives a descriptor that delivers SIGCHLD and the signals that ask to stop,
- * and raises the limit on open files. Children get back what there was.
+ * and raises the limit on open files. process_fork() undoes both in the child.
  */
 int process_supervise(void);
 /* Empties that descriptor. Gives a signal that asks to stop, or 0. */

@@ -12,8 +12,7 @@
  *
  *   @ready VERSION
  *   @alive
- *   @out BYTES, @err BYTES         of the task whose @end comes next; %XX
- * escapes
+ *   @out BYTES, @err BYTES         of the next @end's task; %XX escapes
  *   @end SLOT EXIT_CODE SECONDS    SLOT is the task's first CPU slot
  */
 #pragma once
@@ -24,7 +23,7 @@
 #define PROTOCOL_VERSION "1"
 #define PROTOCOL_ALIVE_SECONDS 1
 
-/* Bytes on their way. All zero is an empty buffer. */
+/* Bytes to send, or received and not yet parsed. All zero is empty. */
 typedef struct {
 	char *bytes;
 	size_t start;

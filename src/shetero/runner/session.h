@@ -16,7 +16,7 @@ typedef struct {
 	double node_timeout;
 } session_options_t;
 
-/* The srun that carries a node's worker. */
+/* The srun that runs a node's worker, and the pipes to it. */
 typedef struct {
 	pid_t pid; /* 0 once it has ended */
 	int to;
@@ -46,7 +46,7 @@ typedef struct {
 	session_options_t options;
 	run_nodes_t nodes;
 	runlog_t runlog;
-	link_t *links; /* by host */
+	link_t *links; /* by node */
 	step_t *steps;
 	size_t step_count;
 

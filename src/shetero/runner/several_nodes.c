@@ -34,7 +34,9 @@ typedef struct {
 	double end;
 } choice_t;
 
-/* Tries the first nodes to be free of those that are at least so fast. */
+/*
+ * Tries the nodes that are free first, among those of at least speed "least".
+ */
 static void _try_speed(const step_candidate_t *candidates, size_t count,
 		       uint32_t nodes, double size, double least,
 		       choice_t *best)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Books each step of several nodes on those where it ends first. */
+/* Books each multi-node step on the nodes where it would end first. */
 #pragma once
 
 #include "src/shetero/runner/draft.h"

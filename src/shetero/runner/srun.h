@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Builds srun's command line, and an environment that leaves it in charge. */
+/* Builds srun's command line, and unsets variables that would add options. */
 #pragma once
 
 #include "src/shetero/runner/allocation.h"

@@ -50,8 +50,7 @@ _Noreturn static void _become_srun(const session_t *session,
 		srun_add(&srun, "--gres=gpu:%u", shape->request.gpus);
 	srun_add(&srun, "/bin/sh");
 	srun_add(&srun, "-c");
-	/* The space keeps "-x" from the shell's options, and ":" from srun's.
-	 */
+	/* The space stops sh from taking "-x", and srun ":", as its own. */
 	srun_add(&srun, " %s", task->command);
 	process_exec(srun.words);
 }

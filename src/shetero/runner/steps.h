@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tasks that run as steps of their own. */
+/* Starts and reaps the tasks that run as job steps of their own. */
 #pragma once
 
 #include "src/shetero/runner/session.h"

@@ -86,7 +86,9 @@ static int _read_keys(char *text, task_t *task, shape_t *shape,
 	return 0;
 }
 
-/* Notes of the user's own may stand before and after, each behind its '#'. */
+/*
+ * Finds "hetero:" in a comment, which may have other parts, each after a '#'.
+ */
 static char *_keys_in(char *comment)
 {
 	for (char *hash = comment; hash; hash = strchr(hash + 1, '#')) {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A list of commands, each with an optional "# hetero:KEY=VALUE,..." comment.
- */
+/* Reads a list of commands, each with an optional "# hetero:" comment. */
 #pragma once
 
 #include <stdio.h>
@@ -13,7 +12,7 @@
 /* What a task needs. */
 typedef struct {
 	bool step;
-	/* It states its nodes, its tasks on each, and their CPUs. */
+	/* Only nodes, tasks per node, CPUs per task and GPUs are set. */
 	ht_request_t request;
 } shape_t;
 

@@ -18,7 +18,7 @@
 #include "src/shetero/runner/protocol.h"
 
 #define GRACE_SECONDS 5
-/* Escaped, it still fits one of slurmstepd's messages. */
+/* So much output, escaped, fits one of slurmstepd's messages. */
 #define CHUNK_BYTES 320
 #define EXIT_CANNOT_START 126
 
@@ -192,7 +192,7 @@ static void _finish(worker_t *worker, uint32_t slot, int status)
 	child_t *child = &worker->children[slot];
 	double seconds = ht_monotonic() - child->started;
 
-	/* What it left in the background would share the next task's CPUs. */
+	/* The task's background processes would share the next task's CPUs. */
 	kill(-child->pid, SIGKILL);
 	if (!worker->stopping && !worker->output_dir) {
 		_send_output("@out", child->outputs[0]);
@@ -248,7 +248,7 @@ static void _serve(worker_t *worker, int signals)
 	puts("@ready " PROTOCOL_VERSION);
 	while (!fflush(stdout) && wanted) {
 		poll(watched, HT_COUNT(watched), PROTOCOL_ALIVE_SECONDS * 1000);
-		/* Slurm signals the tasks too, so their ends say nothing. */
+		/* Slurm signals the tasks too: do not report them as failed. */
 		if (process_stop_signal(signals))
 			break;
 		_reap(worker);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The side of "shetero run" that runs on each node. */
+/* The worker of "shetero run": runs on each node the tasks that it is sent. */
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A local search: each round tries every other value of every key, side by
- * side, and keeps the one change that helps most.
+ * A local search: each round tries every other value of every key, in parallel,
+ * and keeps the one change that helps most.
  */
 #include "src/shetero/simulator/search.h"
 
@@ -18,9 +18,9 @@
 #define MAX_ROUNDS 6
 #define MAX_VALUES 8
 #define LEAST_PART 10
-/* A smaller gain than this is within the play of chance. */
+/* A smaller relative gain is treated as noise. */
 #define LEAST_GAIN 0.01
-/* The mean of fewer submissions is chance, so such users count as one. */
+/* Users with fewer submissions have noisy means, so they are pooled. */
 #define LEAST_SUBMISSIONS 5
 
 typedef enum {
@@ -166,8 +166,10 @@ static score_t _score(const weight_search_t *search, trial_t *trial,
 	return score;
 }
 
-/* A job that is killed sooner is no gain. Within the cap, the objective
- * decides. */
+/*
+ * More timeouts never win, since a killed job only seems to end sooner. Then
+ * harm above max_harm decides, and below it the objective.
+ */
 static bool _is_better(const weight_search_t *search, const score_t *a,
 		       const score_t *b, const score_t *stock, double gain)
 {

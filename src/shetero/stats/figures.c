@@ -93,7 +93,7 @@ double stats_value(const stats_group_t *group, const stats_figure_t *figure)
 			(parts && (figure->unit == UNIT_COUNT)) ? 0 : NAN);
 	}
 	value = ht_json_get_number(group->json, figure->key, NAN);
-	/* Without watts: on the nodes, energy is unknown and not nil. */
+	/* 0 joules means that no node has a watts: feature. */
 	return ((figure->unit == UNIT_JOULES) && (value == 0)) ? NAN : value;
 }
 

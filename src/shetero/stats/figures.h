@@ -30,7 +30,7 @@ typedef struct {
 	const char *key;
 	const char *part; /* the member of "key" that holds it, or NULL */
 	stats_unit_t unit;
-	bool main; /* shown where room is short */
+	bool main; /* shown in the short tables too */
 } stats_figure_t;
 
 /* Ends with a figure whose column is NULL. */
@@ -41,8 +41,7 @@ double stats_value(const stats_group_t *group, const stats_figure_t *figure);
 bool stats_any_value(const stats_group_t *groups, size_t count,
 		     const stats_figure_t *figure);
 
-/* With its unit, or "-". If "raw", a bare number in seconds or joules, or "".
- */
+/* With its unit, or "-". If "raw", in bare seconds or joules, or "". */
 ht_short_text_t stats_text(const stats_group_t *group,
 			   const stats_figure_t *figure, bool raw);
 

@@ -270,7 +270,7 @@ static void _write_scope(FILE *out, const stats_page_t *page, const char *scope,
 	free(ends);
 }
 
-/* The summaries; or, if there is one that spans several modes, it and they. */
+/* The summaries. A single one that spans several modes is followed by those. */
 static stats_group_t *_compared(const stats_page_t *page, size_t *count)
 {
 	stats_group_t *groups = NULL;

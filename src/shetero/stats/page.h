@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Summaries as one HTML page. */
+/* Writes summaries, each shaped like ht_tally_json(), as one HTML page. */
 #pragma once
 
 #include "src/shetero/report/plot.h"
@@ -11,7 +11,7 @@ typedef struct {
 	/* At least one. Several stand side by side, as do the modes of one. */
 	const stats_group_t *summaries;
 	size_t summary_count;
-	const plot_span_t *workflows; /* for the timeline; there may be none */
+	const plot_span_t *workflows; /* the recent ones; there may be none */
 	size_t workflow_count;
 } stats_page_t;
 

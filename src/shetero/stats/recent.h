@@ -8,7 +8,7 @@
 
 #define RECENT_WORKFLOWS 30
 
-/* All zero is an empty timeline. */
+/* All zero is an empty list. */
 typedef struct {
 	plot_span_t spans[RECENT_WORKFLOWS]; /* in the order of their ends */
 	size_t count;

@@ -94,7 +94,7 @@ static void _copy(json_object *to, const json_object *from, const char *key)
 		json_object_object_add(to, key, json_object_get(member));
 }
 
-/* Adds what the records do not tell. */
+/* Adds what the records lack: H, the mode, class sizes and user names. */
 static void _describe(json_object *summary, const recount_t *count)
 {
 	json_object *classes =

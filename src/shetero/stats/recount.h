@@ -12,8 +12,7 @@ typedef struct {
 	int rotated; /* older files to read too */
 	const stats_filter_t *filter;
 	bool by_user;
-	/* stats.json, for the classes' sizes; NULL leaves utilisation unknown.
-	 */
+	/* stats.json, for the classes' sizes. With NULL, no utilisation. */
 	const json_object *totals;
 	recent_workflows_t *recent; /* gets the chosen workflows; may be NULL */
 } stats_recount_t;

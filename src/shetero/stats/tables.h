@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Summaries as tables on the terminal. */
+/* Prints summaries, each shaped like ht_tally_json(), as tables. */
 #pragma once
 
 #include "src/shetero/report/table.h"

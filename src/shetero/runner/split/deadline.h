@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The CPU and GPU shares and frequencies of least energy. */
+/* Prints the CPU and GPU shares and frequencies that use the least energy. */
 #pragma once
 
 #include "src/shetero/runner/split/split.h"

@@ -14,7 +14,9 @@
 #include "src/shetero/runner/split/shares.h"
 #include "src/shetero/runner/srun.h"
 
-/* A host file fixes each rank's node. srun inherits it, so none is left over.
+/*
+ * A host file fixes each rank's node. It is in memory, and srun inherits the
+ * descriptor, so that no file is left to remove.
  */
 static int _hostfile(const members_t *members, size_t first, size_t count)
 {
@@ -48,7 +50,9 @@ static void _add_component(srun_t *srun, const split_t *split, size_t first,
 	srun_add(srun, "%s", self);
 	srun_add(srun, "split");
 	srun_add(srun, "--as-rank");
-	/* Marked, so that srun does not take a ":" among them for its own. */
+	/*
+	 * The '+' stops srun from taking a ":" argument as its own separator.
+	 */
 	for (char **word = split->program; *word; word++)
 		srun_add(srun, "+%s", *word);
 	free(self);

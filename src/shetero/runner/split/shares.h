@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Shares of divisible work, and host files. */
+/* Prints each member's share of divisible work, or a host file. */
 #pragma once
 
 #include "src/shetero/runner/split/split.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The assignment of a list of sizes. */
+/* Assigns a list of task sizes to the members, and prints the result. */
 #pragma once
 
 #include <stdio.h>

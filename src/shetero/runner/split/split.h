@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The forms of "shetero split". Each ends the program on a mistake. */
+/* The options and input of "shetero split", whose errors end the program. */
 #pragma once
 
 #include "src/common/balance/balance.h"
