@@ -77,8 +77,10 @@ typedef __typeof__(*list_iterator_create(NULL)) slurm_iterator_t;
 #define JOB_TEST_TAIL_OF(prefix) prefix reserved
 #endif
 
-/* The select functions that are only forwarded: X(type, name, parameters,
- * arguments). */
+/*
+ * The select functions that are only forwarded: X(type, name, parameters,
+ * arguments).
+ */
 /* clang-format off */
 #define FORWARDED_ALWAYS(X) \
 	X(int, job_begin, (job_record_t *a), (a)) \

@@ -19,6 +19,7 @@ uint32_t stock_running_version(const char *file_name);
 /* Runs its fini(). */
 void stock_close(void *stock);
 
-/* A plugin that Slurm has already loaded from PluginDir and that has "symbol".
+/*
+ * A plugin that Slurm has already loaded from PluginDir and that has "symbol".
  */
 void *stock_find_loaded(const char *file_name, const char *symbol);

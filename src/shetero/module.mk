@@ -108,7 +108,8 @@ libshetero_a_SOURCES += \
 	%D%/stats/recent.h %D%/stats/recount.c %D%/stats/recount.h \
 	%D%/stats/tables.c %D%/stats/tables.h \
 	%D%/submit/choose.c %D%/submit/choose.h %D%/submit/comment.c \
-	%D%/submit/comment.h %D%/submit/dry_run.c %D%/submit/fit.c \
-	%D%/submit/fit.h %D%/submit/jobs.c %D%/submit/pace.c %D%/submit/pace.h \
-	%D%/submit/script.c %D%/submit/script.h %D%/submit/send.c \
-	%D%/submit/send.h %D%/submit/submission.c %D%/submit/submission.h
+	%D%/submit/comment.h %D%/submit/deadline.c %D%/submit/deadline.h \
+	%D%/submit/dry_run.c %D%/submit/fit.c %D%/submit/fit.h \
+	%D%/submit/jobs.c %D%/submit/script.c %D%/submit/script.h \
+	%D%/submit/send.c %D%/submit/send.h %D%/submit/submission.c \
+	%D%/submit/submission.h

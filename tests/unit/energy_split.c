@@ -46,8 +46,8 @@ TEST(it_matches_brute_force)
 	ht_random_t random = { 5 };
 
 	for (int round = 0; round < 60; round++) {
-		ht_device_t devices[] = { { .steps = { cpu_mhz, 5 } },
-					  { .steps = { gpu_mhz, 4 } } };
+		ht_device_t devices[] = { { .levels = { cpu_mhz, 5 } },
+					  { .levels = { gpu_mhz, 4 } } };
 		ht_energy_split_t split;
 		double deadline, best;
 		ht_error_t error;

@@ -384,7 +384,7 @@ TEST(a_file_that_is_not_read_in_time_is_never_overwritten)
 	assert_null(ht_store_load(&second, writer, &problems));
 	assert_true(second.read_only);
 	ht_writer_stop(writer);
-	assert_true(ht_monotonic() - began < HT_WRITER_PATIENCE - 0.1);
+	assert_true(ht_monotonic() - began < HT_WRITER_TIMEOUT - 0.1);
 
 	_wake();
 	_save();

@@ -9,12 +9,12 @@
 
 static size_t _level_count(const ht_device_t *device)
 {
-	return device->steps.count ? device->steps.count : FINE_LEVELS;
+	return device->levels.count ? device->levels.count : FINE_LEVELS;
 }
 
 static ht_device_use_t _at_level(const ht_device_t *device, size_t level)
 {
-	const ht_frequency_levels_t *levels = &device->steps;
+	const ht_frequency_levels_t *levels = &device->levels;
 
 	if (!levels->count)
 		return (ht_device_use_t){ .frequency = (double) (level + 1) /

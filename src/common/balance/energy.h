@@ -21,7 +21,8 @@ typedef struct {
 	double speed; /* at the top frequency; above 0 */
 	double watts; /* at the top frequency; at least idle_watts */
 	double idle_watts;
-	ht_frequency_levels_t steps; /* if empty, every thousandth of the top */
+	ht_frequency_levels_t
+		levels; /* if empty, every thousandth of the top */
 } ht_device_t;
 
 typedef struct {

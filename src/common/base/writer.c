@@ -380,7 +380,7 @@ ht_writer_t *ht_writer_start(const ht_problems_t *problems)
 static bool _hangs(const ht_writer_t *writer)
 {
 	return writer->busy &&
-	       (_now() >= writer->busy_since + HT_WRITER_PATIENCE);
+	       (_now() >= writer->busy_since + HT_WRITER_TIMEOUT);
 }
 
 static void _report_hang(ht_writer_t *writer)
@@ -404,7 +404,7 @@ static bool _await(ht_writer_t *writer)
 {
 	while (writer->busy || writer->call_is_due || writer->queue.head) {
 		if (_hangs(writer) ||
-		    (_now() >= writer->asked_at + HT_WRITER_PATIENCE))
+		    (_now() >= writer->asked_at + HT_WRITER_TIMEOUT))
 			return false;
 		pthread_mutex_unlock(&writer->mutex);
 		usleep(POLL_MICROSECONDS);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A thread that makes file calls, so that no caller waits for a disk longer
- * than HT_WRITER_PATIENCE.
+ * than HT_WRITER_TIMEOUT.
  *
  * Callers queue one request for each path. The thread serves the oldest first,
  * without the mutex while it is in a file call. A file that hangs blocks all
@@ -15,7 +15,7 @@
 
 #include "src/common/base/error.h"
 
-#define HT_WRITER_PATIENCE 3 /* seconds */
+#define HT_WRITER_TIMEOUT 3 /* seconds */
 
 typedef struct ht_writer ht_writer_t;
 
@@ -27,7 +27,7 @@ typedef struct ht_writer ht_writer_t;
 ht_writer_t *ht_writer_start(const ht_problems_t *problems);
 
 /*
- * Waits for the queued writes until HT_WRITER_PATIENCE after the last request,
+ * Waits for the queued writes until HT_WRITER_TIMEOUT after the last request,
  * so the waits for several writers overlap.
  *
  * If they are not done by then, the thread is abandoned. When its file call

@@ -137,8 +137,10 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 	ht_user_summarise(user);
 }
 
-/* Unrelated jobs share a name that Slurm chose, so one says nothing of the
- * next. */
+/*
+ * Unrelated jobs share a name that Slurm chose, so one says nothing of the
+ * next.
+ */
 void ht_history_observe_timeout(ht_history_t *history,
 				const ht_cluster_t *cluster,
 				const ht_subject_t *subject, int node)

@@ -24,8 +24,8 @@ typedef struct ht_history ht_history_t;
 typedef enum {
 	HT_SOURCE_NONE, /* no hint, no history and no time limit */
 	HT_SOURCE_LIMIT,
-	HT_SOURCE_HABIT, /* the limit, scaled by how this user's limits compare
-			  */
+	/* the limit, scaled by how this user's limits compare */
+	HT_SOURCE_HABIT,
 	HT_SOURCE_LEARNED,
 	HT_SOURCE_HINT,
 } ht_source_t;
@@ -47,7 +47,8 @@ typedef struct {
 	ht_source_t source;
 	uint32_t samples;
 	bool is_guess; /* it rests on too little to leave a node idle for */
-	/* The classes on which history says that the job would hit its limit.
+	/*
+	 * The classes on which history says that the job would hit its limit.
 	 */
 	ht_class_set_t overruns;
 	/* The run time on class c is work / speed[c]; 0 where it cannot run. */

@@ -41,8 +41,8 @@ typedef struct {
 	uint16_t sockets;
 	uint32_t weight;
 	uint64_t memory_mb; /* for jobs: without MemSpecLimit */
-	bool unavailable; /* down, drained or in maintenance, as last seen live
-			   */
+	/* down, drained or in maintenance, as last seen live */
+	bool unavailable;
 	int leaf_switch; /* equal for nodes on one switch; -1 if unknown */
 	ht_gpus_t *gpus;
 	size_t gpu_types;
@@ -68,8 +68,8 @@ typedef struct {
 typedef struct {
 	bool whole_nodes; /* OverSubscribe=EXCLUSIVE, or select/linear */
 	bool whole_sockets;
-	bool counts_threads; /* CR_CPU: memory for each CPU is not rounded to
-				cores */
+	/* CR_CPU: memory for each CPU is not rounded to cores */
+	bool counts_threads;
 	bool one_task_per_core;
 	bool counts_memory;
 	/* As in a request. With neither, a job gets all of a node's memory. */

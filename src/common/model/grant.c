@@ -116,8 +116,10 @@ static uint64_t _cpus(const ht_select_rules_t *rules,
 	return cpus;
 }
 
-/* The job gets whole sockets. Without threads, its tasks go round the free
- * ones. */
+/*
+ * The job gets whole sockets. Without threads, its tasks go round the free
+ * ones.
+ */
 static uint64_t _socket_cores(const ht_node_t *node, uint64_t cores,
 			      uint32_t tasks, const ht_resources_t *free)
 {

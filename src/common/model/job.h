@@ -66,7 +66,8 @@ typedef struct {
 	double limit; /* seconds; 0 if unlimited */
 
 	uint32_t priority; /* Slurm's own, whatever hetero has written */
-	/* Queues of a higher level go first: reservations, then PriorityTier.
+	/*
+	 * Queues of a higher level go first: reservations, then PriorityTier.
 	 */
 	uint32_t level;
 	/* Equal for jobs of one association, QOS, partition and reservation. */
@@ -87,7 +88,8 @@ typedef struct {
 	uint8_t unsteered; /* an ht_reason_t, as is the next */
 	uint8_t cannot_wait;
 
-	/* The partitions that it names, of the highest tier, in Slurm's order.
+	/*
+	 * The partitions that it names, of the highest tier, in Slurm's order.
 	 */
 	uint8_t partition_count;
 	uint16_t partitions[HT_MAX_JOB_PARTITIONS];
@@ -95,7 +97,8 @@ typedef struct {
 	const bool *reach;
 } ht_facts_t;
 
-/* One of the places that a job of several partitions or QOS has in the queue.
+/*
+ * One of the places that a job of several partitions or QOS has in the queue.
  */
 typedef struct {
 	uint32_t level;

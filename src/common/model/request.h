@@ -64,7 +64,8 @@ ht_option_result_t ht_request_set(ht_request_t *request, const char *option,
 /* Asks for the entry's GPUs or shards. False if it is no accelerator. */
 bool ht_request_set_gres(ht_request_t *request, const ht_tres_t *tres,
 			 ht_per_t per, const ht_settings_t *settings);
-/* Replaces the CPUs for each task, the GPUs and the memory that "over" states.
+/*
+ * Replaces the CPUs for each task, the GPUs and the memory that "over" states.
  */
 void ht_request_override(ht_request_t *request, const ht_request_t *over);
 bool ht_request_same_gpus(const ht_request_t *a, const ht_request_t *b);

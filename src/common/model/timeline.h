@@ -49,7 +49,8 @@ double ht_timeline_earliest_job(const ht_timeline_t *timeline,
 				const ht_node_t *node, double ready,
 				double seconds, ht_resources_t *holds);
 
-/* Zero "nodes" to begin. Most are never asked for, so each is made on demand.
+/*
+ * Zero "nodes" to begin. Most are never asked for, so each is made on demand.
  */
 typedef struct {
 	const ht_cluster_t *cluster;

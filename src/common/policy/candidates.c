@@ -170,7 +170,8 @@ static bookings_met_t _go_round(start_choice_t *choice, ht_class_set_t classes)
 	return BOOKINGS_GONE_ROUND;
 }
 
-/* Moves the job off nodes that are booked or settling, where that is possible.
+/*
+ * Moves the job off nodes that are booked or settling, where that is possible.
  */
 static bookings_met_t _meet_bookings(start_choice_t *choice, bool is_near_data)
 {

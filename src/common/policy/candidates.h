@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Where a job would start now, and for which busy node it could wait instead.
+/*
+ * Where a job would start now, and for which busy node it could wait instead.
  */
 #pragma once
 
@@ -9,8 +10,8 @@
 typedef enum {
 	BOOKINGS_UNTOUCHED,
 	BOOKINGS_AVOIDED, /* it takes an equal node, not the booked one */
-	BOOKINGS_GONE_ROUND, /* it takes a worse one, so as to delay no waiter
-			      */
+	/* it takes a worse one, so as to delay no waiter */
+	BOOKINGS_GONE_ROUND,
 	BOOKINGS_CONTESTED, /* it has no place but a booked node */
 } bookings_met_t;
 

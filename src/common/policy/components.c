@@ -28,7 +28,8 @@ static int _heaviest_first(const void *left, const void *right)
 				    : HT_COMPARE(a->facts.id, b->facts.id);
 }
 
-/* The heaviest sets the pace; each other takes the slowest nodes that keep it.
+/*
+ * The heaviest sets the pace; each other takes the slowest nodes that keep it.
  */
 void components_place(pass_t *pass, const job_t *group)
 {

@@ -295,7 +295,8 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	_trust_limit(engine, job, &estimate);
 	_set_speeds(engine, job, estimate.speed);
 	job->observations = engine->observations;
-	/* A running job gets here when the classes change, and keeps its work.
+	/*
+	 * A running job gets here when the classes change, and keeps its work.
 	 */
 	if (!job_is_pending(job) && (job->work > 0))
 		return;

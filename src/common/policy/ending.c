@@ -129,7 +129,8 @@ static void _add_to_workflow(ht_engine_t *engine, job_t *job,
 			fmin(record->cpus, ht_request_cpus(job->request));
 }
 
-/* A later leg may have resumed from a checkpoint, so it is not the job's work.
+/*
+ * A later leg may have resumed from a checkpoint, so it is not the job's work.
  */
 static void _learn(ht_engine_t *engine, const job_t *job,
 		   const ht_job_record_t *record)

@@ -58,8 +58,8 @@ typedef struct {
 typedef struct {
 	size_t startable; /* jobs that fit a free node */
 	size_t waiters;
-	double next_plan; /* when time alone changes the plan; INFINITY if never
-			   */
+	/* when time alone changes the plan; INFINITY if never */
+	double next_plan;
 } ht_pass_summary_t;
 
 /* "history" is borrowed, and may be NULL. */
@@ -74,7 +74,8 @@ void ht_engine_destroy(ht_engine_t *engine);
 void ht_engine_configure(ht_engine_t *engine, const ht_site_t *site,
 			 double now);
 
-/* A job is new, or has changed. One in a final state is reported and dropped.
+/*
+ * A job is new, or has changed. One in a final state is reported and dropped.
  */
 void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now);
 
@@ -114,7 +115,8 @@ typedef struct {
 size_t ht_engine_choose_variants(ht_engine_t *engine, double now,
 				 ht_switch_t **switches);
 
-/* After a plan: the id at a place of the ordered queue, or 0 past the window.
+/*
+ * After a plan: the id at a place of the ordered queue, or 0 past the window.
  */
 uint32_t ht_engine_queue_at(const ht_engine_t *engine, size_t place);
 

@@ -83,7 +83,8 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 
 	if (!job || (job->role != ROLE_JOB))
 		return false;
-	/* Outside the pilot, a job has a note only to keep a lifted priority.
+	/*
+	 * Outside the pilot, a job has a note only to keep a lifted priority.
 	 */
 	if (job->facts.excluded &&
 	    (!job_is_pending(job) ||

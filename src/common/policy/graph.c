@@ -263,7 +263,8 @@ void graph_remove(ht_engine_t *engine, job_t *job, double now)
 	job_t *group = job->group;
 
 	if (group) {
-		/* For the record of a workflow that the group is last to leave.
+		/*
+		 * For the record of a workflow that the group is last to leave.
 		 */
 		group->facts.partition_count = (job->facts.partition_count > 0);
 		group->facts.partitions[0] = job->facts.partitions[0];

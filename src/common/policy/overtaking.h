@@ -8,7 +8,9 @@
 
 #include "src/common/policy/records.h"
 
-/* The place in "queue" from which the given priorities would change the
- * sequence of users among jobs of several places, or "count". */
+/*
+ * The place in "queue" from which the given priorities would change the
+ * sequence of users among jobs of several places, or "count".
+ */
 size_t overtaking_find(job_t *const *stock, job_t *const *queue,
 		       const uint32_t *priorities, size_t count);

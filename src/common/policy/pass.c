@@ -24,7 +24,8 @@ static const placement_plan_t no_wait = {
 	.first_node = HT_NO_NODE,
 };
 
-/* Keeps tasks from a worse node for the moment that their own takes to clear.
+/*
+ * Keeps tasks from a worse node for the moment that their own takes to clear.
  */
 static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
 			    const candidate_t *candidate,
@@ -102,8 +103,10 @@ static placement_plan_t _place(pass_t *pass, const job_t *job)
 				_contest_needed_nodes(pass, job);
 			break;
 		}
-		/* As a waiter, it would at once take the node that it went
-		 * round. */
+		/*
+		 * As a waiter, it would at once take the node that it went
+		 * round.
+		 */
 		if (_may_take_one_node(job) && (met != BOOKINGS_GONE_ROUND) &&
 		    waiting_books(pass, job, left, &free, &rest)) {
 			/* The note speaks of the array's next task. */

@@ -37,7 +37,8 @@ typedef struct {
 
 void ht_price_add_node(ht_price_t *price, uint32_t weight);
 void ht_price_sort(ht_price_t *price);
-/* No more nodes or switches, none heavier, and unless "dearer" no higher bill.
+/*
+ * No more nodes or switches, none heavier, and unless "dearer" no higher bill.
  */
 bool ht_price_is_within(const ht_price_t *price, const ht_price_t *stock,
 			bool dearer);
@@ -50,7 +51,8 @@ typedef enum {
 
 /* The selector keeps the nodes of its last successful call. */
 typedef struct {
-	/* Gives the classes of stock's own choice, which sets the price; or 0.
+	/*
+	 * Gives the classes of stock's own choice, which sets the price; or 0.
 	 */
 	ht_class_set_t (*ask_stock)(void *context);
 	/* Goes back to that choice. */
@@ -76,7 +78,8 @@ typedef struct {
 bool ht_place_as_stock(ht_placement_t *placement);
 /* Chooses freely. False leaves the job to stock. */
 bool ht_place(ht_placement_t *placement);
-/* For a waiter: only "node", which may be HT_NO_NODE, or a class in "accept".
+/*
+ * For a waiter: only "node", which may be HT_NO_NODE, or a class in "accept".
  */
 bool ht_place_within(ht_placement_t *placement, int node,
 		     ht_class_set_t accept);

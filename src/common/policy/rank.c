@@ -7,7 +7,8 @@
 #include "src/common/policy/rank.h"
 #include "src/common/policy/ready.h"
 
-/* A workflow is ranked at most once in this many seconds for each of its jobs.
+/*
+ * A workflow is ranked at most once in this many seconds for each of its jobs.
  */
 #define SECONDS_PER_JOB 50e-6
 #define SMALL_WORKFLOW 200

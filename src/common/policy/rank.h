@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Ranks a workflow's jobs by HCMMS (Wang and Zhou) or HEFT, over node classes.
+/*
+ * Ranks a workflow's jobs by HCMMS (Wang and Zhou) or HEFT, over node classes.
  */
 #pragma once
 

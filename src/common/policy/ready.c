@@ -126,7 +126,8 @@ static size_t _close_holes(job_t **jobs, size_t from, size_t to, size_t kept)
 	return kept;
 }
 
-/* Sorts the newcomers alone and merges them in, since a queue changes slowly.
+/*
+ * Sorts the newcomers alone and merges them in, since a queue changes slowly.
  */
 static void _sort(ht_engine_t *engine)
 {

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The engine's records. Only the files of this folder see them.
+/*
+ * The engine's records. Only the files of this folder see them.
  *
  * A job_t lives from the first view of a job until the view of its end. While
  * it is pending, its open dependencies are links to other job_t. Once none is
  * left it is in "ready", which is kept in stock order. Each plan copies the
  * head of that into "window", swaps each workflow's jobs there by rank, and
  * walks the window to give each job its advice. A running job is in the "loads"
- * of its nodes instead. */
+ * of its nodes instead.
+ */
 #pragma once
 
 #include "src/common/base/id_map.h"
@@ -80,8 +82,8 @@ typedef struct {
 typedef enum {
 	ROLE_JOB,
 	ROLE_PLACEHOLDER, /* named by a dependency, but not yet described */
-	ROLE_GROUP, /* takes no time; its parents are an array's or a het job's
-		     */
+	/* takes no time; its parents are an array's or a het job's */
+	ROLE_GROUP,
 } role_t;
 
 /* There is one for each queued job, so its fields leave no holes. */
@@ -132,13 +134,16 @@ struct job {
 	double rank;
 	float path;
 	float noted_rank;
-	/* Of an array: without the children of single tasks; 0 if it has none.
+	/*
+	 * Of an array: without the children of single tasks; 0 if it has none.
 	 */
 	float shared_rank;
 	float shared_path;
 
-	/* Its position in stock order, the job whose position it now holds, and
-	 * the job that holds its own. */
+	/*
+	 * Its position in stock order, the job whose position it now holds, and
+	 * the job that holds its own.
+	 */
 	queue_position_t position;
 	ht_queue_place_t *places;
 	job_t *swapped_with;
@@ -215,8 +220,8 @@ struct ht_engine {
 	job_t **ready;
 	size_t ready_count;
 	size_t ready_sorted;
-	job_t **window; /* the head of the queue, in hetero's order; has holes
-			 */
+	/* the head of the queue, in hetero's order; has holes */
+	job_t **window;
 	size_t window_count;
 	const job_t *after_window; /* while a plan is made; may be NULL */
 
@@ -224,8 +229,10 @@ struct ht_engine {
 	node_load_t *loads;
 	ht_node_order_t node_order;
 	double usage_since;
-	/* For notes: seconds until each class has a free CPU, as of
-	 * "foreseen_at". */
+	/*
+	 * For notes: seconds until each class has a free CPU, as of
+	 * "foreseen_at".
+	 */
 	double class_waits[HT_MAX_CLASSES];
 	double foreseen_at;
 };
@@ -274,7 +281,8 @@ static inline bool job_is_steered(const ht_engine_t *engine, const job_t *job)
 	return !job_why_unsteered(engine, job);
 }
 
-/* A child of one array task lifts the array only while that task is its next.
+/*
+ * A child of one array task lifts the array only while that task is its next.
  */
 static inline double job_queue_rank(const job_t *job)
 {

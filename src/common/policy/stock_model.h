@@ -50,7 +50,8 @@ typedef struct {
 /* Call it after anything in "free" has grown. */
 void ht_stock_model_rescan(ht_stock_model_t *model);
 bool ht_stock_model_has_free_cpu(ht_stock_model_t *model, int class);
-/* Begins on a job. The result is for placement.h, and lasts until the next job.
+/*
+ * Begins on a job. The result is for placement.h, and lasts until the next job.
  */
 ht_placement_t ht_stock_model_begin(ht_stock_model_t *model,
 				    const ht_facts_t *facts,

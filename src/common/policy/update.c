@@ -125,8 +125,10 @@ static void _inherit(const ht_engine_t *engine, job_t *job)
 		HT_PUSH(job->inputs, job->input_count, array->inputs[i]);
 }
 
-/* Slurm has given the job a new priority. If it gave up its position to a job
- * that has started, it stays that far back. */
+/*
+ * Slurm has given the job a new priority. If it gave up its position to a job
+ * that has started, it stays that far back.
+ */
 static void _follow_priority(ht_engine_t *engine, job_t *job,
 			     const ht_facts_t *old)
 {
@@ -328,7 +330,8 @@ void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now)
 		graph_set_links(engine, job, view, now);
 		_start(engine, job, view, now);
 	} else if (!ht_state_is_final(state)) {
-		/* The run time of a job that has been resized teaches nothing.
+		/*
+		 * The run time of a job that has been resized teaches nothing.
 		 */
 		job->timed &= !job->grant_count ||
 			      (job->grant_count == view->grant_count) ||

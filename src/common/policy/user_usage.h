@@ -18,8 +18,10 @@ typedef struct {
 
 typedef struct {
 	double own; /* the share of a class that a job's user holds */
-	/* Of all that the job can use, the share that other users hold, plus
-	 * the share that they are ready to take. Each is at most 1. */
+	/*
+	 * Of all that the job can use, the share that other users hold, plus
+	 * the share that they are ready to take. Each is at most 1.
+	 */
 	double others;
 } class_usage_t;
 

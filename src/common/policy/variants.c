@@ -156,7 +156,8 @@ static bool _may_switch(const job_t *job)
 	       !job->opted_out && !job->facts.excluded;
 }
 
-/* Whether the job has yet to choose, or no node that is up could ever run it.
+/*
+ * Whether the job has yet to choose, or no node that is up could ever run it.
  */
 static bool _is_undecided(const ht_engine_t *engine, availability_t *unbooked,
 			  const job_t *job)

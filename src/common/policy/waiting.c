@@ -243,7 +243,8 @@ static candidate_t _book_sooner(pass_t *pass, const job_t *job, uint32_t tasks,
 		_book(pass, job, &busy);
 		if (!i)
 			first = busy;
-		/* The others will have to wait as well, however many they are.
+		/*
+		 * The others will have to wait as well, however many they are.
 		 */
 		if (job->overruns & HT_CLASS_BIT(free->class))
 			break;
@@ -276,7 +277,8 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 	plan->decision = decision;
 	plan->awaited = busy;
 	plan->accept = waiting_accepts(pass->engine, job, busy.class);
-	/* It waits for its parent's node, on a class that has room elsewhere.
+	/*
+	 * It waits for its parent's node, on a class that has room elsewhere.
 	 */
 	if (plan->accept & HT_CLASS_BIT(free->class))
 		plan->accept = 0;

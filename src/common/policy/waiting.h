@@ -4,8 +4,10 @@
 
 #include "src/common/policy/walk.h"
 
-/* Books "tasks" of the job's tasks on busy nodes, and fills in the plan, if
- * each is better off there than on "free". */
+/*
+ * Books "tasks" of the job's tasks on busy nodes, and fills in the plan, if
+ * each is better off there than on "free".
+ */
 bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		   const candidate_t *free, placement_plan_t *plan);
 /* Whether one more job may be kept pending at all. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The plugin's clock, which an admin's or NTP's change of the time does not
- * move. */
+/*
+ * The plugin's clock, which an admin's or NTP's change of the time does not
+ * move.
+ */
 #pragma once
 
 #include "src/plugins/adapter/shared.h"

@@ -24,8 +24,10 @@
 #define SITE_CHECK_SECONDS 1.0
 /* Estimates of running jobs age, so a wait is reconsidered this often. */
 #define REPLAN_SECONDS 1.0
-/* Between two holds of the locks in a long read, for Slurm's threads to get the
- * locks. */
+/*
+ * Between two holds of the locks in a long read, for Slurm's threads to get the
+ * locks.
+ */
 #define READ_PAUSE_SECONDS 0.001
 
 /* What was read from Slurm in one hold of its locks. */
@@ -237,8 +239,10 @@ static void _plan(const news_t *news, double *look_again)
 		     persistence_save(cycle.engine, shared.site, now, false)));
 }
 
-/* A plan costs as much as many holds of the locks, so a long read does not get
- * one after each hold. */
+/*
+ * A plan costs as much as many holds of the locks, so a long read does not get
+ * one after each hold.
+ */
 static bool _only_read_on(int reasons)
 {
 	event_t *events;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* One cycle of the worker: read under the locks, plan without them, then apply.
+/*
+ * One cycle of the worker: read under the locks, plan without them, then apply.
  */
 #pragma once
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A cheap hash (after FNV-1a), to notice that a record of Slurm's has changed.
+/*
+ * A cheap hash (after FNV-1a), to notice that a record of Slurm's has changed.
  */
 #pragma once
 

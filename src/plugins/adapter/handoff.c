@@ -10,16 +10,19 @@
 #include "src/plugins/adapter/pins.h"
 
 #define FIRST_LOOK 0.002
-/* After so long it is an epilog that runs, and Slurm schedules when that ends.
+/*
+ * After so long it is an epilog that runs, and Slurm schedules when that ends.
  */
 #define MAX_COMPLETING_SECONDS 5.0
 #define MAX_WATCHED 256
-/* Pins stay no longer than this, should the pass that was asked for not come.
+/*
+ * Pins stay no longer than this, should the pass that was asked for not come.
  */
 #define PIN_SECONDS 0.2
 #define PIN_POLL_MICROSECONDS 500
 #define MAX_SCHED_MIN_INTERVAL 0.1
-/* Without passes of its own, a wait costs up to a backfill interval twice over.
+/*
+ * Without passes of its own, a wait costs up to a backfill interval twice over.
  */
 #define GAIN_IN_BACKFILL_INTERVALS 10
 /* A job with a begin time is planned so many seconds ahead of it. */
@@ -97,7 +100,8 @@ ht_latency_t handoff_latency(void)
 	};
 }
 
-/* Until a job stops completing, Slurm frees neither its nodes nor its children.
+/*
+ * Until a job stops completing, Slurm frees neither its nodes nor its children.
  */
 bool handoff_check_completing(double now, double *look_again)
 {
@@ -145,7 +149,8 @@ bool handoff_update(const handoff_t *need, double now, double *look_again)
 
 	lock_hold_begin();
 	_count_passes(now);
-	/* An unpinned waiter would be refused in the next pass just the same.
+	/*
+	 * An unpinned waiter would be refused in the next pass just the same.
 	 */
 	needed = need->could_start || need->refused_for_partition ||
 		 (need->refused_waiter && _can_pin());

@@ -74,7 +74,8 @@ static int _select(trials_t *trials, record_t *record)
 	}
 	rc = (selection == SELECTION_CHOSEN) ? trials_accept(trials)
 					     : trials_leave_to_stock(trials);
-	/* A job that cannot start anywhere closes its partition, as in stock.
+	/*
+	 * A job that cannot start anywhere closes its partition, as in stock.
 	 */
 	if (record && (rc != SLURM_SUCCESS))
 		pin_remove(job, record);
@@ -165,7 +166,8 @@ static int _job_test(const job_test_t *test)
 	record_t *record;
 	int rc;
 
-	/* Reservations choose nodes with a job of id 0, without the job lock.
+	/*
+	 * Reservations choose nodes with a job of id 0, without the job lock.
 	 */
 	if (!job->job_id || !adapter_acts() || !job->details ||
 	    !job->part_ptr || !IS_JOB_PENDING(job))

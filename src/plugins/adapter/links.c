@@ -17,8 +17,10 @@ static bool _is_task(uint32_t index)
 	return (index != NO_VAL) && (index != INFINITE);
 }
 
-/* The one record that the entry waits for; NULL for a whole array, or if
- * purged. */
+/*
+ * The one record that the entry waits for; NULL for a whole array, or if
+ * purged.
+ */
 static job_record_t *_target(const job_record_t *job,
 			     const depend_spec_t *entry)
 {
@@ -32,7 +34,8 @@ static job_record_t *_target(const job_record_t *job,
 	return find_job_array_rec(entry->job_id, entry->array_task_id);
 }
 
-/* Whether the entry names one task of an array's pending record, and its next.
+/*
+ * Whether the entry names one task of an array's pending record, and its next.
  */
 static void _read_task(const job_record_t *job, const depend_spec_t *entry,
 		       const job_record_t *target, ht_link_t *link)
@@ -70,7 +73,8 @@ static int _mix_entry(void *item, void *context)
 		print = mix(mix(print, target ? target->job_id : 0),
 			    link.one_task + link.next_task);
 	}
-	/* The engine sees a link met by itself; a wide join need not be reread.
+	/*
+	 * The engine sees a link met by itself; a wide join need not be reread.
 	 */
 	reading->print = mix(print, entry->depend_state == DEPEND_FAILED);
 	return 0;
@@ -103,7 +107,8 @@ static ht_link_type_t _type(const depend_spec_t *entry, bool whole_array)
 	}
 }
 
-/* Slurm marks an entry only at its next pass, and the engine drops ended jobs.
+/*
+ * Slurm marks an entry only at its next pass, and the engine drops ended jobs.
  */
 static ht_link_state_t _state(const ht_link_t *link, const job_record_t *target)
 {

@@ -33,8 +33,10 @@ void lock_budget_start(void)
 	cpu_budget.credit = cpu_budget.burst;
 }
 
-/* On a busy CPU, a thread that has run a while would lose it with the locks
- * held. */
+/*
+ * On a busy CPU, a thread that has run a while would lose it with the locks
+ * held.
+ */
 static void _give_way(void)
 {
 	double cpu = ht_clock(CLOCK_THREAD_CPUTIME_ID);

@@ -10,8 +10,10 @@ void lock_hold_begin(void);
 void lock_hold_begin_update(void);
 bool lock_hold_is_over(void);
 void lock_hold_end(void);
-/* For assertions: whether this thread holds the locks, as the worker or in a
- * hook. */
+/*
+ * For assertions: whether this thread holds the locks, as the worker or in a
+ * hook.
+ */
 extern _Thread_local bool locks_held;
 /* Seconds to rest, to keep within the worker's share of the locks and a CPU. */
 double lock_budget_rest(void);

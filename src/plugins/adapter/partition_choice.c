@@ -187,12 +187,14 @@ static bool _sees_better_nodes(const partition_choice_t *choice)
 		FREE_NULL_BITMAP(open);
 		FREE_NULL_BITMAP(nodes);
 	}
-	/* On its way, it could preempt in a third partition that has no room.
+	/*
+	 * On its way, it could preempt in a third partition that has no room.
 	 */
 	return sees && ((count <= 2) || !slurm_preemption_enabled());
 }
 
-/* Slurm picks the partition that it tries next, so none may be worse in price.
+/*
+ * Slurm picks the partition that it tries next, so none may be worse in price.
  */
 static bool _is_better_elsewhere(partition_choice_t *choice)
 {
@@ -219,8 +221,10 @@ static bool _is_better_elsewhere(partition_choice_t *choice)
 	return better && safe;
 }
 
-/* The current partition's bit in record_t's "refused_partitions"; 0 if it has
- * none. */
+/*
+ * The current partition's bit in record_t's "refused_partitions"; 0 if it has
+ * none.
+ */
 static uint8_t _partition_bit(const job_record_t *job)
 {
 	const part_record_t *partition;
@@ -275,7 +279,8 @@ bool partition_choice_refuses(trials_t *trials, bool in_backfill)
 		      test->job->part_ptr->name);
 	if (due || !choice.disturbed)
 		return due;
-	/* The quotes have overwritten the cores and GPUs that stock had picked.
+	/*
+	 * The quotes have overwritten the cores and GPUs that stock had picked.
 	 */
 	if (!trials_try(trials, test->nodes))
 		return true;

@@ -8,7 +8,8 @@
 
 #include "src/plugins/adapter/trial.h"
 
-/* For a job of several partitions that has nodes in one: whether to refuse it.
+/*
+ * For a job of several partitions that has nodes in one: whether to refuse it.
  */
 bool partition_choice_refuses(trials_t *trials, bool in_backfill);
 /* Backfill has planned the nodes for a job that starts later. */

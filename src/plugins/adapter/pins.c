@@ -6,7 +6,8 @@
 #include "src/plugins/adapter/records.h"
 #include "src/plugins/adapter/trace.h"
 
-/* The pinned node is closed to later jobs, so it should have nothing for them.
+/*
+ * The pinned node is closed to later jobs, so it should have nothing for them.
  */
 static int _choose_node(job_record_t *job, const wait_t *wait)
 {
@@ -78,8 +79,10 @@ void pin_remove(job_record_t *job, record_t *record)
 	if (record->state != RECORD_PINNED)
 		return;
 	record_enter(record, RECORD_WAITING);
-	/* If req_nodes is set, the bitmap comes from the user's --nodelist:
-	 * keep it. */
+	/*
+	 * If req_nodes is set, the bitmap comes from the user's --nodelist:
+	 * keep it.
+	 */
 	if (!job || !job->details || job->details->req_nodes)
 		return;
 	FREE_NULL_BITMAP(job->details->req_node_bitmap);

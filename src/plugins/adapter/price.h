@@ -11,7 +11,8 @@ typedef struct {
 	ht_class_set_t classes;
 } quote_t;
 
-/* Whether the choice of node can change the job's bill or its use of a limit.
+/*
+ * Whether the choice of node can change the job's bill or its use of a limit.
  */
 bool price_may_vary(const job_record_t *job, const ht_request_t *request);
 /* Exact for the last trial's nodes; for others, the CPUs are a lower bound. */

@@ -71,8 +71,10 @@ void priority_write(job_record_t *job, record_t *record, uint32_t priority)
 	if (!priority || (priority == record->priority) || !job->priority ||
 	    job->direct_set_prio)
 		return;
-	/* Backfill has only yielded the locks, and still has the queue that it
-	 * read. */
+	/*
+	 * Backfill has only yielded the locks, and still has the queue that it
+	 * read.
+	 */
 	if (slurmctld_diag_stats.bf_active &&
 	    (!record->backfill_priority ||
 	     (record->backfill_cycle !=

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads and writes a job's priority, which it has once for each partition and
- * QOS. */
+/*
+ * Reads and writes a job's priority, which it has once for each partition and
+ * QOS.
+ */
 #pragma once
 
 #include "src/plugins/adapter/shared.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The adapter's record of each live job, and the states that it moves through.
+/*
+ * The adapter's record of each live job, and the states that it moves through.
  */
 #pragma once
 

@@ -74,7 +74,8 @@ ht_request_t request_read(job_record_t *job)
 		request.cpus_per_task = 0;
 	if (details->overcommit)
 		request.tasks = request.tasks_per_node = 0;
-	/* Its 0 is the whole node if the user asked so, and else the default.
+	/*
+	 * Its 0 is the whole node if the user asked so, and else the default.
 	 */
 	if ((memory != NO_VAL64) &&
 	    (memory || (job->bit_flags & JOB_MEM_SET))) {

@@ -116,7 +116,8 @@ static ht_reason_t _find_obstacle(node_choice_t *choice, const wait_t *wait)
 	/* Another of its partitions has the node. */
 	if (!bit_test(test->job->part_ptr->node_bitmap, index))
 		return HT_REASON_NONE;
-	/* Backfill offers busy nodes too, unless they are kept for another job.
+	/*
+	 * Backfill offers busy nodes too, unless they are kept for another job.
 	 */
 	if (choice->placement.over_price ||
 	    ((test->mode == SELECT_MODE_WILL_RUN) &&

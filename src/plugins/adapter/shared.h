@@ -100,8 +100,8 @@ typedef struct {
 	uint32_t backfill_cycle;
 
 	uint8_t state;
-	uint8_t refused_partitions; /* a bit for each partition that it was sent
-				       from */
+	/* a bit for each partition that it was sent from */
+	uint8_t refused_partitions;
 } record_t;
 
 typedef struct event {
@@ -128,16 +128,16 @@ typedef struct {
 	ids_t probes;
 	ids_t waiters;
 	ids_t completing;
-	ids_t failed; /* ran and did not complete, so their owners may requeue
-			 them */
+	/* ran and did not complete, so their owners may requeue them */
+	ids_t failed;
 
 	bitstr_t *full_nodes;
 	/* The hooks keep no job pending past this time on the worker's word. */
 	double advice_expires;
 	/* Since the last cycle, a hook has refused... */
 	bool refused_waiter; /* ...a job, which a pin would have avoided */
-	bool refused_for_partition; /* ...a job, for another of its partitions
-				     */
+	/* ...a job, for another of its partitions */
+	bool refused_for_partition;
 	/* Slurm has overwritten a priority of hetero's, and maybe others. */
 	bool priorities_in_doubt;
 	bool job_has_ended;

@@ -23,8 +23,10 @@ static bool _is_stalled(job_record_t *job)
 
 	EACH_PARTITION(job, partition)
 		open |= (partition->state_up & PARTITION_SCHED) != 0;
-	/* The engine counts reserved nodes as gone, so it cannot plan their
-	 * jobs. */
+	/*
+	 * The engine counts reserved nodes as gone, so it cannot plan their
+	 * jobs.
+	 */
 	return !open || job->resv_name || compat_is_over_limit(job) ||
 	       (job->state_reason == WAIT_LICENSES) ||
 	       (job->state_reason == WAIT_PART_TIME_LIMIT) ||
@@ -233,8 +235,10 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 		facts->tasks = job->array_recs->task_cnt;
 		facts->throttle = job->array_recs->max_run_tasks;
 	}
-	/* Slurm knows the second; a job that has just arrived shows the
-	 * fraction. */
+	/*
+	 * Slurm knows the second; a job that has just arrived shows the
+	 * fraction.
+	 */
 	facts->submit =
 		(clock_now() < submit + 2)
 			? fmax(submit, fmin(clock_now(), submit + 0.999))

@@ -58,7 +58,8 @@ static bool _list_jobs(void)
 	return true;
 }
 
-/* Slurm stamps its changes by the second, so the same second counts as later.
+/*
+ * Slurm stamps its changes by the second, so the same second counts as later.
  */
 static bool _changed_since(time_t then)
 {

@@ -9,7 +9,9 @@
 #include "src/plugins/adapter/shared.h"
 
 void sweep_restart(void);
-/* Reads jobs until the hold of the locks is over. Gives whether none is left to
- * read. */
+/*
+ * Reads jobs until the hold of the locks is over. Gives whether none is left to
+ * read.
+ */
 bool sweep_continue(bool everything);
 void sweep_stop(void);

@@ -117,8 +117,10 @@ bool top_redo(const job_record_t *job)
 		swapped |= (peer->record->priority !=
 			    peer->record->stock_priority);
 	}
-	/* Unlike an update of its nice value, "top" also lowers the user's
-	 * other jobs. */
+	/*
+	 * Unlike an update of its nice value, "top" also lowers the user's
+	 * other jobs.
+	 */
 	redo = included && swapped && (first->nicer < 0) && (balance >= 0);
 	if (redo) {
 		_put_first(first, peers, count);

@@ -9,8 +9,10 @@ typedef struct {
 	const ht_preference_t *preference;
 	bool dearer; /* the job may be billed more than stock's choice would */
 	ht_request_t request;
-	/* The nodes of the last trial, if it succeeded. The job's record
-	 * agrees. */
+	/*
+	 * The nodes of the last trial, if it succeeded. The job's record
+	 * agrees.
+	 */
 	bitstr_t *chosen;
 	/* What a call changes in the job. */
 	uint64_t memory;
@@ -20,7 +22,8 @@ typedef struct {
 
 void trials_begin(trials_t *trials, const job_test_t *test,
 		  const ht_preference_t *preference, bool dearer);
-/* Gives whether the job can start on the nodes now, without preempting anyone.
+/*
+ * Gives whether the job can start on the nodes now, without preempting anyone.
  */
 bool trials_try(trials_t *trials, bitstr_t *nodes);
 /* Whether the job would fit on one of Slurm's nodes, were that idle. */
@@ -29,7 +32,8 @@ bool trials_could_fit(trials_t *trials, int index);
 int trials_accept(trials_t *trials);
 int trials_leave_to_stock(trials_t *trials);
 int trials_fail(trials_t *trials);
-/* A copy, without the nodes on which a start would cost a boot or a time slice.
+/*
+ * A copy, without the nodes on which a start would cost a boot or a time slice.
  */
 bitstr_t *trials_candidates(const trials_t *trials, bitstr_t *nodes);
 /* The classes that can run the job, and have some of the nodes. */

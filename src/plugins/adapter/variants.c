@@ -30,7 +30,8 @@ static void _set_cpus(job_desc_msg_t *request, uint32_t cpus)
 /* Takes over the request. */
 static bool _update(job_record_t *job, job_desc_msg_t *request)
 {
-	/* An update adds to the GPUs asked for before, so it must not see them.
+	/*
+	 * An update adds to the GPUs asked for before, so it must not see them.
 	 */
 	slurm_list_t *old_gres = job->gres_list_req;
 	char *old_tres = xstrdup(job->tres_per_node);
@@ -92,8 +93,10 @@ static bool _switch(job_record_t *job, const ht_variant_t *variant)
 		slurm_free_job_desc_msg(before);
 		return true;
 	}
-	/* Slurm applies an update field by field, and may have stopped
-	 * half-way. */
+	/*
+	 * Slurm applies an update field by field, and may have stopped
+	 * half-way.
+	 */
 	_update(job, before);
 	return false;
 }

@@ -112,8 +112,10 @@ bool waits_review(ht_engine_t *engine)
 	size_t count = 0;
 
 	lock_hold_begin();
-	/* With more waiters than one hold of the locks can check, each call
-	 * goes on from the last. */
+	/*
+	 * With more waiters than one hold of the locks can check, each call
+	 * goes on from the last.
+	 */
 	for (size_t left = shared.waiters.count; left && !lock_hold_is_over();
 	     left--) {
 		record_t *record = record_find(

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The jobs that pass over a free node for a busy one, and whether they still
- * may. */
+/*
+ * The jobs that pass over a free node for a busy one, and whether they still
+ * may.
+ */
 #pragma once
 
 #include "src/plugins/adapter/shared.h"

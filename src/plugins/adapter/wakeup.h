@@ -16,7 +16,8 @@ void wakeup_open(void);
 void wakeup_close(void);
 /* From any thread, with any of Slurm's locks held. */
 void wakeup_send(int reason);
-/* Ends early for those reasons, or WAKE_STOP. Gives the ones that are pending.
+/*
+ * Ends early for those reasons, or WAKE_STOP. Gives the ones that are pending.
  */
 int wakeup_sleep(double seconds, int early_for);
 /* Gives the pending reasons, and clears all but WAKE_STOP. */

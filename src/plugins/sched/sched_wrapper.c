@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Stands in for sched/backfill, starts it, and runs hetero's thread beside it.
+/*
+ * Stands in for sched/backfill, starts it, and runs hetero's thread beside it.
  */
 #include "src/plugins/adapter/shared.h"
 

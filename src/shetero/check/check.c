@@ -17,7 +17,7 @@ static void _add_mistake(void *findings, const char *message)
 static void _load_site(check_t *check)
 {
 	ht_problems_t mistakes = { _add_mistake, &check->findings };
-	ht_error_t error = { "sinfo lists none" };
+	ht_error_t error = { "scontrol lists none" };
 
 	if (site_load_live(&check->site, &mistakes, &error) &&
 	    !site_value(&check->site, "SLURM_VERSION"))

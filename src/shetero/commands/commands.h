@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The subcommands. Each gets its own name as argv[0], and gives the exit code.
+/*
+ * The subcommands. Each gets its own name as argv[0], and gives the exit code.
  */
 #pragma once
 

@@ -47,7 +47,7 @@ static const char help[] =
 	"      --watts CPU,GPU  power at the top frequency\n"
 	"      --idle-watts CPU,GPU\n"
 	"                       power without work (default: 0,0)\n"
-	"      --conf FILE      take weights and frequency steps from this "
+	"      --conf FILE      take weights and frequency levels from this "
 	"slurm.conf\n"
 	"      --param LIST     override them, as in hetero_capacity=0.5\n"
 	"      --json           print JSON\n" TABLE_HELP;

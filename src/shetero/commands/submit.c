@@ -10,8 +10,8 @@
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/slurm/site_live.h"
 #include "src/shetero/submit/choose.h"
+#include "src/shetero/submit/deadline.h"
 #include "src/shetero/submit/fit.h"
-#include "src/shetero/submit/pace.h"
 #include "src/shetero/submit/send.h"
 
 static const char help[] =
@@ -144,7 +144,7 @@ static int _meet_deadline(submission_t *submission, const site_t *site,
 {
 	deadline_plan_t plan;
 
-	if (pace_for_deadline(submission, site, seconds, &plan, error))
+	if (submit_meet_deadline(submission, site, seconds, &plan, error))
 		return -1;
 	fprintf(stderr,
 		"Planned for idle nodes: %s, a %.0f%% risk of missing the "
@@ -167,7 +167,8 @@ static int _submit(const arguments_t *arguments, submission_t *submission,
 	if (_needs_cluster(arguments, submission) &&
 	    site_load_live(site, NULL, error))
 		return -1;
-	/* PrivateData may hide every node, and power saving hides cloud nodes.
+	/*
+	 * PrivateData may hide every node, and power saving hides cloud nodes.
 	 */
 	if (site->cluster.node_count && !site_value(site, "ResumeProgram") &&
 	    fit_submission(submission, site, error))

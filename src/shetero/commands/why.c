@@ -44,8 +44,10 @@ static double _foreseen_at(const workflows_t *queue,
 	return member->class_ends ? queue->now : member->job->note.at;
 }
 
-/* A pending job's ends are the forecast's; another's are as the plugin noted
- * them. */
+/*
+ * A pending job's ends are the forecast's; another's are as the plugin noted
+ * them.
+ */
 static class_rows_t _choices(const workflows_t *queue,
 			     const workflow_job_t *member)
 {

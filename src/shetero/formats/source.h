@@ -5,8 +5,8 @@
 #include "src/common/base/error.h"
 
 typedef struct {
-	char *text; /* ends with a NUL and holds no other; release with free()
-		     */
+	/* ends with a NUL and holds no other; release with free() */
+	char *text;
 	size_t size;
 } source_t;
 

@@ -16,8 +16,8 @@ typedef struct {
 	uint32_t task; /* at the other end */
 	/* The graph only carries the rest. */
 	unsigned type : 2; /* an ht_link_type_t */
-	unsigned whole_array : 1; /* the parent stands for all its array's tasks
-				   */
+	/* the parent stands for all its array's tasks */
+	unsigned whole_array : 1;
 	unsigned label : 29; /* a delay in seconds, or a workflow's stage-in */
 	double bytes;
 } graph_edge_t;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A request, with the time limit and the nodes that sbatch's options add to it.
+/*
+ * A request, with the time limit and the nodes that sbatch's options add to it.
  */
 #pragma once
 
@@ -15,14 +16,16 @@ typedef struct {
 	const char *exclude;
 } job_spec_t;
 
-/* A bare number is minutes. It leaves the spec alone if the text is not good.
+/*
+ * A bare number is minutes. It leaves the spec alone if the text is not good.
  */
 bool job_spec_set_time(job_spec_t *spec, const char *text);
 /* Replaces the CPUs, GPUs, memory, time and partition that "over" states. */
 void job_spec_override(job_spec_t *spec, const job_spec_t *over);
 bool job_spec_same_partition(const job_spec_t *a, const job_spec_t *b);
 
-/* If it names none: the default one, or any where no partition is the default.
+/*
+ * If it names none: the default one, or any where no partition is the default.
  */
 bool job_spec_names(const job_spec_t *spec, const ht_cluster_t *cluster,
 		    size_t partition);

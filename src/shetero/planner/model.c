@@ -90,7 +90,7 @@ static void _add_task(model_builder_t *builder, const workflow_task_t *task,
 	uint64_t stride = (uint64_t) job.throttle * job.nodes;
 	ht_task_variant_t variants[WORKFLOW_MAX_VARIANTS] = { 0 };
 
-	for (size_t variant = 0; variant < task_ways(task); variant++)
+	for (size_t variant = 0; variant < task_variant_count(task); variant++)
 		variants[variant] = _variant(
 			builder, task->variant_count
 					 ? task_job(&builder->source, task,

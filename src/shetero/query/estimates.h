@@ -11,7 +11,8 @@ double job_factor_on(const ht_cluster_t *cluster, const queued_job_t *job,
 double job_factor(const ht_cluster_t *cluster, const queued_job_t *job);
 /* Whether it has an estimate or a time limit. */
 bool job_has_estimate(const queued_job_t *job);
-/* One task's seconds at factor 1: the note's, or what the plugin would guess.
+/*
+ * One task's seconds at factor 1: the note's, or what the plugin would guess.
  */
 double job_work(const ht_cluster_t *cluster, const queued_job_t *job);
 /* One task's seconds from now on, at job_factor(). */

@@ -113,10 +113,11 @@ static char *_why_pending(const workflows_t *queue,
 				 "node, and leaves that to a job that does.",
 				 waits, place);
 	case HT_DECISION_QUEUED:
-		return ht_format("Its dependencies are met, and it takes the "
-				 "best free node when its turn comes. Slurm's "
-				 "reason: %s.",
-				 job->reason);
+		return ht_format(
+			"Its dependencies are met, and it takes the "
+			"best free node when Slurm reaches it. Slurm's "
+			"reason: %s.",
+			job->reason);
 	default:
 		return ht_format("Slurm alone decides where it runs. Slurm's "
 				 "reason: %s.",
@@ -140,7 +141,7 @@ static char *_why_there(const workflow_job_t *member, const char *place)
 	switch (decision) {
 	case HT_DECISION_PLACED:
 		return ht_format("It %s on %s, the best choice that was free "
-				 "when its turn came.",
+				 "when Slurm reached it.",
 				 runs, place);
 	case HT_DECISION_WAITED:
 		return ht_format("It %s on %s, after waiting for a node of "

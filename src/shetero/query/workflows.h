@@ -24,15 +24,17 @@ struct workflow_job {
 	bool retry; /* runs only if something fails */
 	bool on_cycle; /* or behind one */
 	bool critical;
-	double rank; /* the note's, but an array's task is lifted by its own
-			child */
+	/* the note's, but an array's task is lifted by its own child */
+	double rank;
 	/* These three go by the dependencies alone, as if nodes were free. */
 	double start;
 	double duration; /* still to run, on the fastest nodes if pending */
 	double tail; /* the longest chain after it */
 	workflow_job_t *waits_for; /* the parent that decides its start */
-	/* For forecast_workflows(), which sets "class_ends" if this is not
-	 * NULL. */
+	/*
+	 * For forecast_workflows(), which sets "class_ends" if this is not
+	 * NULL.
+	 */
 	double *class_ends;
 };
 

@@ -52,8 +52,8 @@ typedef struct {
 	/* By node. */
 	ht_resources_t *free;
 	running_jobs_t *running;
-	double *open_until; /* in a pass: a job that starts there must end by
-			       then */
+	/* in a pass: a job that starts there must end by then */
+	double *open_until;
 	int64_t free_cpus;
 	ht_node_order_t order;
 	ht_stock_model_t stock;

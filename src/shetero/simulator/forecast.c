@@ -106,7 +106,8 @@ static trace_job_t _describe(forecast_t *forecast, const queued_job_t *job,
 	snprintf(user, sizeof(user), "%u", job->uid);
 	described.user = trace_user(trace, user);
 	/* Without a hint, the engine guesses as it did for the note. */
-	if (job->has_note ? (job->note.source > HT_SOURCE_LIMIT) : (job->hint.estimate > 0))
+	if (job->has_note ? (job->note.source > HT_SOURCE_LIMIT)
+			  : (job->hint.estimate > 0))
 		described.hint = (float) described.work;
 	*live = (trace_live_t){ .priority = _priority(job),
 				.not_before = job_not_before(job),
@@ -134,7 +135,8 @@ static bool _list_links(const forecast_t *forecast, uint32_t index,
 		links[*count].task = forecast->ids[link->task];
 		links[(*count)++].whole_array = (parent->job->tasks > 1);
 	}
-	/* The parts of a throttled array that has been split follow each other.
+	/*
+	 * The parts of a throttled array that has been split follow each other.
 	 */
 	if (member->job->throttle && index &&
 	    (member[-1].job->id == member->job->id) && forecast->ids[index - 1])

@@ -10,7 +10,8 @@
 #define TOP_PRIORITY 0xf0000000U
 /* Arrays have ids that no job has. */
 #define ARRAY_IDS 0x80000000U
-/* A coarse end is a multiple of the power of two next below this share of it.
+/*
+ * A coarse end is a multiple of the power of two next below this share of it.
  */
 #define COARSE_SHARE 0.02
 
@@ -102,7 +103,8 @@ static void _tell_engine(controller_t *controller, uint32_t index,
 	view.link_count = link_count;
 	if ((controller->replay->policy == POLICY_HETERO) &&
 	    (view.facts.state == HT_PENDING)) {
-		/* The engine would leave excluded jobs out of the statistics.
+		/*
+		 * The engine would leave excluded jobs out of the statistics.
 		 */
 		bool off = job->opted_out ||
 			   !ht_settings_cover_partition(&controller->settings,

@@ -7,8 +7,10 @@
 /* Before the first submission. */
 void jobs_prepare(controller_t *controller);
 void jobs_submit(controller_t *controller, uint32_t index);
-/* Lets the engine choose variants, as the plugin does. Gives whether any
- * changed. */
+/*
+ * Lets the engine choose variants, as the plugin does. Gives whether any
+ * changed.
+ */
 bool jobs_switch_variants(controller_t *controller);
 /* How long it runs on nodes of that factor, without its launch. */
 double jobs_run_time(const controller_t *controller, uint32_t index,

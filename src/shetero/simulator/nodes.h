@@ -13,7 +13,8 @@ typedef enum {
 
 void nodes_create(controller_t *controller);
 void nodes_free(controller_t *controller);
-/* Leaves the nodes that the job would start on now in controller->stock.chosen.
+/*
+ * Leaves the nodes that the job would start on now in controller->stock.chosen.
  */
 nodes_choice_t nodes_choose(controller_t *controller, uint32_t index);
 /* A running job's grants must be sorted by node. */

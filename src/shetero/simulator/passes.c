@@ -47,7 +47,8 @@ static void _book_start(const controller_t *controller,
 	}
 }
 
-/* Closes the job's partitions to those behind it. Gives whether a CPU is left.
+/*
+ * Closes the job's partitions to those behind it. Gives whether a CPU is left.
  */
 static bool _block(controller_t *controller, uint32_t index)
 {
@@ -66,7 +67,8 @@ static bool _block(controller_t *controller, uint32_t index)
 	return open;
 }
 
-/* Once the job's turn has come, only running jobs stand between it and a class.
+/*
+ * Once the job's turn has come, only running jobs stand between it and a class.
  */
 static void _note_class_ends(controller_t *controller, uint32_t index,
 			     ht_allocation_t *allocation)

@@ -13,7 +13,8 @@ typedef enum {
 	POLICY_COUNT
 } policy_t;
 
-/* What became of one job. The caller sets the first two, and zeroes the rest.
+/*
+ * What became of one job. The caller sets the first two, and zeroes the rest.
  */
 typedef struct {
 	bool awaited; /* the replay stops once all such jobs have ended */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Workflow files as a trace: each once, or drawn at random for several users.
+/*
+ * Workflow files as a trace: each once, or drawn at random for several users.
  */
 #pragma once
 

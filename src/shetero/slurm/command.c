@@ -69,7 +69,8 @@ static int _run(const char *const *argv, const int streams[STREAMS])
 char *command_output(const char *const *argv, const char *input,
 		     ht_error_t *error)
 {
-	/* Files in memory, unlike pipes, cannot fill up and stall either side.
+	/*
+	 * Files in memory, unlike pipes, cannot fill up and stall either side.
 	 */
 	int streams[STREAMS], status = -1;
 	size_t length = input ? strlen(input) : 0;

@@ -163,7 +163,8 @@ static double _seconds(const char *text)
 	return parse_duration(text, 60, &seconds) ? seconds : 0;
 }
 
-/* The first accelerator of the list, with its type if the list repeats it so.
+/*
+ * The first accelerator of the list, with its type if the list repeats it so.
  */
 static void _read_gpus(ht_request_t *request, const char *list, ht_per_t per,
 		       const ht_settings_t *settings)
@@ -219,7 +220,8 @@ static ht_request_t _read_request(char *const *field, bool started,
 		request.gpus = (request.gpus + nodes - 1) / nodes;
 		request.gpus_per = HT_PER_NODE;
 	}
-	/* A pending job's total is only Slurm's guess, unless it stated some.
+	/*
+	 * A pending job's total is only Slurm's guess, unless it stated some.
 	 */
 	if (started || request.gpus || _number(field[MIN_MEMORY])) {
 		request.memory_mb =

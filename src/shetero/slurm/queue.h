@@ -28,7 +28,8 @@ typedef struct {
 	char *reason;
 	char *dependency; /* what is still unmet; "" if nothing is */
 	char *nodes;
-	/* For a job that has started, the request is for its share of one node.
+	/*
+	 * For a job that has started, the request is for its share of one node.
 	 */
 	ht_request_t request;
 	uint32_t node_count;
@@ -79,8 +80,10 @@ typedef struct {
 bool job_ref_parse(const char *text, job_ref_t *ref);
 bool job_ref_matches(const job_ref_t *ref, const queued_job_t *job);
 
-/* Gives the task a record of its own, and so those before and after it. Sort
- * afterwards. */
+/*
+ * Gives the task a record of its own, and so those before and after it. Sort
+ * afterwards.
+ */
 void jobs_split_task(job_list_t *list, const job_ref_t *task);
 /* From the epoch, if its begin time is what it waits for; else 0. */
 double job_not_before(const queued_job_t *job);

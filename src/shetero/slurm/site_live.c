@@ -102,7 +102,8 @@ static record_lines_t _split_records(char *text, const char *start)
 	return records;
 }
 
-/* A partition's own list can name nodes that are hidden, so a node's is used.
+/*
+ * A partition's own list can name nodes that are hidden, so a node's is used.
  */
 static void _read_node_state(ht_cluster_t *cluster, const char *line)
 {

@@ -12,7 +12,8 @@
 #include "src/shetero/simulator/forecast.h"
 #include "src/shetero/simulator/workflow_trace.h"
 
-/* An array has one variant, its first task's; later ones only load the nodes.
+/*
+ * An array has one variant, its first task's; later ones only load the nodes.
  */
 #define MAX_ARRAY_TASKS 10000
 

@@ -72,8 +72,10 @@ static const char *_own_items(const char *own)
 	return NULL;
 }
 
-/* A comment has one hint. Where the user wrote one, its items come last and
- * win. */
+/*
+ * A comment has one hint. Where the user wrote one, its items come last and
+ * win.
+ */
 static void _write_hint(FILE *out, const char *own, const char *name,
 			const workflow_variant_t *variant, double output)
 {

@@ -4,15 +4,17 @@
 #include "src/shetero/formats/workflow/task_jobs.h"
 
 /* A site's filter may route a job, so a missing partition rules nothing out. */
-static bool _can_run(task_jobs_t *jobs, const workflow_task_t *task, size_t way,
-		     ht_error_t *reason)
+static bool _can_run(task_jobs_t *jobs, const workflow_task_t *task,
+		     size_t variant, ht_error_t *reason)
 {
 	const ht_cluster_t *cluster = &jobs->site->cluster;
-	task_job_t job = task_job(jobs, task, way, reason);
+	task_job_t job = task_job(jobs, task, variant, reason);
 	bool any = !job.spec.partition;
 
-	/* Slurm keeps a job that is over MaxTime, unless the site says
-	 * otherwise. */
+	/*
+	 * Slurm keeps a job that is over MaxTime, unless the site says
+	 * otherwise.
+	 */
 	job.spec.minutes = 0;
 	if (job.nodes || job_spec_check(&job.spec, cluster, job.reach, reason))
 		return true;
@@ -36,9 +38,10 @@ int fit_submission(submission_t *submission, const site_t *site,
 		unsigned kept = 0;
 		ht_error_t reason;
 
-		for (size_t way = task_ways(task); way--;)
-			kept |= (unsigned) _can_run(&jobs, task, way, &reason)
-				<< way;
+		for (size_t variant = task_variant_count(task); variant--;)
+			kept |= (unsigned) _can_run(&jobs, task, variant,
+						    &reason)
+				<< variant;
 		if (kept && task->variant_count)
 			submission_keep_variants(task, kept);
 		if (kept)

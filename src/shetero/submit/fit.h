@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Whether a workflow's tasks could run at all, going by the nodes'
- * configuration. */
+/*
+ * Whether a workflow's tasks could run at all, going by the nodes'
+ * configuration.
+ */
 #pragma once
 
 #include "src/shetero/slurm/site.h"

@@ -41,8 +41,10 @@ workflow_variant_t submission_variant(const submission_t *submission,
 static int _apply(const submission_t *submission, const char **command,
 		  double *estimate, job_spec_t *spec, ht_error_t *error)
 {
-	/* Such options as --mem=0 are no part of a spec, yet replace the
-	 * file's. */
+	/*
+	 * Such options as --mem=0 are no part of a spec, yet replace the
+	 * file's.
+	 */
 	if (options_value(&submission->options, "mem") ||
 	    options_value(&submission->options, "mem-per-cpu") ||
 	    options_value(&submission->options, "mem-per-gpu"))

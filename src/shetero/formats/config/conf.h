@@ -49,6 +49,7 @@ const char *conf_value(const conf_line_t *line, const char *key);
 /* The path of a file in the directory of another. The caller frees it. */
 char *conf_beside(const char *path, const char *name);
 bool conf_is_unlimited(const char *text);
-/* As in Slurm, 010 is octal, a "k" multiplies by 1024, and UNLIMITED is "most".
+/*
+ * As in Slurm, 010 is octal, a "k" multiplies by 1024, and UNLIMITED is "most".
  */
 bool conf_parse_number(const char *text, uint64_t most, uint64_t *number);

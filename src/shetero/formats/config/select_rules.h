@@ -5,7 +5,8 @@
 #include "src/common/model/cluster.h"
 #include "src/shetero/formats/config/conf.h"
 
-/* For a file that says nothing of them: cores, and memory only where asked for.
+/*
+ * For a file that says nothing of them: cores, and memory only where asked for.
  */
 #define SELECT_RULES_UNSTATED \
 	((ht_select_rules_t){ .counts_memory = true, \

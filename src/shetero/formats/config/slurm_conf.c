@@ -26,7 +26,8 @@ static void _keep_values(site_t *site, const conf_line_t *line)
 	for (size_t i = 0; i < line->count; i++) {
 		const conf_pair_t *pair = &line->pairs[i];
 
-		/* The first controller is the primary. Else the last line wins.
+		/*
+		 * The first controller is the primary. Else the last line wins.
 		 */
 		if (strcasecmp(pair->key, "SlurmctldHost") != 0 ||
 		    !site_value(site, pair->key))

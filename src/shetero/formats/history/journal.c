@@ -16,7 +16,8 @@ static ht_state_t _state(const char *name)
 	return strcmp(name, "cancelled") ? HT_FAILED : HT_CANCELLED;
 }
 
-/* slurm.conf's factor, which may have been corrected since; else the record's.
+/*
+ * slurm.conf's factor, which may have been corrected since; else the record's.
  */
 static double _factor(const ht_cluster_t *cluster,
 		      const ht_job_record_t *record)

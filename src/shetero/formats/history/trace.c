@@ -267,7 +267,8 @@ static void _resolve_links(trace_t *trace, const trace_job_t *job,
 	_count_adjustments(trace);
 }
 
-/* A requeued job is replayed once, with the work and the time of all its legs.
+/*
+ * A requeued job is replayed once, with the work and the time of all its legs.
  */
 static void _add_leg(trace_t *trace, trace_job_t *job, const trace_job_t *leg)
 {

@@ -42,8 +42,8 @@ typedef struct {
 
 typedef enum {
 	TIMING_WORK, /* it takes its work over its factor, or is killed */
-	TIMING_GUESS, /* the same, but it completes by its limit at the latest
-		       */
+	/* the same, but it completes by its limit at the latest */
+	TIMING_GUESS,
 	TIMING_FIXED, /* it ran until it was killed, and does so on any node */
 } trace_timing_t;
 
@@ -63,8 +63,8 @@ typedef struct {
 	 * trace_finish(), the index of the workflow's first job, or its own.
 	 */
 	uint32_t workflow;
-	uint32_t array_place; /* from 1, among tasks that are next to each other
-			       */
+	/* from 1, among tasks that are next to each other */
+	uint32_t array_place;
 	uint32_t user; /* an index */
 	uint32_t first_link; /* while reading */
 	uint32_t link_count;
@@ -132,7 +132,8 @@ const trace_needs_t *trace_recorded_needs(trace_t *trace, unsigned line,
 /* "factor" is that of the nodes on which it ran for so long. */
 void trace_set_run(trace_t *trace, trace_job_t *job, double seconds,
 		   double factor);
-/* Gives false, and counts the job as skipped, if the site could never run it.
+/*
+ * Gives false, and counts the job as skipped, if the site could never run it.
  */
 bool trace_add(trace_t *trace, trace_job_t job, const graph_edge_t *links,
 	       size_t link_count);

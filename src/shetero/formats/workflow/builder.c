@@ -199,8 +199,8 @@ static double _shared_bytes(const files_t *outputs, const files_t *inputs)
 
 /* A task's edges in the file's order, as a list through the builder's array. */
 typedef struct {
-	size_t *first; /* by task; these are indices plus one, and 0 ends a list
-			*/
+	/* by task; these are indices plus one, and 0 ends a list */
+	size_t *first;
 	size_t *next; /* by edge */
 	uint32_t *parent; /* by edge */
 } edge_lists_t;

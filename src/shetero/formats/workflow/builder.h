@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the readers of every workflow format fill in, and the checks they share.
+/*
+ * What the readers of every workflow format fill in, and the checks they share.
  */
 #pragma once
 

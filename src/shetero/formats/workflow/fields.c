@@ -367,7 +367,8 @@ static int _read_map(builder_t *builder, fields_t *fields, const tree_t *map,
 		return -1;
 	if (merged && (depth == KEY_COUNT))
 		return BUILDER_FAIL(builder, map->line, "merges nest too deep");
-	/* YAML's merge key: the map's own keys win, and then the earlier map.
+	/*
+	 * YAML's merge key: the map's own keys win, and then the earlier map.
 	 */
 	count = (merged && (merged->kind == TREE_LIST)) ? merged->count
 							: (merged != NULL);

@@ -9,7 +9,8 @@
 typedef struct {
 	const char *name;
 	char letter;
-	/* The shortest abbreviation that sbatch takes, where it matters here.
+	/*
+	 * The shortest abbreviation that sbatch takes, where it matters here.
 	 */
 	unsigned char shortest;
 	bool is_flag;

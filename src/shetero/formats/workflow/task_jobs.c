@@ -96,15 +96,16 @@ static void _count_listed_nodes(job_spec_t *spec)
 	hostlist_free(&list);
 }
 
-task_job_t task_job(task_jobs_t *jobs, const workflow_task_t *task, size_t way,
-		    ht_error_t *reason)
+task_job_t task_job(task_jobs_t *jobs, const workflow_task_t *task,
+		    size_t variant, ht_error_t *reason)
 {
 	const site_t *site = jobs->site;
 	const workflow_words_t *lists[] = { &task->options, jobs->options },
 			       *constraining = &task->options;
 	task_job_t job = {
-		.spec = way ? task->variants[way].spec : task->spec,
-		.work = way ? task->variants[way].estimate : task->estimate,
+		.spec = variant ? task->variants[variant].spec : task->spec,
+		.work = variant ? task->variants[variant].estimate
+				: task->estimate,
 		.array_tasks = 1,
 	};
 	job_spec_t *spec = &job.spec;
@@ -137,8 +138,9 @@ task_job_t task_first_job(task_jobs_t *jobs, const workflow_task_t *task)
 {
 	task_job_t job = task_job(jobs, task, 0, NULL);
 
-	for (size_t way = 1; !job.nodes && (way < task->variant_count); way++)
-		job = task_job(jobs, task, way, NULL);
+	for (size_t variant = 1; !job.nodes && (variant < task->variant_count);
+	     variant++)
+		job = task_job(jobs, task, variant, NULL);
 	return job;
 }
 
@@ -180,13 +182,14 @@ int task_jobs_check(task_jobs_t *jobs, const workflow_t *workflow,
 
 	for (size_t i = 0; !status && (i < workflow->task_count); i++) {
 		const workflow_task_t *task = &workflow->tasks[i];
-		size_t way = task_ways(task);
+		size_t variant = task_variant_count(task);
 		ht_error_t reason;
 
 		_warn(jobs, workflow, task, &told, problems);
-		while (way && !task_job(jobs, task, way - 1, &reason).nodes)
-			way--;
-		if (!way)
+		while (variant &&
+		       !task_job(jobs, task, variant - 1, &reason).nodes)
+			variant--;
+		if (!variant)
 			status = FAIL_AT(error, workflow->path, task->line,
 					 "no node can run task \"%s\": %s",
 					 task->id, reason.text);

@@ -28,19 +28,19 @@ typedef struct {
 	ht_map_t reaches;
 } task_jobs_t;
 
-/* A task without variants has one way to run. */
-static inline size_t task_ways(const workflow_task_t *task)
+/* A task that lists no variants is its own only one. */
+static inline size_t task_variant_count(const workflow_task_t *task)
 {
 	return task->variant_count ? task->variant_count : 1;
 }
 
 /* The result lasts until task_jobs_free(). "reason" may be NULL. */
-task_job_t task_job(task_jobs_t *jobs, const workflow_task_t *task, size_t way,
-		    ht_error_t *reason);
-/* In the first way in which it can run, or else in its last. */
+task_job_t task_job(task_jobs_t *jobs, const workflow_task_t *task,
+		    size_t variant, ht_error_t *reason);
+/* As its first variant that can run, or else as its last. */
 task_job_t task_first_job(task_jobs_t *jobs, const workflow_task_t *task);
 /*
- * Fails for a task that cannot run in any of its ways. It warns once of missing
+ * Fails for a task that has no variant that can run. It warns once of missing
  * estimates, and once of each option that bears on a schedule and is left out.
  */
 int task_jobs_check(task_jobs_t *jobs, const workflow_t *workflow,

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A workflow as its file describes it: YAML or JSON, Pegasus DAX or WfFormat.
+/*
+ * A workflow as its file describes it: YAML or JSON, Pegasus DAX or WfFormat.
  */
 #pragma once
 
@@ -42,10 +43,12 @@ typedef struct {
 	job_spec_t spec;
 	double estimate; /* seconds at factor 1; 0 if the file gives none */
 	double output; /* bytes */
-	/* A node must have one of these as a feature. None: any node will do.
+	/*
+	 * A node must have one of these as a feature. None: any node will do.
 	 */
 	workflow_words_t devices;
-	/* If there are any, the first is also in command, spec and estimate.
+	/*
+	 * If there are any, the first is also in command, spec and estimate.
 	 */
 	workflow_variant_t *variants;
 	size_t variant_count;

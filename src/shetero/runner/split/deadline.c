@@ -53,8 +53,8 @@ static void _describe(const split_t *split, ht_device_t *cpu, ht_device_t *gpu)
 			   &gpu->idle_watts);
 	if ((cpu->idle_watts > cpu->watts) || (gpu->idle_watts > gpu->watts))
 		cli_usage_error("--idle-watts cannot be above --watts");
-	cpu->steps = split->settings.cpu_levels;
-	gpu->steps = split->settings.gpu_levels;
+	cpu->levels = split->settings.cpu_levels;
+	gpu->levels = split->settings.gpu_levels;
 }
 
 static void _add_json(json_object *json, const ht_energy_split_t *plan)

@@ -9,5 +9,6 @@
  * Settles each task's variant, class of node and frequency. Only the totals of
  * "plan" are left, so it needs no freeing.
  */
-int pace_for_deadline(submission_t *submission, const site_t *site,
-		      double seconds, deadline_plan_t *plan, ht_error_t *error);
+int submit_meet_deadline(submission_t *submission, const site_t *site,
+			 double seconds, deadline_plan_t *plan,
+			 ht_error_t *error);

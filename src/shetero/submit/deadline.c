@@ -3,7 +3,7 @@
  * Applies a deadline plan to the jobs: --exclude keeps each on its planned
  * class of node, and an srun step sets its frequency.
  */
-#include "src/shetero/submit/pace.h"
+#include "src/shetero/submit/deadline.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -155,8 +155,9 @@ static int _follow(submission_t *submission, const site_t *site,
 	return 0;
 }
 
-int pace_for_deadline(submission_t *submission, const site_t *site,
-		      double seconds, deadline_plan_t *plan, ht_error_t *error)
+int submit_meet_deadline(submission_t *submission, const site_t *site,
+			 double seconds, deadline_plan_t *plan,
+			 ht_error_t *error)
 {
 	int status = plan_for_deadline(plan, &submission->workflow, site,
 				       seconds, &cli_warnings, error);
