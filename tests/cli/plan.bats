@@ -175,8 +175,8 @@ ask() {
 @test "Sipht saves 40% at a third of the failure overhead, and idle power never makes it worse" {
 	need_data
 	reference_conf 0
-	for option in "" --risk=1; do
-		plan "$DATA/dax/Sipht_30.xml" --json --deadline 1.5x ${option:+"$option"} --time-limit 600
+	for option in --overhead=0.333 --risk=1; do
+		plan "$DATA/dax/Sipht_30.xml" --json --deadline 1.5x "$option" --time-limit 600
 	done | jq -es 'map(.deadline) | .[0].modelled_joules <= 0.6 * .[0].fastest_plan.modelled_joules and
 		.[0].failure_overhead_joules <= .[1].failure_overhead_joules / 3'
 	reference_conf 30

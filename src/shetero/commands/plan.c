@@ -27,8 +27,9 @@ static const char help[] =
 "      --time-limit S   the most seconds for a search (default 10)\n\n"
 "      --deadline TIME  least energy (modelled, not metered) within TIME:\n"
 "                       seconds, 90m, 1:30:00, or 1.5x the shortest plan\n"
-"      --risk SHARE     the accepted chance of missing it (default: up to\n"
-"                       0.1, and a third of no margin's failure overhead)\n"
+"      --risk SHARE     the accepted chance of missing it (default 0.1)\n"
+"      --overhead SHARE also cut the energy of late runs to this share of\n"
+"                       what it is with no margin\n"
 "      --spread SIGMA   lognormal error of the estimates (default 0.2)\n"
 "      --margin SHARE   leave at least this much of it unplanned (default 0)\n"
 "      --no-catch-up    a task keeps its frequency even if it starts late\n\n"
@@ -45,6 +46,7 @@ enum {
 	OPTION_TIME_LIMIT,
 	OPTION_DEADLINE,
 	OPTION_RISK,
+	OPTION_OVERHEAD,
 	OPTION_SPREAD,
 	OPTION_MARGIN,
 	OPTION_NO_CATCH_UP,
@@ -63,6 +65,7 @@ static const struct option long_options[] = {
 	{ "time-limit", required_argument, NULL, OPTION_TIME_LIMIT },
 	{ "deadline", required_argument, NULL, OPTION_DEADLINE },
 	{ "risk", required_argument, NULL, OPTION_RISK },
+	{ "overhead", required_argument, NULL, OPTION_OVERHEAD },
 	{ "spread", required_argument, NULL, OPTION_SPREAD },
 	{ "margin", required_argument, NULL, OPTION_MARGIN },
 	{ "no-catch-up", no_argument, NULL, OPTION_NO_CATCH_UP },
@@ -95,7 +98,8 @@ static bool _goal_option(plan_options_t *options, int option)
 
 	if (option == OPTION_RISK) {
 		goal->risk = cli_number("--risk", optarg, 0, 1);
-		goal->overhead = 0;
+	} else if (option == OPTION_OVERHEAD) {
+		goal->overhead = cli_number("--overhead", optarg, 0.01, 1);
 	} else if (option == OPTION_SPREAD) {
 		goal->spread = cli_number("--spread", optarg, 0, 3);
 	} else if (option == OPTION_MARGIN) {
@@ -183,8 +187,8 @@ static plan_options_t _read_options(int argc, char **argv)
 	if (optind == argc)
 		cli_usage_error("name a workflow file");
 	if (options.tunes_goal && !options.goal.deadline)
-		cli_usage_error("--risk, --spread, --margin and --no-catch-up "
-				"need --deadline");
+		cli_usage_error("--risk, --overhead, --spread, --margin and "
+				"--no-catch-up need --deadline");
 	if (options.json + options.tasks + _is_stdout(options.svg) +
 		    _is_stdout(options.dot) >
 	    1)

@@ -26,10 +26,7 @@ typedef struct {
 } ht_goal_t;
 
 #define HT_GOAL_DEFAULTS \
-	((ht_goal_t){ .risk = 0.1, \
-		      .overhead = 1.0 / 3, \
-		      .spread = 0.2, \
-		      .catch_up = true })
+	((ht_goal_t){ .risk = 0.1, .spread = 0.2, .catch_up = true })
 
 typedef struct {
 	double joules; /* if the estimates hold */
