@@ -14,7 +14,7 @@ pick() {
 
 # Nodes a1 and a2 are alike, and g has GPUs: of one type, of MIG profiles, or shared.
 random_site() {
-	local sockets cores threads kept nodes=() name gres defaults exclusive
+	local sockets cores threads kept nodes=() name gres defaults
 	for name in a g; do
 		pick sockets 1 2
 		pick cores 2 3 4

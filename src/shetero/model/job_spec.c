@@ -76,7 +76,8 @@ static bool _has_features(const ht_node_t *node, const char *constraint)
 			if (at[-(ptrdiff_t) length] == '*')
 				continue;
 		} else if (strchr(")]", *at++) && (level > levels)) {
-			value = level--->value;
+			value = level->value;
+			level--;
 		} else {
 			if (strchr("([", at[-1]) &&
 			    (level < &levels[MAX_BRACKETS - 1])) {

@@ -102,7 +102,7 @@ static void _switch(FILE *out, const workflow_task_t *task, const char *step)
 			const workflow_variant_t *variant = &task->variants[i];
 			const char *type = variant->spec.request.gpu;
 
-			if ((type && strchr(type, ':')) != typed)
+			if ((strchr(type, ':') != NULL) != typed)
 				continue;
 			_write_pattern(out, task, &variant->spec);
 			_run_variant(out, task, step, variant);
