@@ -101,7 +101,9 @@ static void _tell_engine(controller_t *controller, uint32_t index,
 
 	view.links = links;
 	view.link_count = link_count;
-	if ((controller->replay->policy == POLICY_HETERO) &&
+	/* Under stock, estimates serve only the choice among variants. */
+	if (((controller->replay->policy == POLICY_HETERO) ||
+	     controller->has_variants) &&
 	    (view.facts.state == HT_PENDING)) {
 		/*
 		 * The engine would leave excluded jobs out of the statistics.

@@ -10,9 +10,9 @@ static const trace_variants_t *_variants(trace_t *trace, task_jobs_t *source,
 {
 	trace_variants_t *set = pool_alloc(&trace->pool, 1, sizeof(*set));
 
-	for (size_t way = 0; way < task->variant_count; way++) {
-		task_job_t job = task_job(source, task, way, NULL);
-		const job_spec_t *own = &task->variants[way].spec;
+	for (size_t index = 0; index < task->variant_count; index++) {
+		task_job_t job = task_job(source, task, index, NULL);
+		const job_spec_t *own = &task->variants[index].spec;
 		ht_variant_t *variant = &set->variants[set->count];
 
 		if (!job.nodes)
@@ -21,7 +21,7 @@ static const trace_variants_t *_variants(trace_t *trace, task_jobs_t *source,
 					   .minutes = own->minutes,
 					   .request = own->request };
 		snprintf(variant->name, sizeof(variant->name), "%s",
-			 task->variants[way].name);
+			 task->variants[index].name);
 		if (own->partition && !strchr(own->partition, ','))
 			snprintf(variant->partition, sizeof(variant->partition),
 				 "%s", own->partition);

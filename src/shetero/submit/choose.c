@@ -85,8 +85,9 @@ static bool _leave_to_plugin(const submission_t *submission, task_jobs_t *jobs,
 	bool leave = submission->hints &&
 		     !ht_hint_parse(options_value(&options, "comment")).off;
 
-	for (size_t way = 0; leave && (way < task->variant_count); way++) {
-		task_job_t job = task_job(jobs, task, way, NULL);
+	for (size_t index = 0; leave && (index < task->variant_count);
+	     index++) {
+		task_job_t job = task_job(jobs, task, index, NULL);
 
 		leave = _plugin_covers(jobs->site, &job.spec) &&
 			ht_variants_can_switch(
@@ -138,12 +139,12 @@ static void _choose_in(submission_t *submission, task_jobs_t *jobs,
 		const job_result_t *result =
 			ids[i] ? &forecast->results[ids[i] - 1] : NULL;
 
-		for (size_t way = 0; result && result->awaited &&
-				     (way < file->tasks[i].variant_count);
-		     way++)
+		for (size_t index = 0; result && result->awaited &&
+				       (index < file->tasks[i].variant_count);
+		     index++)
 			if (!strcmp(result->variant->name,
-				    file->tasks[i].variants[way].name))
-				submission->decisions[i].variant = way;
+				    file->tasks[i].variants[index].name))
+				submission->decisions[i].variant = index;
 	}
 	free(ids);
 }
