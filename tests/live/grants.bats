@@ -20,7 +20,7 @@ random_site() {
 		pick cores 2 3 4
 		pick threads 1 2
 		pick kept '' '' MemSpecLimit=500 CoreSpecCount=1
-		[ "$name$1" != aCR_Socket_Memory ] && [ "$name$1" != gCR_Socket_Memory ] || kept=
+		[[ $1 != CR_Socket* ]] || kept=
 		nodes+=("CPUs=$((sockets * cores * threads)) Sockets=$sockets CoresPerSocket=$cores ThreadsPerCore=$threads RealMemory=8000 $kept")
 	done
 	pick defaults '' DefMemPerCPU=300 DefMemPerNode=2500 'DefMemPerCPU=200 DefMemPerGPU=1500' \
@@ -129,7 +129,8 @@ WHOLE_GPUS=(--gres=gpu:1 --gres=gpu:a100:2 --gpus=2 '--gpus=1 --mem-per-gpu=3000
 }
 
 @test "grants are Slurm's by the socket" {
-	compare 5 CR_Socket_Memory gpu:a100:2 --gres=gpu:1
+	# By default 22.05 deals tasks out over the sockets, and 24.11 does not.
+	compare 5 CR_Socket_Memory,CR_CORE_DEFAULT_DIST_BLOCK gpu:a100:2 --gres=gpu:1
 }
 
 @test "grants are Slurm's for MIG profiles" {

@@ -116,22 +116,13 @@ static uint64_t _cpus(const ht_select_rules_t *rules,
 	return cpus;
 }
 
-/*
- * The job gets whole sockets. Without threads, its tasks go round the free
- * ones.
- */
-static uint64_t _socket_cores(const ht_node_t *node, uint64_t cores,
-			      uint32_t tasks, const ht_resources_t *free)
+/* The job gets whole sockets. */
+static uint64_t _socket_cores(const ht_node_t *node, uint64_t cores)
 {
 	uint64_t all_cores = node->cpus / node->threads,
-		 per_socket = _divide_up(all_cores, node->sockets),
-		 free_sockets = HT_MAX(free->of[HT_CPUS], 0) / node->threads /
-				per_socket,
-		 sockets = HT_MAX(_divide_up(cores, per_socket),
-				  HT_MIN((node->threads == 1) ? tasks : 1,
-					 free_sockets));
+		 per_socket = _divide_up(all_cores, node->sockets);
 
-	return HT_MIN(sockets * per_socket, all_cores);
+	return HT_MIN(_divide_up(cores, per_socket) * per_socket, all_cores);
 }
 
 static uint64_t _megabytes(memory_request_t memory, const ht_node_t *node,
@@ -171,7 +162,7 @@ ht_shortage_t ht_grant(const ht_select_rules_t *rules,
 		*holds = ht_node_capacity(node);
 		cores = all_cores;
 	} else if (rules->whole_sockets) {
-		cores = _socket_cores(node, cores, part.tasks, free);
+		cores = _socket_cores(node, cores);
 	}
 	holds->of[HT_CPUS] = (int32_t) (cores * node->threads);
 	holds->of[HT_MEMORY] = 0;
