@@ -12,23 +12,32 @@
 #include "src/shetero/simulator/replay.h"
 #include "src/shetero/simulator/stream.h"
 
+/* "parameters" are SchedulerParameters, and may be "". */
+static inline void bench_parse_site(site_t *site, const char *nodes,
+				    const char *parameters)
+{
+	char *text = ht_format("%s%s%s\n", nodes,
+			       *parameters ? "SchedulerParameters=" : "",
+			       parameters);
+	ht_error_t error;
+
+	*site = (site_t){ 0 };
+	if (site_parse_conf(site, text, strlen(text), &cli_warnings, &error))
+		cli_die("%s", error.text);
+	free(text);
+}
+
 /* One-CPU nodes in four classes of equal size, slow ones first. */
 static inline void bench_site(site_t *site, const double factors[4], int nodes,
 			      const char *parameters)
 {
-	ht_error_t text = { "" }, error;
+	ht_error_t text = { "" };
 
 	for (int i = 0; i < 4; i++)
 		ht_error_set(&text,
 			     "%sNodeName=c%dn[1-%d] CPUs=1 Features=perf:%g\n",
 			     text.text, i, nodes / 4, factors[i]);
-	if (*parameters)
-		ht_error_set(&text, "%sSchedulerParameters=%s\n", text.text,
-			     parameters);
-	*site = (site_t){ 0 };
-	if (site_parse_conf(site, text.text, strlen(text.text), &cli_warnings,
-			    &error))
-		cli_die("%s", error.text);
+	bench_parse_site(site, text.text, parameters);
 }
 
 /* Reads DIRECTORY/NAME.xml, or its gzipped form. */

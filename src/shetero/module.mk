@@ -92,7 +92,8 @@ libshetero_a_SOURCES += \
 	%D%/runner/split/sizes.c %D%/runner/split/sizes.h \
 	%D%/runner/split/split.c %D%/runner/split/split.h \
 	%D%/simulator/compare.c %D%/simulator/compare.h \
-	%D%/simulator/controller.h %D%/simulator/forecast.c \
+	%D%/simulator/controller.h %D%/simulator/fair_share.c \
+	%D%/simulator/fair_share.h %D%/simulator/forecast.c \
 	%D%/simulator/forecast.h %D%/simulator/input.c %D%/simulator/input.h \
 	%D%/simulator/jobs.c %D%/simulator/jobs.h %D%/simulator/nodes.c \
 	%D%/simulator/nodes.h %D%/simulator/passes.c %D%/simulator/passes.h \

@@ -11,8 +11,9 @@
 /* Beyond these, users are summed up as "(other)" in JSON and on the page. */
 #define MAX_TALLIED_USERS 2000
 
-static const char *const keys[] = { "stock", "tuned", "hetero" };
-static const char *const titles[] = { "stock", "tuned stock", "hetero" };
+static const char *const keys[] = { "stock", "tuned", "hetero", "one_class" };
+static const char *const titles[] = { "stock", "tuned stock", "hetero",
+				      "one-class stock" };
 
 /* Shown after the tally's own figures. */
 static const stats_figure_t own_figures[] = {
@@ -127,7 +128,7 @@ static void _add_cells(table_t *table, const stats_figure_t *figure,
 	json_object *holder = json_object_new_object();
 	stats_figure_t plain = { .key = "value", .unit = figure->unit };
 
-	for (int policy = 0; policy < POLICY_COUNT; policy++) {
+	for (int policy = 0; policy <= POLICY_HETERO; policy++) {
 		ht_json_set_number(holder, plain.key, values[policy]);
 		table_cell(table, "%s",
 			   stats_text(&(stats_group_t){ .json = holder },

@@ -5,6 +5,7 @@
 #include "src/common/base/heap.h"
 #include "src/common/policy/engine.h"
 #include "src/common/policy/stock_model.h"
+#include "src/shetero/simulator/fair_share.h"
 #include "src/shetero/simulator/replay.h"
 
 /* What Slurm plans with for a job that has no time limit. */
@@ -18,6 +19,7 @@ typedef struct {
 	float limit;
 	ht_grant_t *grants;
 	uint32_t grant_count;
+	uint32_t priority;
 	uint32_t open_links;
 	uint32_t tasks_left; /* of the array that it is first in */
 	uint8_t state;
@@ -44,10 +46,12 @@ typedef struct {
 	simulated_job_t *runs;
 	size_t job_count;
 	size_t submitted;
+	size_t first_pending; /* no job before this one is pending */
 	size_t queued; /* pending, with their dependencies met */
 	size_t awaited; /* see job_result_t; SIZE_MAX if none ever was */
 	bool has_variants;
 	ht_heap_t ends;
+	fair_share_t *fair_share; /* NULL: first come, first served */
 
 	/* By node. */
 	ht_resources_t *free;
@@ -57,6 +61,7 @@ typedef struct {
 	int64_t free_cpus;
 	ht_node_order_t order;
 	ht_stock_model_t stock;
+	ht_map_t generations; /* by needs: those that could hold such a job */
 	double limit_end; /* of the job that is being placed */
 
 	outcome_t outcome;

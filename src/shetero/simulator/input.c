@@ -32,6 +32,8 @@ bool input_option(input_t *input, int option, const char *value)
 		input->replay.launch = cli_number("--launch", value, 0, 3600);
 	else if (option == INPUT_TICK)
 		input->replay.tick = cli_number("--tick", value, 0, 3600);
+	else if (option == INPUT_FAIR_SHARE)
+		input->replay.fair_share = true;
 	else if (option == INPUT_STREAM)
 		stream->workflows =
 			cli_integer("--stream", value, 1, TRACE_MAX_JOBS);

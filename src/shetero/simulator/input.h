@@ -11,6 +11,7 @@ enum {
 	INPUT_PARAM,
 	INPUT_LAUNCH,
 	INPUT_TICK,
+	INPUT_FAIR_SHARE,
 	INPUT_STREAM,
 	INPUT_LOAD,
 	INPUT_USERS,
@@ -28,6 +29,7 @@ enum {
 	{ "param", required_argument, NULL, INPUT_PARAM }, \
 	{ "launch", required_argument, NULL, INPUT_LAUNCH }, \
 	{ "tick", required_argument, NULL, INPUT_TICK }, \
+	{ "fair-share", no_argument, NULL, INPUT_FAIR_SHARE }, \
 	{ "stream", required_argument, NULL, INPUT_STREAM }, \
 	{ "load", required_argument, NULL, INPUT_LOAD }, \
 	{ "users", required_argument, NULL, INPUT_USERS }, \
@@ -40,6 +42,7 @@ enum {
 	"      --param LIST     SchedulerParameters to add to the site's\n" \
 	"      --launch SECONDS time that each job takes on top of its work\n" \
 	"      --tick SECONDS   time between passes without hetero's hand-off\n" \
+	"      --fair-share     users with less recent usage go first\n" \
 	"\n" \
 	"A TRACE is an SWF file, the output of sacct -P, or a jobs.jsonl; it may be\n" \
 	"gzipped, and - is standard input. Workflow files are each submitted once,\n" \

@@ -8,6 +8,8 @@
 #include "src/shetero/simulator/nodes.h"
 
 #define TOP_PRIORITY 0xf0000000U
+/* Between users, so that a workflow's jobs can be lifted past each other. */
+#define RANK_POINTS 1000
 /* Arrays have ids that no job has. */
 #define ARRAY_IDS 0x80000000U
 /*
@@ -72,8 +74,7 @@ static ht_view_t _view(const controller_t *controller, uint32_t index)
 	facts->state = run->state;
 	facts->submit = job->submit;
 	facts->limit = run->limit;
-	facts->priority =
-		job->live ? job->live->priority : (TOP_PRIORITY - index);
+	facts->priority = run->priority;
 	facts->peers = (job->user << 16) | facts->partitions[0];
 	facts->constraints = (uint32_t) (uintptr_t) facts->reach;
 	if (job->live) {
@@ -204,6 +205,39 @@ static void _release_children(controller_t *controller, uint32_t first)
 	free(ended);
 }
 
+static uint32_t _priority(const controller_t *controller, uint32_t index)
+{
+	const trace_job_t *job = &controller->jobs[index];
+
+	if (job->live)
+		return job->live->priority;
+	if (!controller->fair_share)
+		return TOP_PRIORITY - index;
+	return TOP_PRIORITY -
+	       (RANK_POINTS *
+		fair_share_rank(controller->fair_share, job->user));
+}
+
+void jobs_follow_fair_share(controller_t *controller)
+{
+	if (!controller->fair_share ||
+	    !fair_share_recalculate(controller->fair_share, controller->now))
+		return;
+	for (uint32_t i = controller->first_pending; i < controller->submitted;
+	     i++) {
+		simulated_job_t *run = &controller->runs[i];
+
+		if (run->state != HT_PENDING) {
+			controller->first_pending +=
+				(i == controller->first_pending);
+		} else if (!run->open_links &&
+			   (run->priority != _priority(controller, i))) {
+			run->priority = _priority(controller, i);
+			_tell_engine(controller, i, NULL, 0);
+		}
+	}
+}
+
 void jobs_submit(controller_t *controller, uint32_t index)
 {
 	const graph_side_t *parents = &_graph(controller)->parents;
@@ -232,6 +266,7 @@ void jobs_submit(controller_t *controller, uint32_t index)
 			.delay = edge->label,
 		};
 	}
+	run->priority = _priority(controller, index);
 	_tell_engine(controller, index, links, count);
 	free(links);
 	if (doomed) {
@@ -278,21 +313,34 @@ bool jobs_switch_variants(controller_t *controller)
 	return count;
 }
 
-/* Of its slowest node. */
-static double _factor(const ht_cluster_t *cluster, const simulated_job_t *run)
+double jobs_speed(const controller_t *controller, uint32_t index, int class)
 {
-	const char *gpu = ht_request_gpu(&run->needs->request);
+	const float *own = controller->jobs[index].speeds;
+
+	return own ? own[class]
+		   : ht_class_factor(
+			     &controller->cluster->classes[class],
+			     ht_request_gpu(
+				     &controller->runs[index].needs->request));
+}
+
+/* Of its slowest node. */
+static double _factor(const controller_t *controller, uint32_t index)
+{
+	const simulated_job_t *run = &controller->runs[index];
 	double slowest = INFINITY;
 
 	for (uint32_t i = 0; i < run->grant_count; i++) {
-		const ht_node_t *node = &cluster->nodes[run->grants[i].node];
-		double factor =
-			gpu ? ht_class_factor(
-				      &cluster->classes[node->class_index], gpu)
-			    : 0;
+		const ht_node_t *node =
+			&controller->cluster->nodes[run->grants[i].node];
+		double speed = run->needs->request.gpus ||
+					       controller->jobs[index].speeds
+				       ? jobs_speed(controller, index,
+						    node->class_index)
+				       : 0;
 
-		slowest = fmin(slowest,
-			       (factor > 0) ? factor : node->traits.perf);
+		slowest =
+			fmin(slowest, (speed > 0) ? speed : node->traits.perf);
 	}
 	return slowest;
 }
@@ -364,7 +412,7 @@ void jobs_start(controller_t *controller, uint32_t index,
 	run->grants = memcpy(ht_alloc(count, sizeof(*grants)), grants,
 			     count * sizeof(*grants));
 	nodes_sort_grants(run->grants, count);
-	factor = _factor(controller->cluster, run);
+	factor = _factor(controller, index);
 	seconds = running ? running->left
 			  : (jobs_run_time(controller, index, factor) +
 			     controller->replay->launch);
@@ -373,8 +421,14 @@ void jobs_start(controller_t *controller, uint32_t index,
 	run->overran = _overruns(controller, index, factor);
 	totals->timeouts += run->overran;
 	totals->billed += seconds * _billing_rate(controller, run);
-	if (result)
+	if (controller->fair_share)
+		fair_share_charge(controller->fair_share, job->user,
+				  _billing_rate(controller, run),
+				  controller->now);
+	if (result) {
+		result->start = run->start;
 		result->end = run->end;
+	}
 	if (result && result->class_ends)
 		result->class_ends[controller->cluster->nodes[grants->node]
 					   .class_index] = run->end;
@@ -390,6 +444,10 @@ void jobs_end(controller_t *controller, uint32_t index)
 {
 	simulated_job_t *run = &controller->runs[index];
 
+	if (controller->fair_share)
+		fair_share_charge(
+			controller->fair_share, controller->jobs[index].user,
+			-_billing_rate(controller, run), controller->now);
 	nodes_release(controller, index);
 	free(run->grants);
 	run->grants = NULL;

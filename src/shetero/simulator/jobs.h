@@ -18,3 +18,7 @@ double jobs_run_time(const controller_t *controller, uint32_t index,
 void jobs_start(controller_t *controller, uint32_t index,
 		const ht_grant_t *grants, size_t count);
 void jobs_end(controller_t *controller, uint32_t index);
+/* The job's speed on a class; 0 if it cannot run there. */
+double jobs_speed(const controller_t *controller, uint32_t index, int class);
+/* Gives the eligible jobs their users' present priorities, when that is due. */
+void jobs_follow_fair_share(controller_t *controller);

@@ -28,8 +28,10 @@ void nodes_create(controller_t *controller)
 			controller->free[i].of[HT_CPUS] = 0;
 		controller->free_cpus += controller->free[i].of[HT_CPUS];
 	}
-	ht_node_order_init(&controller->order, cluster,
-			   controller->replay->policy == POLICY_TUNED);
+	ht_node_order_init(
+		&controller->order, cluster,
+		(controller->replay->policy == POLICY_TUNED) ||
+			(controller->replay->policy == POLICY_ONE_CLASS));
 	controller->stock = (ht_stock_model_t){ .order = &controller->order,
 						.free = controller->free,
 						.billing = controller->billing,
@@ -41,6 +43,7 @@ void nodes_free(controller_t *controller)
 {
 	for (size_t i = 0; i < controller->cluster->node_count; i++)
 		free(controller->running[i].jobs);
+	ht_map_clear(&controller->generations, free);
 	free(controller->free);
 	free(controller->running);
 	free(controller->open_until);
@@ -48,23 +51,75 @@ void nodes_free(controller_t *controller)
 	ht_stock_model_free(&controller->stock);
 }
 
-nodes_choice_t nodes_choose(controller_t *controller, uint32_t index)
+/* The classes that are as fast for the request as the given one. */
+static ht_class_set_t _generation(const ht_cluster_t *cluster,
+				  const ht_request_t *request, int class)
+{
+	const char *gpu = ht_request_gpu(request);
+	ht_class_set_t classes = 0;
+
+	for (int c = 0; c < cluster->class_count; c++)
+		if (ht_class_factor(&cluster->classes[c], gpu) ==
+		    ht_class_factor(&cluster->classes[class], gpu))
+			classes |= HT_CLASS_BIT(c);
+	return classes;
+}
+
+static void _leave_idle(void *context, uint32_t node, ht_timeline_t *timeline)
+{
+	(void) context;
+	(void) node;
+	(void) timeline;
+}
+
+/* The sets of classes, one of which must hold the whole job; 0 ends the list.
+ */
+static const ht_class_set_t *_alternatives(controller_t *controller,
+					   uint32_t index)
+{
+	static const ht_class_set_t any[] = { HT_ALL_CLASSES, 0 };
+	const ht_cluster_t *cluster = controller->cluster;
+	const trace_needs_t *needs = controller->runs[index].needs;
+	ht_timelines_t idle = { cluster, _leave_idle, NULL, NULL };
+	ht_class_set_t *sets, seen = 0;
+	ht_allocation_t scratch = { 0 };
+	size_t count = 0;
+
+	if ((controller->replay->policy != POLICY_ONE_CLASS) ||
+	    !ht_request_may_span(&needs->request))
+		return any;
+	if ((sets = ht_map_get(&controller->generations, HT_KEY(needs))))
+		return *sets ? sets : any;
+	sets = ht_alloc(cluster->class_count + 1, sizeof(*sets));
+	for (int c = 0; c < cluster->class_count; c++) {
+		ht_class_set_t classes =
+			_generation(cluster, &needs->request, c);
+
+		if (!(seen & classes) &&
+		    isfinite(nodes_earliest(controller, &idle, index, classes,
+					    1, &scratch)))
+			sets[count++] = classes;
+		seen |= classes;
+	}
+	ht_timelines_free(&idle);
+	ht_allocation_free(&scratch);
+	ht_map_put(&controller->generations, HT_KEY(needs), sets);
+	return count ? sets : any;
+}
+
+static nodes_choice_t _choose_among(controller_t *controller, uint32_t index,
+				    ht_class_set_t classes)
 {
 	const trace_needs_t *needs = controller->runs[index].needs;
-	const ht_advice_t *advice;
-	ht_placement_t placement;
-
-	if (ht_request_cpus(&needs->request) > (double) controller->free_cpus)
-		return NODES_BUSY;
-	advice = ht_engine_advice(controller->engine, index + 1);
-	controller->limit_end =
-		controller->now + job_planning_limit(&controller->runs[index]);
-	placement = ht_stock_model_begin(
+	const ht_advice_t *advice =
+		ht_engine_advice(controller->engine, index + 1);
+	ht_placement_t placement = ht_stock_model_begin(
 		&controller->stock, &needs->facts, &needs->request,
 		&advice->preference,
-		ht_classes_for(controller->cluster,
-			       ht_request_gpu(&needs->request)),
+		classes & ht_classes_for(controller->cluster,
+					 ht_request_gpu(&needs->request)),
 		controller->settings.dearer);
+
 	if (!ht_place_as_stock(&placement))
 		return NODES_BUSY;
 	if (advice->await_node != HT_NO_NODE)
@@ -74,6 +129,42 @@ nodes_choice_t nodes_choose(controller_t *controller, uint32_t index)
 			       : NODES_REFUSED;
 	ht_place(&placement);
 	return NODES_CHOSEN;
+}
+
+nodes_choice_t nodes_choose(controller_t *controller, uint32_t index)
+{
+	const simulated_job_t *run = &controller->runs[index];
+	nodes_choice_t choice = NODES_BUSY;
+
+	if (ht_request_cpus(&run->needs->request) >
+	    (double) controller->free_cpus)
+		return NODES_BUSY;
+	controller->limit_end = controller->now + job_planning_limit(run);
+	for (const ht_class_set_t *set = _alternatives(controller, index);
+	     *set && (choice == NODES_BUSY); set++)
+		choice = _choose_among(controller, index, *set);
+	return choice;
+}
+
+double nodes_earliest_accepted(controller_t *controller,
+			       ht_timelines_t *timelines, uint32_t index,
+			       double seconds, ht_allocation_t *allocation)
+{
+	ht_allocation_t trial = { 0 };
+	double least = INFINITY;
+
+	for (const ht_class_set_t *set = _alternatives(controller, index); *set;
+	     set++) {
+		double wait = nodes_earliest(controller, timelines, index, *set,
+					     seconds, &trial);
+
+		if (wait < least) {
+			least = wait;
+			ht_allocation_copy(allocation, &trial);
+		}
+	}
+	ht_allocation_free(&trial);
+	return least;
 }
 
 /* Counts only what can be used: a running job may overfill its node. */

@@ -28,3 +28,7 @@ ht_timelines_t nodes_timelines(controller_t *controller, bool by_limits);
 double nodes_earliest(const controller_t *controller, ht_timelines_t *timelines,
 		      uint32_t index, ht_class_set_t classes, double seconds,
 		      ht_allocation_t *allocation);
+/* The same on all the classes that the job accepts, for backfill. */
+double nodes_earliest_accepted(controller_t *controller,
+			       ht_timelines_t *timelines, uint32_t index,
+			       double seconds, ht_allocation_t *allocation);

@@ -16,8 +16,8 @@ static void _reserve(controller_t *controller, ht_timelines_t *timelines,
 		     uint32_t index, ht_allocation_t *allocation)
 {
 	double limit = job_planning_limit(&controller->runs[index]),
-	       wait = nodes_earliest(controller, timelines, index,
-				     HT_ALL_CLASSES, limit, allocation);
+	       wait = nodes_earliest_accepted(controller, timelines, index,
+					      limit, allocation);
 
 	for (uint32_t i = 0; isfinite(wait) && (i < allocation->count); i++) {
 		uint32_t node = allocation->grants[i].node;
@@ -76,12 +76,10 @@ static void _note_class_ends(controller_t *controller, uint32_t index,
 	const ht_cluster_t *cluster = controller->cluster;
 	const job_result_t *results = controller->replay->results;
 	double *ends = results ? results[index].class_ends : NULL;
-	const char *gpu =
-		ht_request_gpu(&controller->runs[index].needs->request);
 	ht_timelines_t timelines = nodes_timelines(controller, false);
 
 	for (int c = 0; ends && (c < cluster->class_count); c++) {
-		double factor = ht_class_factor(&cluster->classes[c], gpu), end;
+		double factor = jobs_speed(controller, index, c), end;
 
 		if ((factor <= 0) || (ends[c] > 0))
 			continue;

@@ -98,6 +98,7 @@ static void _schedule(controller_t *controller, next_events_t *due,
 	due->pass = due->plan = INFINITY;
 	if (backfill)
 		due->backfill = INFINITY;
+	jobs_follow_fair_share(controller);
 	while (controller->queued && controller->free_cpus) {
 		due->plan = ht_engine_plan(controller->engine, controller->now)
 				    .next_plan;
@@ -279,8 +280,12 @@ static void _run_engine(controller_t *controller)
 	controller->engine =
 		ht_engine_create(&site, fresh ? fresh : replay->history,
 				 &listener, controller->now);
+	if (replay->fair_share)
+		controller->fair_share = fair_share_create(
+			replay->trace->user_count, controller->now);
 	_tell_node_states(controller);
 	_play(controller);
+	fair_share_destroy(controller->fair_share);
 	ht_engine_destroy(controller->engine);
 	if (fresh)
 		ht_history_destroy(fresh);

@@ -10,6 +10,7 @@ typedef enum {
 	POLICY_STOCK,
 	POLICY_TUNED, /* among nodes of one Weight, the fastest first */
 	POLICY_HETERO,
+	POLICY_ONE_CLASS, /* tuned, and no job mixes speeds unless it must */
 	POLICY_COUNT
 } policy_t;
 
@@ -23,6 +24,7 @@ typedef struct {
 	 * when its turn first came. It stays 0 for a class that cannot run it.
 	 */
 	double *class_ends;
+	double start;
 	double end; /* 0 if it never ran */
 	const ht_variant_t *variant; /* NULL if it has none */
 } job_result_t;
@@ -38,6 +40,7 @@ typedef struct {
 	double launch;
 	/* Without a hand-off, passes are this far apart; 0 for no delay. */
 	double tick;
+	bool fair_share; /* users go by their recent usage, least first */
 	/*
 	 * For a quick answer. Later jobs wait outside a queue of so many ready
 	 * ones, if that is not 0. A coarse run time is rounded by up to 1%, so

@@ -52,7 +52,9 @@ typedef struct {
 	double work; /* seconds at factor 1 */
 	const char *kind;
 	const trace_needs_t *needs;
-	const trace_variants_t *variants; /* may be NULL, as may the next */
+	/* These three may be NULL. */
+	const float *speeds; /* by class: its own, in place of the factors */
+	const trace_variants_t *variants;
 	const trace_live_t *live;
 	float limit; /* seconds; 0 if unlimited */
 	float hint;
