@@ -21,9 +21,13 @@ static void _round(ht_history_t *history, const ht_cluster_t *cluster,
 	for (int i = 0; i < HT_HISTORY_MAX_KINDS; i++) {
 		int node = (i + round) % HT_HISTORY_MAX_NODES;
 		char kind[HT_KIND_SIZE];
-		ht_subject_t job = {
-			i % HT_HISTORY_MAX_USERS, kind, NULL, 500, 3600, 1
-		};
+		ht_subject_t job = { i % HT_HISTORY_MAX_USERS,
+				     kind,
+				     NULL,
+				     500,
+				     3600,
+				     1,
+				     false };
 		ht_estimate_t estimate;
 
 		snprintf(kind, sizeof(kind), "a_rule_of_some_workflow_%d", i);

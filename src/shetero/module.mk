@@ -107,7 +107,8 @@ libshetero_a_SOURCES += \
 	%D%/stats/files.h %D%/stats/filter.c %D%/stats/filter.h \
 	%D%/stats/page.c %D%/stats/page.h %D%/stats/recent.c \
 	%D%/stats/recent.h %D%/stats/recount.c %D%/stats/recount.h \
-	%D%/stats/tables.c %D%/stats/tables.h \
+	%D%/stats/speeds.c %D%/stats/speeds.h %D%/stats/tables.c \
+	%D%/stats/tables.h \
 	%D%/submit/choose.c %D%/submit/choose.h %D%/submit/comment.c \
 	%D%/submit/comment.h %D%/submit/deadline.c %D%/submit/deadline.h \
 	%D%/submit/dry_run.c %D%/submit/fit.c %D%/submit/fit.h \

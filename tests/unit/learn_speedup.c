@@ -63,7 +63,8 @@ static int _misread(double size_range, int runs)
 				10 * pow(size_range,
 					 _between(0, 0.5) + (0.5 * (i % 2)));
 
-			_ran_live(JOB(0), (i % 2) ? FAST : SLOW,
+			_ran_live(JOB(.placed_by_size = true),
+				  (i % 2) ? FAST : SLOW,
 				  work / ((i % 2) ? 4 : 1));
 		}
 		misread += speed_on(JOB(0), FAST) < 3.9;
@@ -185,6 +186,54 @@ TEST(one_user_among_several_cannot_condemn_a_node)
 	assert_int_equal(_drifted(1 / 1.5), 1);
 }
 
+static void _ran_noisy(int node, double seconds, int times)
+{
+	while (times--)
+		ran(JOB(0), node,
+		    seconds * exp(0.5 * ht_random_normal(&generator)), 1);
+}
+
+TEST(a_noisy_kind_shows_its_speeds_and_few_runs_show_little)
+{
+	double after_few = 0, after_many = 0;
+
+	for (int trial = 0; trial < TRIALS; trial++) {
+		forget_all();
+		for (int i = 1; i <= 30; i++) {
+			_ran_noisy(SLOW, 100, 1);
+			_ran_noisy(FAST, 100, 1);
+			if (i == 2)
+				after_few += log(speed_on(JOB(0), FAST));
+		}
+		after_many += log(speed_on(JOB(0), FAST));
+	}
+	assert_true(exp(after_few / TRIALS) > 2);
+	assert_near(exp(after_many / TRIALS), 1, 0.15);
+}
+
+TEST(a_noisy_kind_remembers_a_class_that_it_has_left)
+{
+	ht_history_t *saved;
+	json_object *json;
+	ht_error_t error;
+	ht_estimate_t known;
+
+	for (int i = 0; i < 20; i++) {
+		_ran_noisy(FAST, 100, 1);
+		_ran_noisy(SLOW, 100, 1);
+	}
+	json = ht_history_to_json(history);
+	assert_non_null(saved = ht_history_from_json(json, &error));
+	json_object_put(json);
+	ht_history_destroy(history);
+	history = saved;
+	_ran_noisy(SLOW, 100, 100);
+	assert_near(speed_on(JOB(0), FAST), 1.1, 0.4);
+	known = estimate(JOB(0));
+	assert_true(known.doubt[cluster.nodes[FAST].class_index] < 0.15);
+	assert_near(known.doubt[cluster.nodes[MEDIUM].class_index], 0.4, 1e-6);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -201,6 +250,9 @@ int main(void)
 		LEARNER_TEST(
 			scattered_kinds_and_kinds_that_gain_nothing_report_no_drift),
 		LEARNER_TEST(one_user_among_several_cannot_condemn_a_node),
+		LEARNER_TEST(
+			a_noisy_kind_shows_its_speeds_and_few_runs_show_little),
+		LEARNER_TEST(a_noisy_kind_remembers_a_class_that_it_has_left),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

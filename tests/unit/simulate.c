@@ -135,25 +135,6 @@ TEST(a_job_on_too_slow_a_node_is_killed)
 	assert_near(_mine(FAST_AND_SLOW, jobs, POLICY_HETERO).timeouts, 0, 0);
 }
 
-/* The last job would end 20 + 100 s from now on a fast node, or in 400 s. */
-TEST(a_user_who_fills_the_fast_nodes_waits_for_them_only_when_alone)
-{
-	const char *users[][2] = { { "me", "me" }, { "b", "me" } };
-	const double waits[] = { 20, 0 };
-
-	for (size_t i = 0; i < HT_COUNT(users); i++) {
-		char *jobs = ht_format(HEADER "me|0|84||1|1|hetero:est=84|\n"
-					      "me|0|84||1|1|hetero:est=84|\n"
-					      "%s|1|900||3|3||\n"
-					      "%s|1|400||1|1|hetero:est=400|\n",
-				       users[i][0], users[i][1]);
-
-		assert_near(_mine(FAST_AND_SLOW, jobs, POLICY_HETERO).wait,
-			    waits[i], 1e-6);
-		free(jobs);
-	}
-}
-
 TEST(a_mixed_kind_does_not_force_a_short_job_to_wait)
 {
 	char *jobs = NULL;
@@ -248,6 +229,64 @@ TEST(sacct_rows_are_read_by_their_header)
 	_unload(&setup);
 }
 
+TEST(one_class_stock_mixes_speeds_only_if_it_must)
+{
+	const char *behind = HEADER "a|0|400||4|4||\nme|1|400||1|1||\n",
+		   *wide = HEADER "me|0|400||5|5||\n";
+
+	/* Tuned stock gives both fast nodes to the job of four. */
+	assert_near(_mine(FAST_AND_SLOW, behind, POLICY_TUNED).turnaround, 400,
+		    0);
+	assert_near(_mine(FAST_AND_SLOW, behind, POLICY_ONE_CLASS).turnaround,
+		    100, 0);
+	assert_near(_mine(FAST_AND_SLOW, wide, POLICY_ONE_CLASS).turnaround,
+		    400, 0);
+}
+
+TEST(a_parallel_job_waits_for_one_speed_and_keeps_its_reservation)
+{
+	const char *jobs = HEADER "a|0|400|7|1|1|hetero:est=400|\n"
+				  "b|0|9000|200|3|3|hetero:est=9000|\n"
+				  "me|1|4000|100|2|2|hetero:est=4000|\n"
+				  "c|2|40000|999|1|1|hetero:est=40000|\n";
+	totals_t mine = _mine(FAST_AND_SLOW, jobs, POLICY_HETERO);
+
+	assert_near(mine.wait, 99, 1e-6);
+	assert_near(mine.turnaround, 1099, 1e-6);
+}
+
+TEST(fair_share_lets_the_lighter_user_go_first)
+{
+	const char *jobs =
+		HEADER "a|0|1000||1|1||\na|1|1000||1|1||\nme|2|10||1|1||\n";
+	setup_t setup;
+
+	_load(&setup, "NodeName=n\n", jobs);
+	for (int fair = 0; fair <= 1; fair++) {
+		outcome_t outcome = replay_run(&(replay_t){
+			.trace = &setup.trace, .fair_share = fair });
+
+		assert_near(outcome.users[1].wait, fair ? 998 : 1998, 0);
+		free(outcome.users);
+	}
+	_unload(&setup);
+}
+
+TEST(a_job_with_speeds_of_its_own_runs_at_them)
+{
+	static const float speeds[] = { 2, 1 };
+	setup_t setup;
+	outcome_t outcome;
+
+	_load(&setup, FAST_AND_SLOW, HEADER "me|0|400||1|1||\n");
+	setup.trace.jobs->speeds = speeds;
+	outcome = replay_run(
+		&(replay_t){ .trace = &setup.trace, .policy = POLICY_TUNED });
+	assert_near(outcome.all.turnaround, 200, 0);
+	free(outcome.users);
+	_unload(&setup);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -258,13 +297,17 @@ int main(void)
 		cmocka_unit_test(
 			the_slowest_node_sets_the_pace_and_faster_ones_are_left),
 		cmocka_unit_test(a_job_on_too_slow_a_node_is_killed),
-		cmocka_unit_test(
-			a_user_who_fills_the_fast_nodes_waits_for_them_only_when_alone),
+
 		cmocka_unit_test(
 			a_mixed_kind_does_not_force_a_short_job_to_wait),
 		cmocka_unit_test(
 			random_traces_run_every_job_and_overfill_no_node),
 		cmocka_unit_test(sacct_rows_are_read_by_their_header),
+		cmocka_unit_test(one_class_stock_mixes_speeds_only_if_it_must),
+		cmocka_unit_test(
+			a_parallel_job_waits_for_one_speed_and_keeps_its_reservation),
+		cmocka_unit_test(fair_share_lets_the_lighter_user_go_first),
+		cmocka_unit_test(a_job_with_speeds_of_its_own_runs_at_them),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,6 +77,17 @@ static double _speed(const ht_profile_t *profile, const ht_class_t *class,
 					  ht_class_key(class->name, factor)))));
 }
 
+static double _doubt(const ht_profile_t *profile, const ht_class_t *class,
+		     const char *gpu)
+{
+	double factor = ht_class_factor(class, gpu);
+
+	return (profile && profile->runs.count && (factor > 0))
+		       ? ht_class_runs_doubt(&profile->runs,
+					     ht_class_key(class->name, factor))
+		       : 0;
+}
+
 static void _score_hint(ht_user_t *user, const ht_profile_t *profile,
 			double hint, double speed, double seconds)
 {
@@ -125,7 +136,7 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 	ht_timeouts_review(user, subject, seconds * factor);
 	profile = ht_history_touch_kind(history, user, &key);
 	ht_drift_vote(history, cluster, node, user, profile, &sample);
-	ht_profile_add(profile, &sample);
+	ht_profile_add(profile, &sample, !subject->placed_by_size);
 
 	speed = _speed(profile, class, subject->gpu);
 	if (subject->hint > 0)
@@ -248,6 +259,8 @@ void ht_history_estimate(const ht_history_t *history,
 	*estimate = (ht_estimate_t){ .work = DEFAULT_WORK, .spread = 1 };
 	for (int c = 0; c < cluster->class_count; c++) {
 		estimate->speed[c] = (float) _speed(
+			profile, &cluster->classes[c], subject->gpu);
+		estimate->doubt[c] = (float) _doubt(
 			profile, &cluster->classes[c], subject->gpu);
 		fastest = fmax(fastest, estimate->speed[c]);
 	}

@@ -5,11 +5,12 @@
  */
 #pragma once
 
-#include "src/common/base/json.h"
+#include "src/common/base/store.h"
 #include "src/common/model/cluster.h"
 #include "src/common/model/hint.h"
 
-/* The name and version of the stored form. */
+/* The stored form: its file in StateSaveLocation, its name and version. */
+#define HT_HISTORY_FILE "hetero_history.json"
 #define HT_HISTORY_FORMAT "hetero-history"
 #define HT_HISTORY_VERSION 2
 
@@ -38,6 +39,7 @@ typedef struct {
 	double hint; /* seconds at factor 1; 0 if none */
 	double limit; /* seconds; 0 if unlimited */
 	uint32_t size; /* the CPUs that it asks for, or the GPUs of a GPU job */
+	bool placed_by_size; /* its size may have decided its class */
 } ht_subject_t;
 
 typedef struct {
@@ -53,6 +55,8 @@ typedef struct {
 	ht_class_set_t overruns;
 	/* The run time on class c is work / speed[c]; 0 where it cannot run. */
 	float speed[HT_MAX_CLASSES];
+	/* The deviation of log(speed); 0 until the kind has run. */
+	float doubt[HT_MAX_CLASSES];
 } ht_estimate_t;
 
 typedef struct {
@@ -85,12 +89,16 @@ void ht_history_observe_timeout(ht_history_t *history,
 				const ht_cluster_t *cluster,
 				const ht_subject_t *subject, int node);
 
+/* Lists every kind, in an array that the caller frees. The names are lent. */
+size_t ht_history_kinds(const ht_history_t *history, ht_subject_t **kinds);
+
 /* Fills in the drifted nodes, worst first, and gives how many it wrote. */
 size_t ht_history_drift(const ht_history_t *history,
 			const ht_cluster_t *cluster, ht_drift_t *drifts,
 			size_t most);
 
 /* The stored form, for store.h. Loading gives NULL if it is damaged. */
+extern const ht_store_t ht_history_store; /* without a path */
 json_object *ht_history_to_json(const ht_history_t *history);
 ht_history_t *ht_history_from_json(const json_object *json, ht_error_t *error);
 

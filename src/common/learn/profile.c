@@ -89,6 +89,7 @@ static void _follow_change(ht_profile_t *profile)
 		side = this;
 	}
 	_forget_oldest(profile, older);
+	profile->runs.count = 0;
 }
 
 void ht_profile_summarise(ht_profile_t *profile)
@@ -105,12 +106,33 @@ void ht_profile_summarise(ht_profile_t *profile)
 	profile->work = ht_series_summary(&work, WORK_DOUBT);
 }
 
-void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample)
+/* A hinted run is scaled to the kind's usual hint, as hints steer placement. */
+static double _work_at_usual_size(const ht_profile_t *profile,
+				  const ht_sample_t *sample)
+{
+	double sum = 0, count = 0;
+
+	if (sample->hint == HT_NO_HINT)
+		return ht_sample_work(sample, false);
+	for (int i = 0; i < profile->sample_count; i++) {
+		if (profile->samples[i].hint != HT_NO_HINT) {
+			sum += ht_log_unpack(profile->samples[i].hint);
+			count++;
+		}
+	}
+	return ht_sample_work(sample, true) + (sum / count);
+}
+
+void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample,
+		    bool comparable)
 {
 	if (profile->sample_count == HT_WINDOW)
 		_forget_oldest(profile, 1);
 	profile->samples[profile->sample_count++] = *sample;
 	_follow_change(profile);
+	if (comparable)
+		ht_class_runs_add(&profile->runs, sample->class_key,
+				  _work_at_usual_size(profile, sample));
 	ht_speedups_fit(profile);
 	ht_profile_summarise(profile);
 }

@@ -2,18 +2,11 @@
 /* What is known about one kind of one user's jobs: its work and speed-ups. */
 #pragma once
 
-#include "src/common/learn/series.h"
+#include "src/common/learn/class_runs.h"
 
-#define HT_MAX_SPEEDUPS 8
 #define HT_NO_HINT INT16_MIN
 /* Starting and ending a job adds up to this many seconds to its run time. */
 #define HT_LAUNCH_SECONDS 0.1
-
-/* A class as one job sees it. It outlasts a reconfigure, unlike an index. */
-typedef struct {
-	uint16_t name; /* ht_name_digest() */
-	ht_log_t factor;
-} ht_class_key_t;
 
 typedef struct {
 	ht_class_key_t class_key;
@@ -33,16 +26,12 @@ typedef struct {
 	/* These outlive their samples: a kind may then avoid the class. */
 	ht_speedup_t speedups[HT_MAX_SPEEDUPS];
 	int speedup_count;
+	ht_class_runs_t runs;
 	ht_summary_t work;
 } ht_profile_t;
 
 uint16_t ht_name_digest(const char *name);
 ht_class_key_t ht_class_key(const char *class_name, double factor);
-
-static inline bool ht_class_key_equal(ht_class_key_t a, ht_class_key_t b)
-{
-	return (a.name == b.name) && (a.factor == b.factor);
-}
 
 /* The logarithm of work by the class's factor, or of that over the hint. */
 static inline double ht_sample_work(const ht_sample_t *sample, bool over_hint)
@@ -52,7 +41,9 @@ static inline double ht_sample_work(const ht_sample_t *sample, bool over_hint)
 	       (over_hint ? ht_log_unpack(sample->hint) : 0);
 }
 
-void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample);
+/* "comparable" is false if the sample's size may have decided its class. */
+void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample,
+		    bool comparable);
 /* Derives "work" from the samples and the speed-ups. */
 void ht_profile_summarise(ht_profile_t *profile);
 

@@ -4,7 +4,9 @@
  *
  * The scheduler sends large tasks to fast nodes, so more work on a fast class
  * proves nothing by itself, however many samples there are. Classes are
- * compared only if the tasks are of one size, or if hints tell their sizes.
+ * compared exactly only if the tasks are of one size, or if hints tell their
+ * sizes. Otherwise class_runs.h estimates the speeds, from those runs whose
+ * size had no part in their placement.
  */
 #include <string.h>
 
@@ -180,6 +182,27 @@ static void _adopt(ht_profile_t *profile, const class_comparison_t *all,
 	}
 }
 
+/*
+ * What was adopted while the kind was steady rested on one size, and goes. As
+ * there, the slowest class runs at its factor.
+ */
+static void _adopt_noisy(ht_profile_t *profile)
+{
+	const ht_runs_on_class_t *classes = profile->runs.classes;
+	double losses[HT_MAX_SPEEDUPS];
+	int count = profile->runs.count, slowest = 0;
+
+	ht_class_runs_losses(&profile->runs, losses);
+	for (int i = 1; i < count; i++)
+		if (classes[i].class_key.factor <
+		    classes[slowest].class_key.factor)
+			slowest = i;
+	profile->speedup_count = 0;
+	for (int i = 0; (count > 1) && (i < count); i++)
+		_set_loss(profile, classes[i].class_key,
+			  losses[i] - losses[slowest]);
+}
+
 void ht_speedups_fit(ht_profile_t *profile)
 {
 	class_comparison_t all;
@@ -193,7 +216,7 @@ void ht_speedups_fit(ht_profile_t *profile)
 	if (all.steady)
 		_adopt(profile, &all, false);
 	else if (all.deviation > 1.5 * STEADY)
-		profile->speedup_count = 0; /* They rested on one size. */
+		_adopt_noisy(profile);
 }
 
 double ht_speedups_loss(const ht_profile_t *profile, ht_class_key_t class_key)

@@ -20,6 +20,7 @@ typedef struct {
 #define WINDOW_COLUMNS "l"
 #define SAMPLE_COLUMNS "dldlh"
 #define SPEEDUP_COLUMNS "dll"
+#define RUNS_COLUMNS "dldll"
 #define CLASS_COLUMNS "dl"
 #define VOTE_COLUMNS "uld"
 #define TIMEOUT_COLUMNS "dul"
@@ -76,11 +77,12 @@ static void _put_window(json_object *object, const char *key,
 static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 {
 	json_object *json = json_object_new_object();
+	ht_subject_t subject = ht_kind_key_subject(key);
 	stored_rows_t rows = { 0 };
 
-	ht_json_set_text(json, "kind", strchr(key, ':') + 1);
-	ht_json_set_integer(json, "size", (int64_t) strtoul(key + 1, NULL, 10));
-	if (*key == 'g')
+	ht_json_set_text(json, "kind", subject.kind);
+	ht_json_set_integer(json, "size", subject.size);
+	if (subject.gpu)
 		ht_json_set_bool(json, "gpu", true);
 	for (int i = 0; i < profile->sample_count; i++) {
 		const ht_sample_t *sample = &profile->samples[i];
@@ -96,6 +98,13 @@ static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 			known->loss);
 	}
 	_put_rows(json, "speedups", &rows, SPEEDUP_COLUMNS);
+	for (int i = 0; i < profile->runs.count; i++) {
+		const ht_runs_on_class_t *runs = &profile->runs.classes[i];
+
+		ADD_ROW(rows, runs->class_key.name, runs->class_key.factor,
+			runs->count, runs->mean, runs->deviation);
+	}
+	_put_rows(json, "runs", &rows, RUNS_COLUMNS);
 	return json;
 }
 
@@ -216,6 +225,31 @@ static bool _get_flag(const json_object *object, const char *key)
 		ht_json_member(object, key, json_type_boolean));
 }
 
+/* Version 1 has none, and its samples may have been placed by their size. */
+static int _load_runs(ht_class_runs_t *runs, const json_object *json,
+		      ht_error_t *error)
+{
+	stored_rows_t rows = { 0 };
+
+	if (ht_json_get_text(json, "runs") &&
+	    _get_rows(json, "runs", &rows, RUNS_COLUMNS, HT_MAX_SPEEDUPS,
+		      error))
+		return -1;
+	runs->count = rows.count;
+	for (int i = 0; i < rows.count; i++) {
+		const int64_t *row = rows.cells[i];
+
+		if (!row[2] || (row[2] > HT_WINDOW))
+			return HT_FAIL(error, "row %d of \"runs\" is bad",
+				       i + 1);
+		runs->classes[i] = (ht_runs_on_class_t){ _class_key_of(row),
+							 (uint16_t) row[2],
+							 (ht_log_t) row[3],
+							 (ht_log_t) row[4] };
+	}
+	return 0;
+}
+
 static int _load_kind(ht_history_t *history, ht_user_t *user,
 		      const json_object *json, ht_error_t *error)
 {
@@ -251,7 +285,7 @@ static int _load_kind(ht_history_t *history, ht_user_t *user,
 			(ht_speedup_t){ _class_key_of(rows.cells[i]),
 					(ht_log_t) rows.cells[i][2] };
 	ht_profile_summarise(profile);
-	return 0;
+	return _load_runs(&profile->runs, json, error);
 }
 
 /* Version 1 has none. */
@@ -347,3 +381,12 @@ ht_history_t *ht_history_from_json(const json_object *json, ht_error_t *error)
 	ht_history_destroy(history);
 	return NULL;
 }
+
+static void *_decode(const json_object *json, ht_error_t *error)
+{
+	return ht_history_from_json(json, error);
+}
+
+const ht_store_t ht_history_store = { .format = HT_HISTORY_FORMAT,
+				      .version = HT_HISTORY_VERSION,
+				      .decode = _decode };

@@ -39,6 +39,32 @@ ht_kind_key_t ht_kind_key(const char *kind, bool gpu, uint32_t size)
 	return key;
 }
 
+ht_subject_t ht_kind_key_subject(const char *key)
+{
+	return (ht_subject_t){ .kind = strchr(key, ':') + 1,
+			       .gpu = (*key == 'g') ? "gpu" : NULL,
+			       .size = (uint32_t) strtoul(key + 1, NULL, 10) };
+}
+
+size_t ht_history_kinds(const ht_history_t *history, ht_subject_t **kinds)
+{
+	size_t count = 0;
+
+	*kinds = NULL;
+	HT_MAP_EACH(&history->users, each) {
+		const ht_user_t *user = ht_map_value(each);
+
+		HT_MAP_EACH(&user->kinds, entry) {
+			ht_subject_t kind =
+				ht_kind_key_subject(ht_map_key(entry));
+
+			kind.uid = user->uid;
+			HT_PUSH(*kinds, count, kind);
+		}
+	}
+	return count;
+}
+
 const ht_profile_t *ht_user_find_kind(const ht_user_t *user,
 				      const ht_subject_t *subject)
 {

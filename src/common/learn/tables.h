@@ -56,6 +56,8 @@ typedef struct {
 } ht_kind_key_t;
 
 ht_kind_key_t ht_kind_key(const char *kind, bool gpu, uint32_t size);
+/* What a key's text says; the kind points into it. */
+ht_subject_t ht_kind_key_subject(const char *key);
 /* The profile of the subject's size, else one of no size, else NULL. */
 const ht_profile_t *ht_user_find_kind(const ht_user_t *user,
 				      const ht_subject_t *subject);

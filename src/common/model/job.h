@@ -77,6 +77,7 @@ typedef struct {
 
 	bool restarted; /* it has been requeued */
 	bool held;
+	bool interactive; /* someone waits at srun or salloc */
 	bool unrunnable; /* Slurm holds it because no node meets its request */
 	bool stalled; /* a limit or a licence keeps it from starting */
 	bool never; /* Slurm has found its dependency impossible */

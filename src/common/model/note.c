@@ -24,8 +24,8 @@ static const struct {
 	[HT_DECISION_QUEUED] = { "queued", "ready for the best free node" },
 	[HT_DECISION_WAIT] = { "wait", "waits for " },
 	[HT_DECISION_LIMIT] = { "limit", "to meet its time limit, waits for " },
-	[HT_DECISION_YIELD] = { "yield", "gains little from a fast node, so "
-					 "waits for " },
+	[HT_DECISION_YIELD] = { "yield", "leaves the free nodes to jobs that "
+					 "gain more, and waits for " },
 	[HT_DECISION_PLACED] = { "placed", "took the best free node, " },
 	[HT_DECISION_WAITED] = { "waited", "waited for " },
 	[HT_DECISION_GAVE_UP] = { "gave_up", "stopped waiting and took " },
@@ -52,6 +52,7 @@ static const struct {
 	{ "n", FIELD(samples), COUNT },
 	{ "run", FIELD(run_time), DURATION },
 	{ "gain", FIELD(gain), DURATION },
+	{ "most", FIELD(max_wait), DURATION },
 	{ "prio", FIELD(stock_priority), COUNT },
 	{ "to", FIELD(written_priority), COUNT },
 };

@@ -41,6 +41,7 @@ typedef struct {
 	double at; /* when it was decided; 0 for a job that is not ready */
 	char node[HT_NOTE_NAME_SIZE]; /* awaited, or run on; "" if neither */
 	double gain; /* how much sooner it ends by waiting */
+	double max_wait; /* the bound on that wait */
 
 	ht_workflow_progress_t progress; /* "done" and "began" are as of "at" */
 	double rank; /* higher goes first within the workflow */

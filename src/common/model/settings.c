@@ -252,6 +252,7 @@ void ht_settings_parse(ht_settings_t *settings, const char *parameters,
 	unsigned partition_depth = 0;
 
 	*settings = defaults;
+	settings->max_wait = NAN;
 	while ((item = strsep(&rest, ","))) {
 		item = ht_trim(item);
 		_parse_slurms(settings, item, &partition_depth);
@@ -259,6 +260,9 @@ void ht_settings_parse(ht_settings_t *settings, const char *parameters,
 		if (ht_after_prefix(item, "het"))
 			_parse_own(settings, item, problems);
 	}
+	settings->max_wait_is_set = !isnan(settings->max_wait);
+	if (!settings->max_wait_is_set)
+		settings->max_wait = defaults.max_wait;
 	if (partition_depth && (partition_depth < settings->queue_depth))
 		settings->queue_depth = partition_depth;
 	free(copy);

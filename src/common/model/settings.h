@@ -55,6 +55,7 @@ typedef struct {
 	bool debug;
 	double wait_gain;
 	double max_wait;
+	bool max_wait_is_set; /* else a long batch job may wait longer */
 	double alpha;
 	double balance;
 	double redistribution;

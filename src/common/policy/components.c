@@ -45,7 +45,7 @@ void components_place(pass_t *pass, const job_t *group)
 
 		if (!job_is_pending(job))
 			continue;
-		cost_order_classes(pass->engine, job, pace);
+		cost_order_classes(pass->engine, job, pace, NULL);
 		pace = fmax(pace, fmax(_start(pass, job),
 				       cost_least_time(pass->engine, job)));
 	}

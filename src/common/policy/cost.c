@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/common/base/random.h"
 #include "src/common/policy/changes.h"
 #include "src/common/policy/cost.h"
 #include "src/common/policy/placement.h"
@@ -11,6 +12,8 @@
  * there, so a kind that gains little from a fast node prefers a slow one.
  */
 #define RELUCTANCE 0.15
+/* The share of the doubt about a speed by which a job varies it. */
+#define EXPLORING 0.5
 /* Costs within this ratio are equal, and stock packing decides between them. */
 #define SAME_COST 1.0001
 /* A kind with so many samples and this spread is a mix of different jobs. */
@@ -19,16 +22,16 @@
 
 ht_subject_t cost_subject(const job_t *job)
 {
-	return (ht_subject_t){ job->facts.uid,
-			       job->kind,
-			       ht_request_gpu(job->request),
-			       job->hint,
-			       job->facts.limit,
-			       (uint32_t) fmin(
-				       job->request->gpus
-					       ? ht_request_gpus(job->request)
-					       : ht_request_cpus(job->request),
-				       UINT32_MAX) };
+	const ht_request_t *request = job->request;
+	double size = request->gpus ? ht_request_gpus(request)
+				    : ht_request_cpus(request);
+
+	return (ht_subject_t){ .uid = job->facts.uid,
+			       .kind = job->kind,
+			       .gpu = ht_request_gpu(request),
+			       .hint = job->hint,
+			       .limit = job->facts.limit,
+			       .size = (uint32_t) fmin(size, UINT32_MAX) };
 }
 
 double cost_run_time(const job_t *job, int class)
@@ -225,7 +228,8 @@ ht_preference_t ht_default_preference(const ht_site_t *site,
 }
 
 /* With time allowed, the slowest class that needs no more than that is best. */
-void cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed)
+bool cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed,
+			const double *prices)
 {
 	int count = job_is_steered(engine, job)
 			    ? engine->site.cluster->class_count
@@ -236,7 +240,8 @@ void cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed)
 	for (int c = 0; c < count; c++) {
 		double run_time = cost_run_time(job, c);
 
-		costs[c] = isfinite(run_time) ? cost_of(engine, job, c, 0)
+		costs[c] = isfinite(run_time) ? (cost_of(engine, job, c, 0) *
+						 (1 + (prices ? prices[c] : 0)))
 					      : INFINITY;
 		if (job->overruns & HT_CLASS_BIT(c))
 			costs[c] *= 1e30;
@@ -244,12 +249,13 @@ void cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed)
 			costs[c] = 1e-30 / run_time;
 	}
 	_order_by_cost(costs, count, class_order);
-	if (memcmp(class_order, job->advice.preference.class_order,
-		   sizeof(class_order)) != 0) {
-		memcpy(job->advice.preference.class_order, class_order,
-		       sizeof(class_order));
-		changes_mark(engine, job, job->window_slot >= 0);
-	}
+	if (!memcmp(class_order, job->advice.preference.class_order,
+		    sizeof(class_order)))
+		return false;
+	memcpy(job->advice.preference.class_order, class_order,
+	       sizeof(class_order));
+	changes_mark(engine, job, job->window_slot >= 0);
+	return true;
 }
 
 /*
@@ -269,6 +275,22 @@ static void _trust_limit(const ht_engine_t *engine, const job_t *job,
 			estimate->work =
 				fmin(estimate->work,
 				     job->facts.limit * estimate->speed[c]);
+}
+
+/*
+ * A job acts on speeds drawn from those that its kind could have, so that a
+ * class which looked bad by chance is tried again.
+ */
+static void _explore(const ht_engine_t *engine, const job_t *job,
+		     ht_estimate_t *estimate)
+{
+	ht_random_t random = { job->facts.id };
+
+	for (int c = 0;
+	     !job->workflow && (c < engine->site.cluster->class_count); c++)
+		estimate->speed[c] *=
+			(float) exp(EXPLORING * estimate->doubt[c] *
+				    ht_random_normal(&random));
 }
 
 static void _set_speeds(const ht_engine_t *engine, job_t *job,
@@ -293,6 +315,7 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	ht_history_estimate(engine->history, engine->site.cluster, &subject,
 			    &estimate);
 	_trust_limit(engine, job, &estimate);
+	_explore(engine, job, &estimate);
 	_set_speeds(engine, job, estimate.speed);
 	job->observations = engine->observations;
 	/*
@@ -311,5 +334,6 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	job->overruns = estimate.overruns;
 	if (!job->workflow)
 		job->rank = job->path = (float) cost_least_time(engine, job);
-	cost_order_classes(engine, job, 0);
+	if (!job->priced)
+		cost_order_classes(engine, job, 0, NULL);
 }

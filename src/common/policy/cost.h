@@ -7,7 +7,9 @@
 void cost_estimate(ht_engine_t *engine, job_t *job);
 ht_subject_t cost_subject(const job_t *job);
 ht_class_set_t cost_usable_classes(const ht_engine_t *engine, const job_t *job);
-void cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed);
+/* "prices" are by class, as in demand.h, or NULL. Gives whether it changed. */
+bool cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed,
+			const double *prices);
 double cost_run_time(const job_t *job, int class);
 double cost_least_time(const ht_engine_t *engine, const job_t *job);
 double cost_time_left(const ht_engine_t *engine, const job_t *job, double now);

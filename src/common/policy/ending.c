@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/common/policy/cost.h"
+#include "src/common/policy/demand.h"
 #include "src/common/policy/ending.h"
 #include "src/common/policy/workflow.h"
 
@@ -136,8 +137,13 @@ static void _learn(ht_engine_t *engine, const job_t *job,
 		   const ht_job_record_t *record)
 {
 	ht_subject_t subject = cost_subject(job);
+	ht_class_set_t usable = cost_usable_classes(engine, job);
 	const ht_facts_t *facts = &job->facts;
 
+	/* Ranks send large jobs to fast nodes, and so do users who name a
+	 * class. */
+	subject.placed_by_size = (job->workflow && job->workflow->linked) ||
+				 !(usable & (usable - 1));
 	if (!engine->history || !record->node || !job->timed ||
 	    job->opted_out || job->earlier || facts->restarted)
 		return;
@@ -168,6 +174,11 @@ void ending_report_job(ht_engine_t *engine, job_t *job, double now)
 	if (job->workflow)
 		_add_to_workflow(engine, job, &record);
 	_learn(engine, job, &record);
+	if (record.node)
+		demand_note_run(engine,
+				engine->site.cluster->nodes[job->slowest_node]
+					.class_index,
+				record.run_time);
 	if (engine->listener.job_ended)
 		engine->listener.job_ended(engine->listener.context, &record);
 done:

@@ -17,6 +17,7 @@
 static void _set_site(ht_engine_t *engine, const ht_site_t *site)
 {
 	engine->site = *site;
+	memset(engine->recent_runs, 0, sizeof(engine->recent_runs));
 	for (int c = 0; c < site->cluster->class_count; c++)
 		engine->cpu_factors[c] =
 			(float) site->cluster->classes[c].traits.perf;
@@ -83,6 +84,8 @@ static void _reconfigure_job(ht_engine_t *engine,
 	if (job->facts.reach)
 		job->facts.cannot_wait = HT_REASON_NODE;
 	job->facts.reach = NULL;
+	job->wanted = 0;
+	job->priced = false;
 	cost_estimate(engine, job);
 	if (!job_is_pending(job))
 		return;

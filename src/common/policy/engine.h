@@ -53,6 +53,9 @@ typedef struct {
 	int32_t await_node;
 	ht_class_set_t accept;
 	uint32_t waiting_tasks;
+	bool reserves; /* it is a parallel job: see ht_place_parallel_waiter()
+			*/
+	float max_wait; /* the seconds after which its wait ends in any case */
 } ht_advice_t;
 
 typedef struct {

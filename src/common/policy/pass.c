@@ -9,6 +9,7 @@
 #include "src/common/policy/changes.h"
 #include "src/common/policy/components.h"
 #include "src/common/policy/cost.h"
+#include "src/common/policy/parallel.h"
 #include "src/common/policy/user_usage.h"
 #include "src/common/policy/waiting.h"
 #include "src/common/policy/walk.h"
@@ -38,7 +39,8 @@ static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
 
 	if (!plan->waiting_tasks &&
 	    availability_is_settling(pass->availability, candidate->node) &&
-	    waiting_is_allowed(pass, job) &&
+	    waiting_is_allowed(pass, job,
+			       pass->engine->site.settings->max_wait) &&
 	    (pass->engine->latency.least_gain <= 0) &&
 	    (cost_usable_classes(pass->engine, job) & ~accept)) {
 		plan->accept = accept;
@@ -79,6 +81,18 @@ static void _contest_needed_nodes(pass_t *pass, const job_t *job)
 	free(unbooked);
 }
 
+/* Of the job that was placed last. */
+static bool _needs_settling_node(const availability_t *availability)
+{
+	const ht_allocation_t *allocation = &availability->allocation;
+
+	for (uint32_t i = 0; i < allocation->count; i++)
+		if (availability_is_settling(availability,
+					     (int) allocation->grants[i].node))
+			return true;
+	return false;
+}
+
 /* Whether it may take a single node, which is all that a waiter can book. */
 static bool _may_take_one_node(const job_t *job)
 {
@@ -86,18 +100,38 @@ static bool _may_take_one_node(const job_t *job)
 	       (job->request->max_nodes <= 1);
 }
 
-static placement_plan_t _place(pass_t *pass, const job_t *job)
+/* Its order of classes matters only once it fits, and costs a lock to change.
+ */
+static candidate_t _cheapest_free(pass_t *pass, job_t *job, bool priced,
+				  bookings_met_t *met)
 {
+	candidate_t free = candidate_to_start_on(pass->availability, job, met);
+
+	if ((free.node == HT_NO_NODE) || (!priced && !job->priced))
+		return free;
+	job->priced = priced;
+	return cost_order_classes(pass->engine, job, 0,
+				  priced ? pass->surcharge.prices : NULL)
+		       ? candidate_to_start_on(pass->availability, job, met)
+		       : free;
+}
+
+static placement_plan_t _place(pass_t *pass, job_t *job)
+{
+	bool priced = demand_withdraw(&pass->demand, job, &pass->surcharge) &&
+		      _may_take_one_node(job) &&
+		      (pass->engine->site.settings->place == HT_PLACE_FINISH);
 	placement_plan_t plan = no_wait;
 	uint32_t tasks = job->facts.tasks;
 
 	for (uint32_t left = tasks; left && !pass->contested; left--) {
 		placement_plan_t rest = plan;
 		bookings_met_t met;
-		candidate_t free =
-			candidate_to_start_on(pass->availability, job, &met);
+		candidate_t free = _cheapest_free(pass, job, priced, &met);
 
 		if (free.node == HT_NO_NODE) {
+			plan.cannot_start_yet = true;
+			demand_queue(&pass->demand, job, &pass->surcharge);
 			if (pass->booking_count && job->facts.partition_count &&
 			    ht_request_may_span(job->request))
 				_contest_needed_nodes(pass, job);
@@ -113,10 +147,15 @@ static placement_plan_t _place(pass_t *pass, const job_t *job)
 			if (left < tasks)
 				rest.decision = HT_DECISION_QUEUED;
 			rest.waiting_tasks = left;
+			demand_book(&pass->demand, job, rest.awaited.class);
 			if (!plan.waiting_tasks)
 				plan = rest;
 			break;
 		}
+		if (parallel_books(pass, job, &free, &plan))
+			break;
+		plan.cannot_start_yet =
+			_needs_settling_node(pass->availability);
 		pass_start(pass, job, &free, met);
 		if (!_may_take_one_node(job) ||
 		    (pass->availability->allocation.count > 1))
@@ -173,12 +212,16 @@ static void _advise(ht_engine_t *engine, job_t *job,
 	}
 	if ((job->decision != plan->decision) ||
 	    (advice->accept != plan->accept) ||
+	    (advice->reserves != plan->reserves) ||
 	    (advice->await_node != plan->awaited.node) ||
 	    (advice->waiting_tasks != plan->waiting_tasks) ||
 	    (advice->preference.first_node != plan->first_node))
 		changes_mark(engine, job, true);
+	if (plan->max_wait)
+		advice->max_wait = (float) plan->max_wait;
 	job->decision = plan->decision;
 	advice->accept = plan->accept;
+	advice->reserves = plan->reserves;
 	advice->await_node = plan->awaited.node;
 	advice->waiting_tasks = plan->waiting_tasks;
 	advice->preference.first_node = plan->first_node;
@@ -190,9 +233,10 @@ static bool _keeps_waiting(pass_t *pass, const job_t *job)
 	int node = job->advice.await_node;
 
 	if ((job->decision == HT_DECISION_QUEUED) || (node == HT_NO_NODE) ||
-	    !waiting_is_allowed(pass, job) ||
+	    !waiting_is_allowed(pass, job, job->advice.max_wait) ||
 	    (pass->engine->loads[node].state == HT_NODE_UNAVAILABLE) ||
-	    !ht_engine_node_is_full(pass->engine, node))
+	    !(job->advice.reserves ||
+	      ht_engine_node_is_full(pass->engine, node)))
 		return false;
 	pass->waiters++;
 	return true;
@@ -226,7 +270,9 @@ static size_t _walk_uncontested(pass_t *pass, placement_plan_t *plans,
 		pass->unbookable = unbookable;
 		pass->availability = availability_create(pass->engine,
 							 unbookable, pass->now);
+		demand_count(&pass->demand, pass->engine);
 		reached = _walk(pass, plans, depth);
+		demand_free(&pass->demand);
 		availability_destroy(pass->availability);
 		free(pass->bookings);
 		if (!pass->contested)
@@ -255,14 +301,16 @@ ht_pass_summary_t pass_run(ht_engine_t *engine, double now)
 	for (size_t i = 0; i < engine->window_count; i++) {
 		job_t *job = engine->window[i];
 
-		if (i < reached)
+		/* A parallel waiter keeps its reservation while it fits
+		 * nowhere. */
+		if ((i < reached) &&
+		    !(plans[i].cannot_start_yet && job->advice.reserves))
 			_advise(engine, job, &plans[i], now);
 		else if (!_keeps_waiting(&pass, job))
 			_advise(engine, job, &no_wait, now);
 		if (job->decision != HT_DECISION_QUEUED)
 			next = fmin(next,
-				    job->waiting_since +
-					    engine->site.settings->max_wait);
+				    job->waiting_since + job->advice.max_wait);
 	}
 	free(plans);
 	user_usage_free(&usage);

@@ -138,16 +138,41 @@ static bool _try_range(ht_placement_t *placement, int best, int worst)
 	       _try(placement, _classes(placement, best, worst));
 }
 
+/* On nodes that it likes equally, none waits for a slower one. */
+static bool _try_unmixed(ht_placement_t *placement)
+{
+	int last = ht_worst_place(placement->preference, placement->usable);
+
+	for (int place = 0; place <= last; place++) {
+		ht_class_set_t classes = _classes(placement, place, place);
+
+		if (classes && !(placement->stock_classes & ~classes))
+			return placement->selector->take_stock(
+				placement->context);
+		if (_try_equals(placement, classes))
+			return true;
+	}
+	return false;
+}
+
+bool ht_place_parallel_waiter(ht_placement_t *placement, ht_class_set_t accept)
+{
+	return _try_unmixed(placement) ||
+	       _try(placement, placement->usable & accept);
+}
+
 /*
- * The slowest node sets the pace. So find the best pace that enough nodes can
- * keep, and then leave out as many of the faster ones as that allows.
+ * The slowest node sets the pace. So if the job must mix speeds, find the best
+ * pace that enough nodes can keep, and then leave out as many of the faster
+ * ones as that allows.
  */
 static bool _place_on_several(ht_placement_t *placement)
 {
 	int stock =
 		ht_worst_place(placement->preference, placement->stock_classes);
 
-	if (_try_node(placement, placement->preference->first_node))
+	if (_try_node(placement, placement->preference->first_node) ||
+	    _try_unmixed(placement))
 		return true;
 	for (int pace = 0; pace <= stock; pace++) {
 		if ((pace < stock) &&

@@ -83,3 +83,8 @@ bool ht_place(ht_placement_t *placement);
  */
 bool ht_place_within(ht_placement_t *placement, int node,
 		     ht_class_set_t accept);
+/*
+ * For a waiter of several nodes: any one speed, or a mix of those in "accept".
+ * Backfill reserves for it in "accept", as if that were its constraint.
+ */
+bool ht_place_parallel_waiter(ht_placement_t *placement, ht_class_set_t accept);

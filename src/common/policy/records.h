@@ -161,6 +161,12 @@ struct job {
 	bool dead : 1;
 	bool reordered : 1;
 	bool timed : 1; /* its start was seen, so its run time is exact */
+	bool priced : 1; /* its order of classes follows other jobs' demand */
+	/* See demand.h. */
+	uint8_t wanted; /* the class, plus 1; 0 until it is first in the window
+			 */
+	uint8_t behind; /* the percentage of the queue ahead of it at that time
+			 */
 	ht_class_set_t awaited; /* the classes that it last waited for */
 	float gain;
 	float awaited_finish;
@@ -226,6 +232,10 @@ struct ht_engine {
 	const job_t *after_window; /* while a plan is made; may be NULL */
 
 	float cpu_factors[HT_MAX_CLASSES];
+	/* By class: the mean run time of its recent jobs, and how many it rests
+	 * on. */
+	double mean_run_times[HT_MAX_CLASSES];
+	uint32_t recent_runs[HT_MAX_CLASSES];
 	node_load_t *loads;
 	ht_node_order_t node_order;
 	double usage_since;
@@ -313,4 +323,5 @@ static inline void job_accept_all(job_t *job)
 	job->advice.accept = HT_ALL_CLASSES;
 	job->advice.await_node = job->advice.preference.first_node = HT_NO_NODE;
 	job->advice.waiting_tasks = 0;
+	job->advice.reserves = false;
 }

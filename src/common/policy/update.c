@@ -117,6 +117,7 @@ static void _inherit(const ht_engine_t *engine, job_t *job)
 	job->waiting_since = array->waiting_since;
 	job->awaited = array->awaited;
 	job->gain = array->gain;
+	job->advice.max_wait = array->advice.max_wait;
 	if (!job_is_pending(job))
 		job->facts.cannot_wait = array->facts.cannot_wait;
 	job->rank = array->rank;

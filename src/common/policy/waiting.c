@@ -12,24 +12,37 @@
 /* How much an estimate's spread, up to 1, adds to hetero_wait_gain. */
 #define CAUTION 0.1
 /* How much a user's hold on a class adds to it, on a cluster full of others. */
-#define CROWDING 6.0
+#define CROWDING 3.0
 /* A job yields if a slow node costs it less than this ratio of run time... */
 #define YIELD_LOSS 1.25
 /* ...and a later job of its user would lose more than this one. */
 #define YIELD_GAIN 1.5
 #define YIELD_LOOKAHEAD 256
 
-bool waiting_is_allowed(const pass_t *pass, const job_t *job)
+/*
+ * A long job loses little by a long wait. That takes a real estimate, and no
+ * other job that depends on it.
+ */
+double waiting_bound(const pass_t *pass, const job_t *job, int class)
+{
+	const ht_settings_t *settings = pass->engine->site.settings;
+
+	if (settings->max_wait_is_set || job->facts.interactive ||
+	    job->workflow || (job->source < HT_SOURCE_LEARNED))
+		return settings->max_wait;
+	return fmax(settings->max_wait, round(cost_run_time(job, class)));
+}
+
+bool waiting_is_allowed(const pass_t *pass, const job_t *job, double max_wait)
 {
 	const ht_settings_t *settings = pass->engine->site.settings;
 
 	/* Waiters count against the depth to which Slurm reads the queue. */
 	return (settings->place == HT_PLACE_FINISH) &&
 	       job_is_steered(pass->engine, job) && !job->facts.cannot_wait &&
-	       (pass->waiters < settings->queue_depth / 2) &&
-	       (settings->max_wait > 0) &&
+	       (pass->waiters < settings->queue_depth / 2) && (max_wait > 0) &&
 	       isfinite(pass->engine->latency.least_gain) &&
-	       !(pass->now >= job->waiting_since + settings->max_wait);
+	       !(pass->now >= job->waiting_since + max_wait);
 }
 
 ht_class_set_t waiting_accepts(const ht_engine_t *engine, const job_t *job,
@@ -69,7 +82,8 @@ static bool _class_takes_waiter(const pass_t *pass, const job_t *job, int class)
 
 /*
  * Waiters keep fast nodes full, and so cost other users the chance of finding
- * one free. The more of a class a user has already, and the more others there
+ * one free. Prices do not show that of a workflow, whose later jobs are not yet
+ * eligible. The more of a class a user has already, and the more others there
  * are to lose, the more a further wait has to gain. Alone, it is 1.
  */
 static double _crowding(const pass_t *pass, const job_t *job, int class)
@@ -84,12 +98,12 @@ static double _crowding(const pass_t *pass, const job_t *job, int class)
 }
 
 static bool _frees_in_time(const pass_t *pass, const job_t *job,
-			   const candidate_t *busy)
+			   const candidate_t *free, const candidate_t *busy)
 {
 	return (busy->node != HT_NO_NODE) &&
 	       (pass->now + busy->wait <=
 		fmin(job->waiting_since, pass->now) +
-			pass->engine->site.settings->max_wait);
+			waiting_bound(pass, job, free->class));
 }
 
 /* An array's task compares by the balancing score, over one node a class. */
@@ -124,6 +138,14 @@ static double _gain(const ht_engine_t *engine, const job_t *job,
 	       cost_transfer(engine, job, busy->node);
 }
 
+/* What its run on the class costs the other pending jobs. */
+static double _charge(const pass_t *pass, const job_t *job, int class)
+{
+	return job->priced ? (cost_of(pass->engine, job, class, 0) *
+			      pass->surcharge.prices[class])
+			   : 0;
+}
+
 static candidate_t _sooner_candidate(pass_t *pass, const job_t *job,
 				     const candidate_t *free)
 {
@@ -133,28 +155,33 @@ static candidate_t _sooner_candidate(pass_t *pass, const job_t *job,
 	ht_class_set_t usable =
 		cost_usable_classes(engine, job) & ~job->overruns;
 	bool must_wait = job->overruns & HT_CLASS_BIT(free->class);
-	double least = must_wait ? INFINITY : free->cost;
+	double least = must_wait
+			       ? INFINITY
+			       : (free->cost + _charge(pass, job, free->class));
 	candidate_t best = NO_CANDIDATE;
 
 	HT_EACH_CLASS(usable, c) {
 		candidate_t busy;
 		double price;
 
-		if (!must_wait &&
-		    ((gain * cost_of(engine, job, c, 0) >= free->cost) ||
-		     !_class_takes_waiter(pass, job, c)))
+		if (!must_wait && (((gain * cost_of(engine, job, c, 0)) +
+					    _charge(pass, job, c) >=
+				    least) ||
+				   !_class_takes_waiter(pass, job, c)))
 			continue;
 		busy = candidate_to_wait_for(pass->availability, job, c, true);
-		price = gain * busy.cost;
-		if (!_frees_in_time(pass, job, &busy) || (price >= least))
+		price = gain * (busy.cost +
+				(job->priced ? pass->surcharge.delays[c] : 0));
+		if (!_frees_in_time(pass, job, free, &busy) || (price >= least))
 			continue;
 		if (!must_wait &&
 		    (_gain(engine, job, free, &busy) <
 		     engine->latency.least_gain) &&
 		    (engine->latency.least_gain > 0))
 			continue;
-		if (!must_wait)
+		if (!must_wait && job->workflow)
 			price *= _crowding(pass, job, c);
+		price += _charge(pass, job, c);
 		if (price < least) {
 			least = price;
 			best = busy;
@@ -209,7 +236,7 @@ static candidate_t _yielding_candidate(pass_t *pass, const job_t *job,
 		    !_later_job_gains(pass, job, free, c))
 			continue;
 		busy = candidate_to_wait_for(pass->availability, job, c, true);
-		if (_frees_in_time(pass, job, &busy))
+		if (_frees_in_time(pass, job, free, &busy))
 			return busy;
 	}
 	return NO_CANDIDATE;
@@ -260,7 +287,9 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		overruns ? HT_DECISION_LIMIT : HT_DECISION_WAIT;
 	candidate_t busy = NO_CANDIDATE;
 
-	if (!waiting_is_allowed(pass, job) || (job->is_guess && !overruns))
+	if (!waiting_is_allowed(pass, job,
+				waiting_bound(pass, job, free->class)) ||
+	    (job->is_guess && !overruns))
 		return false;
 	if (overruns || (tasks <= pass->engine->site.settings->queue_depth))
 		busy = _book_sooner(pass, job, tasks, free);
@@ -275,6 +304,7 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		_book(pass, job, &busy);
 	}
 	plan->decision = decision;
+	plan->max_wait = waiting_bound(pass, job, free->class);
 	plan->awaited = busy;
 	plan->accept = waiting_accepts(pass->engine, job, busy.class);
 	/*
@@ -283,5 +313,7 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 	if (plan->accept & HT_CLASS_BIT(free->class))
 		plan->accept = 0;
 	plan->gain = _gain(pass->engine, job, free, &busy);
+	if (job->priced && (decision == HT_DECISION_WAIT) && (plan->gain <= 0))
+		plan->decision = HT_DECISION_YIELD;
 	return true;
 }

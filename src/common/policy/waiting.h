@@ -11,7 +11,9 @@
 bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		   const candidate_t *free, placement_plan_t *plan);
 /* Whether one more job may be kept pending at all. */
-bool waiting_is_allowed(const pass_t *pass, const job_t *job);
+bool waiting_is_allowed(const pass_t *pass, const job_t *job, double max_wait);
 /* The classes that the job likes at least as well as the given one. */
 ht_class_set_t waiting_accepts(const ht_engine_t *engine, const job_t *job,
 			       int class);
+/* The longest wait of a job that could start on that class. */
+double waiting_bound(const pass_t *pass, const job_t *job, int class);

@@ -4,6 +4,7 @@
 
 #include "src/common/policy/candidates.h"
 #include "src/common/policy/cost.h"
+#include "src/common/policy/demand.h"
 #include "src/common/policy/user_usage.h"
 
 typedef struct {
@@ -13,6 +14,9 @@ typedef struct {
 	uint32_t waiting_tasks;
 	int first_node;
 	double gain;
+	double max_wait;
+	bool reserves;
+	bool cannot_start_yet;
 } placement_plan_t;
 
 typedef struct {
@@ -24,11 +28,14 @@ typedef struct {
 	ht_engine_t *engine;
 	user_usage_t *usage;
 	availability_t *availability;
+	demand_t demand;
+	surcharge_t surcharge; /* of the job that is being placed */
 	double now;
 	bool several_users; /* have jobs ready */
 	waiter_booking_t *bookings;
 	size_t booking_count;
 	size_t waiters;
+	size_t parallel_choices; /* jobs that have weighed a wait */
 	size_t startable;
 	bool *unbookable; /* by node; outlasts the walk */
 	bool contested; /* a later job needs a booked node, so walk again */

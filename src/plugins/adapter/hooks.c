@@ -70,7 +70,9 @@ static int _select(trials_t *trials, record_t *record)
 	if (selection == SELECTION_REFUSED) {
 		trace(job, "waits for %s",
 		      shared.site->cluster.nodes[wait->node].name);
-		return _refuse(trials, record, &shared.refused_waiter);
+		return wait->reserves ? trials_fail(trials)
+				      : _refuse(trials, record,
+						&shared.refused_waiter);
 	}
 	rc = (selection == SELECTION_CHOSEN) ? trials_accept(trials)
 					     : trials_leave_to_stock(trials);

@@ -20,20 +20,13 @@ static struct {
 	double saved_at;
 } kept;
 
-static void *_decode_history(const json_object *json, ht_error_t *error)
-{
-	return ht_history_from_json(json, error);
-}
-
 void persistence_open(const site_copy_t *site)
 {
 	char *totals_path = ht_format("%s/hetero_totals.json", site->state_dir);
 
-	kept.history_path =
-		ht_format("%s/hetero_history.json", site->state_dir);
-	kept.history_store =
-		(ht_store_t){ kept.history_path, HT_HISTORY_FORMAT,
-			      HT_HISTORY_VERSION, _decode_history, false };
+	kept.history_path = ht_format("%s/" HT_HISTORY_FILE, site->state_dir);
+	kept.history_store = ht_history_store;
+	kept.history_store.path = kept.history_path;
 	if ((kept.writer = ht_writer_start(&log_once))) {
 		kept.history = ht_store_load(&kept.history_store, kept.writer,
 					     &log_once);

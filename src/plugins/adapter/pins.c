@@ -46,7 +46,7 @@ bool pins_set(void)
 
 		if (!job || !job->details || !IS_JOB_PENDING(job) ||
 		    !job->priority || job->details->req_node_bitmap ||
-		    !wait_in_force(job, record))
+		    record->wait->reserves || !wait_in_force(job, record))
 			continue;
 		node = _choose_node(job, record->wait);
 		job->details->req_node_bitmap = bit_alloc(node_record_count);

@@ -171,6 +171,30 @@ static selection_t _choose_for_waiter(node_choice_t *choice, wait_t *wait)
 						   : SELECTION_STOCK;
 }
 
+/* Slurm treats it as any job whose constraint cannot be met yet. */
+static selection_t _choose_for_parallel_waiter(node_choice_t *choice,
+					       wait_t *wait)
+{
+	const job_test_t *test = choice->trials->test;
+	bool fits = ht_place_as_stock(&choice->placement);
+	bitstr_t *accepted;
+
+	if (fits && ht_place_parallel_waiter(&choice->placement, wait->accept))
+		return SELECTION_CHOSEN;
+	/* The nodes that it accepts, or even stock's, are free but not allowed.
+	 */
+	if (choice->placement.over_price || (!fits && choice->stock_nodes)) {
+		wait_void(test->job, wait, HT_REASON_NODE);
+		return SELECTION_STOCK;
+	}
+	if (test->mode == SELECT_MODE_RUN_NOW)
+		return fits ? SELECTION_REFUSED : SELECTION_STOCK;
+	accepted = trials_nodes(wait->accept, test->nodes);
+	bit_copybits(test->nodes, accepted);
+	FREE_NULL_BITMAP(accepted);
+	return (bit_ffs(test->nodes) < 0) ? SELECTION_REFUSED : SELECTION_STOCK;
+}
+
 selection_t selection_make(trials_t *trials, wait_t *wait)
 {
 	static const ht_selector_t selector = { _ask_stock, _take_stock,
@@ -190,9 +214,12 @@ selection_t selection_make(trials_t *trials, wait_t *wait)
 		.one_price = shared.site->one_weight &&
 			     !price_may_vary(trials->test->job, request),
 	};
-	selection = (wait && (trials->test->min_nodes <= 1))
-			    ? _choose_for_waiter(&choice, wait)
-			    : _choose_freely(&choice);
+	if (wait && wait->reserves)
+		selection = _choose_for_parallel_waiter(&choice, wait);
+	else if (wait && (trials->test->min_nodes <= 1))
+		selection = _choose_for_waiter(&choice, wait);
+	else
+		selection = _choose_freely(&choice);
 	FREE_NULL_BITMAP(choice.candidates);
 	FREE_NULL_BITMAP(choice.stock_nodes);
 	price_free(&choice.stock);

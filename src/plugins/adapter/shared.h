@@ -76,6 +76,8 @@ typedef struct {
 	int32_t node;
 	ht_class_set_t accept;
 	uint32_t tasks; /* of an array, the last so many wait */
+	float longest; /* seconds; 0 while it only lets a node clear */
+	bool reserves; /* it needs several nodes, and backfill plans for it */
 	ht_reason_t obstacle; /* once set, the wait is void */
 	/* Where and in which cycle backfill was last refused a plan. */
 	const part_record_t *refused_in;

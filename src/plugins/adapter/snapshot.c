@@ -183,6 +183,7 @@ static void _read_pending(job_record_t *job, const record_t *record,
 	if (details->begin_time > time(NULL))
 		facts->not_before = (double) details->begin_time - clock_jump();
 	facts->held = !facts->priority;
+	facts->interactive = !job->batch_flag;
 	facts->stalled = _is_stalled(job);
 	facts->never = (job->state_reason == WAIT_DEP_INVALID);
 	facts->keeps_position =

@@ -32,7 +32,8 @@ void wait_end(record_t *record)
 }
 
 /* A job that fits before a reservation now may not fit once it has waited. */
-static bool _would_lose_nodes(job_record_t *job, bitstr_t *usable)
+static bool _would_lose_nodes(job_record_t *job, const wait_t *wait,
+			      bitstr_t *usable)
 {
 	bitstr_t *later;
 	bool loses;
@@ -40,16 +41,18 @@ static bool _would_lose_nodes(job_record_t *job, bitstr_t *usable)
 	if (!resv_list || list_is_empty(resv_list))
 		return false;
 	later = compat_unreserved_nodes(
-		job, time(NULL) + (time_t) shared.site->settings.max_wait);
+		job,
+		time(NULL) + (time_t) HT_MAX(wait->longest,
+					     shared.site->settings.max_wait));
 	loses = !later || !bit_super_set(usable, later);
 	FREE_NULL_BITMAP(later);
 	return loses;
 }
 
-static ht_reason_t _find_obstacle(job_record_t *job, int node)
+static ht_reason_t _find_obstacle(job_record_t *job, const wait_t *wait)
 {
 	const site_copy_t *site = shared.site;
-	int index = site->slurm_index[node];
+	int index = site->slurm_index[wait->node];
 	const part_record_t *partition;
 	ht_reason_t obstacle;
 	bitstr_t *usable;
@@ -59,7 +62,7 @@ static ht_reason_t _find_obstacle(job_record_t *job, int node)
 	if ((site->slurm_count != node_record_count) ||
 	    !node_record_table_ptr[index] ||
 	    xstrcmp(node_record_table_ptr[index]->name,
-		    site->cluster.nodes[node].name))
+		    site->cluster.nodes[wait->node].name))
 		return HT_REASON_NODE;
 	usable = bit_alloc(node_record_count);
 	EACH_PARTITION(job, partition)
@@ -68,7 +71,7 @@ static ht_reason_t _find_obstacle(job_record_t *job, int node)
 	nodes_filter_now(job, usable, avail_node_bitmap);
 	if (!bit_test(usable, index))
 		obstacle = HT_REASON_NODE;
-	else if (_would_lose_nodes(job, usable))
+	else if (_would_lose_nodes(job, wait, usable))
 		obstacle = HT_REASON_RESERVATION;
 	FREE_NULL_BITMAP(usable);
 	return obstacle;
@@ -93,8 +96,10 @@ bool wait_advise(job_record_t *job, record_t *record, const ht_advice_t *advice)
 	wait->node = advice->await_node;
 	wait->accept = advice->accept;
 	wait->tasks = advice->waiting_tasks;
+	wait->longest = advice->max_wait;
+	wait->reserves = advice->reserves;
 	if (!wait->obstacle)
-		wait->obstacle = _find_obstacle(job, wait->node);
+		wait->obstacle = _find_obstacle(job, wait);
 	return false;
 }
 
@@ -125,7 +130,7 @@ bool waits_review(ht_engine_t *engine)
 		if (job && job->details && IS_JOB_PENDING(job) &&
 		    !record->wait->obstacle)
 			record->wait->obstacle =
-				_find_obstacle(job, record->wait->node);
+				_find_obstacle(job, record->wait);
 	}
 	for (size_t i = shared.waiters.count; i--;) {
 		record_t *record = record_find(shared.waiters.ids[i]);

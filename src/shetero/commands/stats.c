@@ -9,6 +9,7 @@
 #include "src/shetero/stats/files.h"
 #include "src/shetero/stats/page.h"
 #include "src/shetero/stats/recount.h"
+#include "src/shetero/stats/speeds.h"
 #include "src/shetero/stats/tables.h"
 
 static const char help[] =
@@ -25,6 +26,8 @@ static const char help[] =
 	"  -l, --long           show every figure, with the groups side by "
 	"side\n"
 	"                       (default: --by mode)\n" TABLE_HELP
+	"      --speeds         show each kind of job's learned speeds "
+	"instead\n"
 	"      --json           print everything as JSON\n"
 	"      --html FILE      write one page with plots; - is standard "
 	"output\n"
@@ -37,6 +40,7 @@ static const char help[] =
 enum {
 	OPTION_MODE = 256,
 	OPTION_BY,
+	OPTION_SPEEDS,
 	OPTION_JSON,
 	OPTION_HTML,
 	OPTION_DIR
@@ -50,6 +54,7 @@ static const struct option long_options[] = {
 	{ "mode", required_argument, NULL, OPTION_MODE },
 	{ "by", required_argument, NULL, OPTION_BY },
 	{ "long", no_argument, NULL, 'l' },
+	{ "speeds", no_argument, NULL, OPTION_SPEEDS },
 	{ "json", no_argument, NULL, OPTION_JSON },
 	{ "html", required_argument, NULL, OPTION_HTML },
 	{ "dir", required_argument, NULL, OPTION_DIR },
@@ -62,6 +67,7 @@ typedef struct {
 	ht_map_t scopes;
 	table_style_t style;
 	bool long_form;
+	bool speeds;
 	bool json;
 	const char *html;
 	const char *directory;
@@ -103,6 +109,8 @@ static void _take_option(stats_options_t *options, int option)
 		_add_choices(&options->scopes, "--by", optarg, scopes);
 	else if (option == 'l')
 		options->long_form = true;
+	else if (option == OPTION_SPEEDS)
+		options->speeds = true;
 	else if (option == OPTION_JSON)
 		options->json = true;
 	else if (option == OPTION_HTML)
@@ -115,6 +123,7 @@ static void _take_option(stats_options_t *options, int option)
 
 static void _parse_options(stats_options_t *options, int argc, char **argv)
 {
+	const stats_filter_t *filter = &options->filter;
 	int option;
 
 	while ((option = cli_option(argc, argv, "S:E:u:r:l" TABLE_LETTERS,
@@ -126,6 +135,12 @@ static void _parse_options(stats_options_t *options, int argc, char **argv)
 		cli_usage_error("--starttime must be before --endtime");
 	if (options->json && options->html)
 		cli_usage_error("choose one of --json and --html");
+	if (options->speeds &&
+	    (options->html || options->long_form || options->scopes.head ||
+	     filter->partitions.head || filter->modes.head ||
+	     isfinite(filter->start) || isfinite(filter->end)))
+		cli_usage_error("--speeds goes only with --user, --dir, --json "
+				"and the options for tables");
 	if (!options->scopes.head)
 		stats_add_names(&options->scopes, "--by",
 				options->long_form ? "mode"
@@ -221,35 +236,45 @@ static void _write_page(const char *path, const stats_group_t *all,
 		cli_die("cannot write %s: %s", path, strerror(errno));
 }
 
-int command_stats(int argc, char **argv)
+static void _print_figures(stats_options_t *options)
 {
-	stats_options_t options = { .filter = { .start = -INFINITY,
-						.end = INFINITY } };
 	recent_workflows_t recent = { 0 };
 	stats_group_t all = { .name = "all" };
 	char *found = NULL, *caption;
 	json_object *summary;
 	ht_error_t error;
 
-	_parse_options(&options, argc, argv);
-	if (!options.directory &&
-	    !(options.directory = found = stats_find_directory(&error)))
+	if (!options->directory &&
+	    !(options->directory = found = stats_find_directory(&error)))
 		cli_die("%s; --dir names the statistics' directory",
 			error.text);
-	all.json = summary = _load(&options, &recent);
-	caption = _caption(summary, &options.filter);
-	if (options.json)
+	all.json = summary = _load(options, &recent);
+	caption = _caption(summary, &options->filter);
+	if (options->json)
 		puts(ht_json_pretty(summary));
-	else if (options.html)
-		_write_page(options.html, &all, caption, &recent);
+	else if (options->html)
+		_write_page(options->html, &all, caption, &recent);
 	else
-		_print_table(&options, &all, caption);
+		_print_table(options, &all, caption);
 
 	json_object_put(summary);
 	recent_free(&recent);
-	stats_filter_free(&options.filter);
-	ht_map_clear(&options.scopes, NULL);
 	free(caption);
 	free(found);
+}
+
+int command_stats(int argc, char **argv)
+{
+	stats_options_t options = { .filter = { .start = -INFINITY,
+						.end = INFINITY } };
+
+	_parse_options(&options, argc, argv);
+	if (options.speeds)
+		speeds_print(options.directory, &options.filter,
+			     options.json ? NULL : &options.style);
+	else
+		_print_figures(&options);
+	stats_filter_free(&options.filter);
+	ht_map_clear(&options.scopes, NULL);
 	return EXIT_SUCCESS;
 }

@@ -85,6 +85,9 @@ static char *_why_pending(const workflows_t *queue,
 {
 	const queued_job_t *job = member->job;
 	const char *waits = job->note.observed ? "would wait" : "waits";
+	ht_short_text_t longest = ht_duration_text(
+		job->note.max_wait ? job->note.max_wait
+				   : queue->site.settings.max_wait);
 
 	switch (reason_decision(member)) {
 	case HT_DECISION_DEAD:
@@ -101,7 +104,7 @@ static char *_why_pending(const workflows_t *queue,
 			"than on the best node that is free. It waits %s at "
 			"most.",
 			waits, place, ht_duration_text(job->note.gain).text,
-			ht_duration_text(queue->site.settings.max_wait).text);
+			longest.text);
 	case HT_DECISION_LIMIT:
 		return ht_format("It %s for %s, because earlier runs say that "
 				 "it would hit its time limit of %s on the "
@@ -109,9 +112,10 @@ static char *_why_pending(const workflows_t *queue,
 				 waits, place,
 				 ht_duration_text(job->limit).text);
 	case HT_DECISION_YIELD:
-		return ht_format("It %s for %s: it gains little from a fast "
-				 "node, and leaves that to a job that does.",
-				 waits, place);
+		return ht_format(
+			"It %s for %s, and leaves the free nodes to jobs that "
+			"gain more from them. It waits %s at most.",
+			waits, place, longest.text);
 	case HT_DECISION_QUEUED:
 		return ht_format(
 			"Its dependencies are met, and it takes the "
@@ -148,10 +152,10 @@ static char *_why_there(const workflow_job_t *member, const char *place)
 				 "that class.",
 				 runs, place);
 	case HT_DECISION_GAVE_UP:
-		return ht_format("It %s on %s. It waited for another node, "
-				 "until that no longer paid or hetero_max_wait "
-				 "had passed.",
-				 runs, place);
+		return ht_format(
+			"It %s on %s. It waited for another node, "
+			"until that no longer paid or had gone on too long.",
+			runs, place);
 	default:
 		return ht_format("It %s on %s, which Slurm chose.", runs,
 				 place);

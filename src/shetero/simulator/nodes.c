@@ -122,6 +122,10 @@ static nodes_choice_t _choose_among(controller_t *controller, uint32_t index,
 
 	if (!ht_place_as_stock(&placement))
 		return NODES_BUSY;
+	if (advice->reserves)
+		return ht_place_parallel_waiter(&placement, advice->accept)
+			       ? NODES_CHOSEN
+			       : NODES_BUSY;
 	if (advice->await_node != HT_NO_NODE)
 		return ht_place_within(&placement, advice->await_node,
 				       advice->accept)
@@ -151,12 +155,16 @@ double nodes_earliest_accepted(controller_t *controller,
 			       double seconds, ht_allocation_t *allocation)
 {
 	ht_allocation_t trial = { 0 };
+	const ht_advice_t *advice =
+		ht_engine_advice(controller->engine, index + 1);
 	double least = INFINITY;
 
 	for (const ht_class_set_t *set = _alternatives(controller, index); *set;
 	     set++) {
-		double wait = nodes_earliest(controller, timelines, index, *set,
-					     seconds, &trial);
+		double wait =
+			nodes_earliest(controller, timelines, index,
+				       advice->reserves ? advice->accept : *set,
+				       seconds, &trial);
 
 		if (wait < least) {
 			least = wait;

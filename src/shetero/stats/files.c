@@ -15,29 +15,38 @@
 
 #define DEFAULT_CONF "/etc/slurm/slurm.conf"
 #define DEFAULT_STATE "/var/spool"
-#define MAX_SUMMARY_BYTES (64 << 20)
+#define MAX_STORED_BYTES (64 << 20)
+
+int stats_load_site(site_t *site, ht_error_t *error)
+{
+	const char *conf = getenv("SLURM_CONF");
+	ht_error_t live;
+
+	if (!site_load_conf(site, conf ? conf : DEFAULT_CONF, NULL, error))
+		return 0;
+	site_free(site);
+	*site = (site_t){ 0 };
+	/* A configless client has no slurm.conf, but can ask the controller. */
+	return conf ? -1 : site_load_live(site, NULL, &live);
+}
+
+static const char *_state_directory(const site_t *site)
+{
+	const char *state = site_value(site, "StateSaveLocation");
+
+	return state ? state : DEFAULT_STATE;
+}
 
 char *stats_find_directory(ht_error_t *error)
 {
-	const char *conf = getenv("SLURM_CONF"), *state;
-	char *directory;
+	char *directory = NULL;
 	site_t site = { 0 };
-	ht_error_t live;
 
-	/* A configless client has no slurm.conf, but can ask the controller. */
-	if (site_load_conf(&site, conf ? conf : DEFAULT_CONF, NULL, error)) {
-		site_free(&site);
-		site = (site_t){ 0 };
-		if (conf || site_load_live(&site, NULL, &live)) {
-			site_free(&site);
-			return NULL;
-		}
-	}
-	state = site_value(&site, "StateSaveLocation");
-	directory =
-		site.settings.stats_dir
-			? ht_strdup(site.settings.stats_dir)
-			: ht_format("%s/hetero", state ? state : DEFAULT_STATE);
+	if (!stats_load_site(&site, error))
+		directory = site.settings.stats_dir
+				    ? ht_strdup(site.settings.stats_dir)
+				    : ht_format("%s/hetero",
+						_state_directory(&site));
 	site_free(&site);
 	return directory;
 }
@@ -63,30 +72,41 @@ static void *_keep_summary(const json_object *json, ht_error_t *error)
 	return NULL;
 }
 
-static json_object *_parse_summary(const char *text, size_t length,
-				   ht_error_t *error)
+/* Takes over the path. Unlike a load, it leaves a damaged file where it is. */
+static void *_read_stored(char *path, const ht_store_t *store,
+			  ht_error_t *error)
+{
+	source_t source = { 0 };
+	void *state = NULL;
+
+	if (access(path, R_OK))
+		_cannot_open(path, error);
+	else if (!source_read(&source, path, MAX_STORED_BYTES, error) &&
+		 !(state = ht_store_decode(store, source.text, source.size,
+					   error)))
+		ht_error_set(error, "%s: %s", path, error->text);
+	free(source.text);
+	free(path);
+	return state;
+}
+
+json_object *stats_read_summary(const char *directory, ht_error_t *error)
 {
 	static const ht_store_t store = { .format = HT_STATS_FORMAT,
 					  .version = HT_STATS_VERSION,
 					  .decode = _keep_summary };
 
-	return ht_store_decode(&store, text, length, error);
+	return _read_stored(ht_format("%s/" HT_STATS_FILE, directory), &store,
+			    error);
 }
 
-json_object *stats_read_summary(const char *directory, ht_error_t *error)
+ht_history_t *stats_read_history(const site_t *site, const char *directory,
+				 ht_error_t *error)
 {
-	char *path = ht_format("%s/" HT_STATS_FILE, directory);
-	source_t source = { 0 };
-	json_object *json = NULL;
-
-	if (access(path, R_OK))
-		_cannot_open(path, error);
-	else if (!source_read(&source, path, MAX_SUMMARY_BYTES, error) &&
-		 !(json = _parse_summary(source.text, source.size, error)))
-		ht_error_set(error, "%s: %s", path, error->text);
-	free(source.text);
-	free(path);
-	return json;
+	return _read_stored(
+		ht_format("%s/" HT_HISTORY_FILE,
+			  directory ? directory : _state_directory(site)),
+		&ht_history_store, error);
 }
 
 typedef struct {

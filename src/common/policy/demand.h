@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the eligible jobs want of each class, and the prices that follow.
+ *
+ * Each job wants the class where its run time x (1 + price) + wait is least. A
+ * class's price rises with the share of it that other jobs want, so it goes to
+ * those that gain most from it. A job's own workflow or array is left out: in
+ * there, rank and earliest finish decide.
+ */
+#pragma once
+
+#include "src/common/policy/records.h"
+
+/* In multiples of the class's CPUs, or for GPU jobs of its GPUs. */
+typedef struct {
+	double wanted[HT_MAX_CLASSES];
+	/* By the jobs that the walk has passed, and that fit nowhere. */
+	double queued[HT_MAX_CLASSES];
+} class_demand_t;
+
+typedef struct {
+	const ht_engine_t *engine;
+	bool contended; /* the window has more than one workflow or lone job */
+	class_demand_t all[2]; /* of CPU jobs, and of GPU jobs */
+	ht_map_t workflows; /* by id: its part of "all" */
+	ht_map_t reaches; /* by a job's reach: the classes that it touches */
+} demand_t;
+
+/* What other jobs' demand adds to a job's cost on each class. */
+typedef struct {
+	double prices[HT_MAX_CLASSES]; /* shares of its run time */
+	double delays[HT_MAX_CLASSES]; /* seconds, unless there is room now */
+} surcharge_t;
+
+/* Counts the window, in which new jobs choose a class. */
+void demand_count(demand_t *demand, const ht_engine_t *engine);
+void demand_free(demand_t *demand);
+
+/* Takes the job out of the count. Gives whether other jobs want its classes. */
+bool demand_withdraw(demand_t *demand, job_t *job, surcharge_t *surcharge);
+/* Puts a job back that stays pending: for the class of its booking... */
+void demand_book(demand_t *demand, job_t *job, int class);
+/* ...or, if it fits nowhere, for the cheapest class. */
+void demand_queue(demand_t *demand, job_t *job, const surcharge_t *surcharge);
+
+/* A job has ended on the class. */
+void demand_note_run(ht_engine_t *engine, int class, double seconds);
