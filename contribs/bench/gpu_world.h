@@ -26,7 +26,8 @@ typedef struct {
 	double spread; /* of the logarithms of a kind's run times */
 	bool unequal_users; /* the k-th submits 1/k as often as the first */
 	bool at_factors; /* no kind has speeds of its own */
-	/* The first user's hints say a tenth of the truth, or the jobs change.
+	/*
+	 * The first user's hints say a tenth of the truth, or the jobs change.
 	 */
 	bool lies;
 	bool changes;
@@ -86,10 +87,10 @@ static inline void world_make_site(gpu_world_t *world, const char *parameters)
 			     nodes.text, name, TYPE_GPUS / 8, name, name);
 	}
 	{
-		char *all = ht_format(
-			"hetero_gres=gpu:k80:%f,hetero_gres=gpu:p100:%f,hetero_gres=gpu:v100:%f,%s",
-			world->factors[0], world->factors[1], world->factors[2],
-			parameters);
+		char *all = ht_format("hetero_gres=gpu:k80:%f,hetero_gres=gpu:"
+				      "p100:%f,hetero_gres=gpu:v100:%f,%s",
+				      world->factors[0], world->factors[1],
+				      world->factors[2], parameters);
 
 		bench_parse_site(&world->site, nodes.text, all);
 		free(all);

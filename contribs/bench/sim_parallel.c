@@ -41,8 +41,10 @@ static size_t _set_load(trace_t *trace, double load)
 		trace_job_t *job = &trace->jobs[i];
 
 		job->submit *= work / speed / load / span;
-		/* The load counts every job as work that a faster node speeds
-		 * up. */
+		/*
+		 * The load counts every job as work that a faster node speeds
+		 * up.
+		 */
 		job->timing = TIMING_WORK;
 		job->limit = fmaxf(job->limit, (float) job->work + 60);
 	}

@@ -39,6 +39,18 @@ TEST(a_job_leaves_a_class_that_many_others_want)
 	assert_decision(2, WAIT);
 }
 
+TEST(classes_of_one_speed_have_one_price)
+{
+	ht_node_add_gpus(describe_site("", "perf:1 perf:1"), "gpu:a100", 1);
+	open_site(NULL);
+	assert_int_equal(world.cluster.class_count, 2);
+	tell(draft(2, 400));
+	_queue_behind(3, 4, false);
+	plan();
+	assert_int_equal(advice(2)->preference.class_order[0],
+			 advice(2)->preference.class_order[1]);
+}
+
 TEST(its_own_workflow_raises_no_price)
 {
 	_fast_is_busy("", 20);
@@ -108,6 +120,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ENGINE_TEST(a_job_leaves_a_class_that_many_others_want),
+		ENGINE_TEST(classes_of_one_speed_have_one_price),
 		ENGINE_TEST(its_own_workflow_raises_no_price),
 		ENGINE_TEST(
 			a_workflow_that_fills_the_fast_nodes_waits_for_them_only_when_alone),

@@ -211,6 +211,16 @@ TEST(a_noisy_kind_shows_its_speeds_and_few_runs_show_little)
 	assert_near(exp(after_many / TRIALS), 1, 0.15);
 }
 
+TEST(chance_does_not_tell_classes_of_one_factor_apart)
+{
+	BUILD_CLUSTER(1, 1, 1, 1, 1, 1, 1);
+	assert_int_equal(cluster.class_count, 2);
+	for (int i = 0; i < 40; i++) {
+		_ran_noisy((i % 2) ? SLOW : FAST, 100, 1);
+		assert_near(speed_on(JOB(0), FAST), speed_on(JOB(0), SLOW), 0);
+	}
+}
+
 TEST(a_noisy_kind_remembers_a_class_that_it_has_left)
 {
 	ht_history_t *saved;
@@ -253,6 +263,7 @@ int main(void)
 		LEARNER_TEST(
 			a_noisy_kind_shows_its_speeds_and_few_runs_show_little),
 		LEARNER_TEST(a_noisy_kind_remembers_a_class_that_it_has_left),
+		LEARNER_TEST(chance_does_not_tell_classes_of_one_factor_apart),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,22 +5,19 @@
 
 #define PRIOR_VARIANCE (HT_SPEED_DOUBT * HT_SPEED_DOUBT)
 
-static int _find(const ht_class_runs_t *runs, ht_class_key_t class_key)
+static int _find(const ht_class_runs_t *runs, ht_log_t factor)
 {
 	int at = 0;
 
-	while ((at < runs->count) &&
-	       !ht_class_key_equal(runs->classes[at].class_key, class_key))
+	while ((at < runs->count) && (runs->classes[at].factor != factor))
 		at++;
 	return at;
 }
 
-void ht_class_runs_add(ht_class_runs_t *runs, ht_class_key_t class_key,
-		       double log_work)
+void ht_class_runs_add(ht_class_runs_t *runs, ht_log_t factor, double log_work)
 {
-	ht_runs_on_class_t *classes = runs->classes,
-			   own = { .class_key = class_key };
-	int at = _find(runs, class_key);
+	ht_runs_on_class_t *classes = runs->classes, own = { .factor = factor };
+	int at = _find(runs, factor);
 	double share, off;
 
 	if (at < runs->count)
@@ -40,7 +37,8 @@ void ht_class_runs_add(ht_class_runs_t *runs, ht_class_key_t class_key,
 	classes[runs->count++] = own;
 }
 
-/* Of one run about its class's mean. It starts at 1/2, with two runs' weight.
+/*
+ * Of one run about its class's mean. It starts at 1/2, with two runs' weight.
  */
 static double _variance(const ht_class_runs_t *runs)
 {
@@ -72,10 +70,9 @@ void ht_class_runs_losses(const ht_class_runs_t *runs, double *losses)
 			(ht_log_unpack(runs->classes[i].mean) - (sum / total));
 }
 
-double ht_class_runs_doubt(const ht_class_runs_t *runs,
-			   ht_class_key_t class_key)
+double ht_class_runs_doubt(const ht_class_runs_t *runs, ht_log_t factor)
 {
-	int at = _find(runs, class_key);
+	int at = _find(runs, factor);
 
 	return (at == runs->count)
 		       ? HT_SPEED_DOUBT

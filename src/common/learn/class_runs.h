@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A noisy kind's runs on each class, as running statistics. They outlast the
- * kind's latest samples, which may all be from the class that suits it.
+ * kind's latest samples, which may all be from the class that suits it. Classes
+ * of one factor count as one, so that chance never tells them apart.
  */
 #pragma once
 
@@ -12,20 +13,9 @@
 /* The deviation of a kind's log speed from a class's factor, before any run. */
 #define HT_SPEED_DOUBT 0.4
 
-/* A class as one job sees it. It outlasts a reconfigure, unlike an index. */
-typedef struct {
-	uint16_t name; /* ht_name_digest() */
-	ht_log_t factor;
-} ht_class_key_t;
-
-static inline bool ht_class_key_equal(ht_class_key_t a, ht_class_key_t b)
-{
-	return (a.name == b.name) && (a.factor == b.factor);
-}
-
 /* Of the logarithm of run time x factor. */
 typedef struct {
-	ht_class_key_t class_key;
+	ht_log_t factor;
 	uint16_t count; /* at most HT_WINDOW; older runs then fade */
 	ht_log_t mean;
 	ht_log_t deviation;
@@ -36,13 +26,11 @@ typedef struct {
 	int count;
 } ht_class_runs_t;
 
-void ht_class_runs_add(ht_class_runs_t *runs, ht_class_key_t class_key,
-		       double log_work);
+void ht_class_runs_add(ht_class_runs_t *runs, ht_log_t factor, double log_work);
 /*
  * For each of its classes, the logarithm of the factor over the kind's speed.
  * Few or scattered runs move that only a little from 0.
  */
 void ht_class_runs_losses(const ht_class_runs_t *runs, double *losses);
 /* The deviation that is left in that logarithm, for any class. */
-double ht_class_runs_doubt(const ht_class_runs_t *runs,
-			   ht_class_key_t class_key);
+double ht_class_runs_doubt(const ht_class_runs_t *runs, ht_log_t factor);

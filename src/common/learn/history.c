@@ -84,7 +84,7 @@ static double _doubt(const ht_profile_t *profile, const ht_class_t *class,
 
 	return (profile && profile->runs.count && (factor > 0))
 		       ? ht_class_runs_doubt(&profile->runs,
-					     ht_class_key(class->name, factor))
+					     ht_log_pack(log(factor)))
 		       : 0;
 }
 

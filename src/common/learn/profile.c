@@ -131,7 +131,7 @@ void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample,
 	profile->samples[profile->sample_count++] = *sample;
 	_follow_change(profile);
 	if (comparable)
-		ht_class_runs_add(&profile->runs, sample->class_key,
+		ht_class_runs_add(&profile->runs, sample->class_key.factor,
 				  _work_at_usual_size(profile, sample));
 	ht_speedups_fit(profile);
 	ht_profile_summarise(profile);

@@ -8,6 +8,17 @@
 /* Starting and ending a job adds up to this many seconds to its run time. */
 #define HT_LAUNCH_SECONDS 0.1
 
+/* A class as one job sees it. It outlasts a reconfigure, unlike an index. */
+typedef struct {
+	uint16_t name; /* ht_name_digest() */
+	ht_log_t factor;
+} ht_class_key_t;
+
+static inline bool ht_class_key_equal(ht_class_key_t a, ht_class_key_t b)
+{
+	return (a.name == b.name) && (a.factor == b.factor);
+}
+
 typedef struct {
 	ht_class_key_t class_key;
 	uint16_t node; /* ht_name_digest() */

@@ -194,12 +194,12 @@ static void _adopt_noisy(ht_profile_t *profile)
 
 	ht_class_runs_losses(&profile->runs, losses);
 	for (int i = 1; i < count; i++)
-		if (classes[i].class_key.factor <
-		    classes[slowest].class_key.factor)
+		if (classes[i].factor < classes[slowest].factor)
 			slowest = i;
 	profile->speedup_count = 0;
 	for (int i = 0; (count > 1) && (i < count); i++)
-		_set_loss(profile, classes[i].class_key,
+		_set_loss(profile,
+			  (ht_class_key_t){ .factor = classes[i].factor },
 			  losses[i] - losses[slowest]);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 #define WINDOW_COLUMNS "l"
 #define SAMPLE_COLUMNS "dldlh"
 #define SPEEDUP_COLUMNS "dll"
-#define RUNS_COLUMNS "dldll"
+#define RUNS_COLUMNS "ldll"
 #define CLASS_COLUMNS "dl"
 #define VOTE_COLUMNS "uld"
 #define TIMEOUT_COLUMNS "dul"
@@ -101,8 +101,8 @@ static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
 	for (int i = 0; i < profile->runs.count; i++) {
 		const ht_runs_on_class_t *runs = &profile->runs.classes[i];
 
-		ADD_ROW(rows, runs->class_key.name, runs->class_key.factor,
-			runs->count, runs->mean, runs->deviation);
+		ADD_ROW(rows, runs->factor, runs->count, runs->mean,
+			runs->deviation);
 	}
 	_put_rows(json, "runs", &rows, RUNS_COLUMNS);
 	return json;
@@ -239,13 +239,13 @@ static int _load_runs(ht_class_runs_t *runs, const json_object *json,
 	for (int i = 0; i < rows.count; i++) {
 		const int64_t *row = rows.cells[i];
 
-		if (!row[2] || (row[2] > HT_WINDOW))
+		if (!row[1] || (row[1] > HT_WINDOW))
 			return HT_FAIL(error, "row %d of \"runs\" is bad",
 				       i + 1);
-		runs->classes[i] = (ht_runs_on_class_t){ _class_key_of(row),
-							 (uint16_t) row[2],
-							 (ht_log_t) row[3],
-							 (ht_log_t) row[4] };
+		runs->classes[i] = (ht_runs_on_class_t){ (ht_log_t) row[0],
+							 (uint16_t) row[1],
+							 (ht_log_t) row[2],
+							 (ht_log_t) row[3] };
 	}
 	return 0;
 }

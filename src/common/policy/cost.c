@@ -279,18 +279,27 @@ static void _trust_limit(const ht_engine_t *engine, const job_t *job,
 
 /*
  * A job acts on speeds drawn from those that its kind could have, so that a
- * class which looked bad by chance is tried again.
+ * class which looked bad by chance is tried again. Equal speeds stay equal.
  */
 static void _explore(const ht_engine_t *engine, const job_t *job,
 		     ht_estimate_t *estimate)
 {
-	ht_random_t random = { job->facts.id };
+	const ht_cluster_t *cluster = engine->site.cluster;
 
-	for (int c = 0;
-	     !job->workflow && (c < engine->site.cluster->class_count); c++)
+	for (int c = 0; !job->workflow && (c < cluster->class_count); c++) {
+		ht_random_t random = { (uint64_t) job->facts.id << 32 };
+
+		if (!estimate->doubt[c])
+			continue;
+		random.state +=
+			(uint64_t) (1000 *
+				    ht_class_factor(
+					    &cluster->classes[c],
+					    ht_request_gpu(job->request)));
 		estimate->speed[c] *=
 			(float) exp(EXPLORING * estimate->doubt[c] *
 				    ht_random_normal(&random));
+	}
 }
 
 static void _set_speeds(const ht_engine_t *engine, job_t *job,

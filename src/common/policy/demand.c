@@ -14,24 +14,38 @@ static bool _counts(const job_t *job)
 	return !job->facts.stalled && !job->facts.het_id;
 }
 
-/* The share of the class that the job's tasks would hold at once. */
-static double _share(const ht_engine_t *engine, const job_t *job, int index)
+static void _find_groups(const ht_cluster_t *cluster, const char *gpu,
+			 price_groups_t *groups)
 {
-	const ht_class_t *class = &engine->site.cluster->classes[index];
+	double factors[HT_MAX_CLASSES];
+
+	for (int c = 0; c < cluster->class_count; c++) {
+		const ht_class_t *class = &cluster->classes[c];
+		int first = 0;
+
+		factors[c] = ht_class_factor(class, gpu);
+		while (factors[first] != factors[c])
+			first++;
+		groups->first[c] = first;
+		if (!gpu)
+			groups->units[first] += (double) class->cpus;
+		for (size_t g = 0; gpu && (g < class->gpu_types); g++)
+			groups->units[first] += class->gpus[g].count;
+	}
+}
+
+/* The share of so many units that the job's tasks would hold at once. */
+static double _share(const job_t *job, double units)
+{
 	const ht_request_t *request = job->request;
 	double tasks = job->facts.throttle
 			       ? HT_MIN(job->facts.throttle, job->facts.tasks)
 			       : job->facts.tasks,
-	       gpus = 0;
+	       each = ht_request_cpus(request);
 
-	if (!request->gpus)
-		return fmin(1, tasks * ht_request_cpus(request) /
-				       (double) class->cpus);
-	for (size_t g = 0; g < class->gpu_types; g++)
-		gpus += class->gpus[g].count;
-	return fmin(1,
-		    tasks * (request->shards ? 1 : ht_request_gpus(request)) /
-			    fmax(gpus, 1));
+	if (request->gpus)
+		each = request->shards ? 1 : ht_request_gpus(request);
+	return fmin(1, tasks * each / fmax(units, 1));
 }
 
 /* NULL for a job that is in no workflow. */
@@ -53,8 +67,9 @@ static void _add(demand_t *demand, const job_t *job, double sign, bool queued)
 {
 	class_demand_t *sums[] = { &demand->all[!!job->request->gpus],
 				   _of_workflow(demand, job) };
-	int class = job->wanted - 1;
-	double share = sign * _share(demand->engine, job, class);
+	const price_groups_t *groups = &demand->groups[!!job->request->gpus];
+	int class = groups->first[job->wanted - 1];
+	double share = sign * _share(job, groups->units[class]);
 
 	for (size_t i = 0; (i < HT_COUNT(sums)) && sums[i]; i++) {
 		sums[i]->wanted[class] += share;
@@ -91,15 +106,18 @@ static bool _surcharge(demand_t *demand, const job_t *job,
 	bool any = false;
 
 	for (int c = 0; c < demand->engine->site.cluster->class_count; c++) {
-		double wanted = (all->wanted[c] - (own ? own->wanted[c] : 0)) *
-				job->behind / 100;
+		int first = demand->groups[!!job->request->gpus].first[c];
+		double wanted =
+			(all->wanted[first] - (own ? own->wanted[first] : 0)) *
+			job->behind / 100;
 
 		/* Sums that were added to and taken from are not quite 0. */
 		wanted = (wanted > 1e-9) ? wanted : 0;
 		surcharge->prices[c] = wanted + (wanted * wanted);
 		surcharge->delays[c] =
 			demand->engine->mean_run_times[c] *
-			fmax(0, all->queued[c] - (own ? own->queued[c] : 0));
+			fmax(0, all->queued[first] -
+					(own ? own->queued[first] : 0));
 		any |= (wanted > 0);
 	}
 	return any;
@@ -145,12 +163,16 @@ void demand_count(demand_t *demand, const ht_engine_t *engine)
 
 	*demand = (demand_t){ .engine = engine,
 			      .contended = _is_contended(engine) };
-	for (size_t i = 0; demand->contended && (i < count); i++)
+	if (!demand->contended)
+		return;
+	_find_groups(engine->site.cluster, NULL, &demand->groups[0]);
+	_find_groups(engine->site.cluster, "gpu", &demand->groups[1]);
+	for (size_t i = 0; i < count; i++)
 		if (_counts(engine->window[i]) && engine->window[i]->wanted) {
 			_add(demand, engine->window[i], 1, false);
 			earlier++;
 		}
-	for (size_t i = 0; demand->contended && (i < count); i++) {
+	for (size_t i = 0; i < count; i++) {
 		job_t *job = engine->window[i];
 		surcharge_t surcharge;
 

@@ -11,7 +11,13 @@
 
 #include "src/common/policy/records.h"
 
-/* In multiples of the class's CPUs, or for GPU jobs of its GPUs. */
+/* Classes of one factor have one price, so that Slurm packs among them. */
+typedef struct {
+	uint8_t first[HT_MAX_CLASSES]; /* by class: the first of its factor */
+	double units[HT_MAX_CLASSES]; /* by that one: their CPUs, or GPUs */
+} price_groups_t;
+
+/* By a group's first class, in multiples of the group's units. */
 typedef struct {
 	double wanted[HT_MAX_CLASSES];
 	/* By the jobs that the walk has passed, and that fit nowhere. */
@@ -21,7 +27,9 @@ typedef struct {
 typedef struct {
 	const ht_engine_t *engine;
 	bool contended; /* the window has more than one workflow or lone job */
-	class_demand_t all[2]; /* of CPU jobs, and of GPU jobs */
+	/* For CPU jobs, and for GPU jobs. */
+	price_groups_t groups[2];
+	class_demand_t all[2];
 	ht_map_t workflows; /* by id: its part of "all" */
 	ht_map_t reaches; /* by a job's reach: the classes that it touches */
 } demand_t;

@@ -140,8 +140,10 @@ static void _learn(ht_engine_t *engine, const job_t *job,
 	ht_class_set_t usable = cost_usable_classes(engine, job);
 	const ht_facts_t *facts = &job->facts;
 
-	/* Ranks send large jobs to fast nodes, and so do users who name a
-	 * class. */
+	/*
+	 * Ranks send large jobs to fast nodes, and so do users who name a
+	 * class.
+	 */
 	subject.placed_by_size = (job->workflow && job->workflow->linked) ||
 				 !(usable & (usable - 1));
 	if (!engine->history || !record->node || !job->timed ||

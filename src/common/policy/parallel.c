@@ -55,8 +55,10 @@ static bool _may_wait(const pass_t *pass, const job_t *job,
 	       waiting_is_allowed(pass, job, bound);
 }
 
-/* Fills the range from its slowest class, as soon as it has room on nodes that
- * are no heavier than stock's. */
+/*
+ * Fills the range from its slowest class, as soon as it has room on nodes that
+ * are no heavier than stock's.
+ */
 static void _find_place(pass_t *pass, const job_t *job, int best, int worst,
 			speed_range_t *range)
 {

@@ -100,7 +100,8 @@ static bool _may_take_one_node(const job_t *job)
 	       (job->request->max_nodes <= 1);
 }
 
-/* Its order of classes matters only once it fits, and costs a lock to change.
+/*
+ * Its order of classes matters only once it fits, and costs a lock to change.
  */
 static candidate_t _cheapest_free(pass_t *pass, job_t *job, bool priced,
 				  bookings_met_t *met)
@@ -301,8 +302,7 @@ ht_pass_summary_t pass_run(ht_engine_t *engine, double now)
 	for (size_t i = 0; i < engine->window_count; i++) {
 		job_t *job = engine->window[i];
 
-		/* A parallel waiter keeps its reservation while it fits
-		 * nowhere. */
+		/* A parallel waiter keeps its reservation until it starts. */
 		if ((i < reached) &&
 		    !(plans[i].cannot_start_yet && job->advice.reserves))
 			_advise(engine, job, &plans[i], now);

@@ -232,8 +232,10 @@ struct ht_engine {
 	const job_t *after_window; /* while a plan is made; may be NULL */
 
 	float cpu_factors[HT_MAX_CLASSES];
-	/* By class: the mean run time of its recent jobs, and how many it rests
-	 * on. */
+	/*
+	 * By class: the mean run time of its recent jobs, and how many it rests
+	 * on.
+	 */
 	double mean_run_times[HT_MAX_CLASSES];
 	uint32_t recent_runs[HT_MAX_CLASSES];
 	node_load_t *loads;

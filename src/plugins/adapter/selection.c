@@ -181,7 +181,8 @@ static selection_t _choose_for_parallel_waiter(node_choice_t *choice,
 
 	if (fits && ht_place_parallel_waiter(&choice->placement, wait->accept))
 		return SELECTION_CHOSEN;
-	/* The nodes that it accepts, or even stock's, are free but not allowed.
+	/*
+	 * The nodes that it accepts, or even stock's, are free but not allowed.
 	 */
 	if (choice->placement.over_price || (!fits && choice->stock_nodes)) {
 		wait_void(test->job, wait, HT_REASON_NODE);

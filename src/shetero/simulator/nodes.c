@@ -72,7 +72,8 @@ static void _leave_idle(void *context, uint32_t node, ht_timeline_t *timeline)
 	(void) timeline;
 }
 
-/* The sets of classes, one of which must hold the whole job; 0 ends the list.
+/*
+ * The sets of classes, one of which must hold the whole job; 0 ends the list.
  */
 static const ht_class_set_t *_alternatives(controller_t *controller,
 					   uint32_t index)
