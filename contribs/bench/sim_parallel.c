@@ -120,7 +120,8 @@ int main(int argc, char **argv)
 		{ "param", required_argument, NULL, 'p' }, { 0 }
 	};
 	const char *parameters = "";
-	double sum = 0, cells = 0;
+	double sum = 0;
+	size_t cells = 0;
 
 	while (cli_option(argc, argv, "", options, help) != -1)
 		parameters = optarg;
@@ -133,10 +134,10 @@ int main(int argc, char **argv)
 		    (strcmp(argv[optind + 1], machines[i].name) != 0))
 			continue;
 		sum += _run_machine(i, argv[optind], parameters);
-		cells += (double) HT_COUNT(loads);
+		cells += HT_COUNT(loads);
 	}
 	if (!cells)
 		cli_usage_error("there is no trace %s", argv[optind + 1]);
-	printf("\nGeometric mean: %.3f\n", exp(sum / cells));
+	printf("\nGeometric mean: %.3f\n", exp(sum / (double) cells));
 	return EXIT_SUCCESS;
 }

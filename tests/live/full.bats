@@ -6,7 +6,7 @@ load scenes
 
 two_speeds() {
 	cluster_up --node old1 --node old2 --node 'new1 Features=perf:4' --node 'new2 Features=perf:4' \
-		--param bf_interval=1 "$@"
+		--param bf_interval=1
 	on_new=$(occupy new1 240 -t 10)
 	await_note "$on_new"
 	await_note "$(occupy old1 90000 -t 1500)"

@@ -17,7 +17,7 @@ static bool _counts(const job_t *job)
 static void _find_groups(const ht_cluster_t *cluster, const char *gpu,
 			 price_groups_t *groups)
 {
-	double factors[HT_MAX_CLASSES];
+	double factors[HT_MAX_CLASSES] = { 0 };
 
 	for (int c = 0; c < cluster->class_count; c++) {
 		const ht_class_t *class = &cluster->classes[c];
