@@ -28,7 +28,7 @@ ask() {
 
 @test "run times are scaled by the nodes that they ran on, and billed hours follow" {
 	equal "$(ask simulate '[.policies[] | [.jobs, .run_seconds.mean, .billed_hours]]' sacct.txt)" \
-		'[[2,14400,8],[2,3600,2],[2,3600,2]]'
+		'[[2,14400,8],[2,3600,2],[2,3600,2],[2,3600,2]]'
 	equal "$(ask simulate '.policies.hetero | [.users.ann.billed_hours, .states.failed]' sacct.txt)" '[1,1]'
 }
 
@@ -56,9 +56,9 @@ ask() {
 }
 
 @test "a workflow keeps its dependencies, and hetero runs its long job first" {
-	equal "$(ask simulate '[.policies[].workflow_makespan_seconds.mean]' flow.yaml)" '[440,410,110]'
+	equal "$(ask simulate '[.policies[].workflow_makespan_seconds.mean]' flow.yaml)" '[440,410,110,410]'
 	equal "$(ask simulate .policies.hetero.span_seconds flow.yaml --param hetero_order=stock)" 120
-	equal "$(ask simulate '[.policies[].span_seconds]' flow.yaml --launch 1 --tick 7)" '[447,417,112]'
+	equal "$(ask simulate '[.policies[].span_seconds]' flow.yaml --launch 1 --tick 7)" '[447,417,112,417]'
 }
 
 @test "jobs.jsonl brings dependencies, and damage is counted" {
@@ -71,7 +71,7 @@ ask() {
 	sed -i '1s/"submit":100/&.5/' jobs.jsonl # seen after its child
 	echo '{"version":1,"ty' >>jobs.jsonl
 	equal "$(ask simulate '[.trace.skipped, .policies[].workflow_makespan_seconds.mean]' jobs.jsonl)" \
-		'[1,80,20,20]'
+		'[1,80,20,20,20]'
 }
 
 @test "a stream depends on its seed alone, and fills the cluster as asked" {
@@ -86,9 +86,9 @@ ask() {
 	need_data
 	printf '%s\n' "NodeName=a[1-60] CPUs=2" "NodeName=b[1-60] CPUs=2 Features=perf:2" >slurm.conf
 	equal "$(ask simulate '[.trace.skipped, .policies[].jobs]' "$DATA"/traces/hpc2n-2002-excerpt.swf)" \
-		'[25,3145,3145,3145]'
+		'[25,3145,3145,3145,3145]'
 	equal "$(ask simulate '[.trace.skipped, .policies[].jobs]' "$DATA"/traces/nasa-ipsc-1993-first3000.swf)" \
-		'[0,3000,3000,3000]'
+		'[0,3000,3000,3000,3000]'
 }
 
 @test "on nodes of one speed, jobs without dependencies fare as under stock" {
