@@ -240,7 +240,7 @@ TEST(a_noisy_kind_remembers_a_class_that_it_has_left)
 	_ran_noisy(SLOW, 100, 100);
 	assert_near(speed_on(JOB(0), FAST), 1.1, 0.4);
 	known = estimate(JOB(0));
-	assert_true(known.doubt[cluster.nodes[FAST].class_index] < 0.15);
+	assert_near(known.doubt[cluster.nodes[FAST].class_index], 0.11, 0.04);
 	assert_near(known.doubt[cluster.nodes[MEDIUM].class_index], 0.4, 1e-6);
 }
 

@@ -10,6 +10,8 @@
 
 /* The classes on which a kind's speed is known; more replace the oldest. */
 #define HT_MAX_SPEEDUPS 8
+/* Run times scatter if their logarithms deviate by more than this. */
+#define HT_NOISY 0.15
 /* The deviation of a kind's log speed from a class's factor, before any run. */
 #define HT_SPEED_DOUBT 0.4
 

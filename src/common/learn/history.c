@@ -82,7 +82,8 @@ static double _doubt(const ht_profile_t *profile, const ht_class_t *class,
 {
 	double factor = ht_class_factor(class, gpu);
 
-	return (profile && profile->runs.count && (factor > 0))
+	return (profile && profile->runs.count &&
+		(profile->work.scatter > HT_NOISY) && (factor > 0))
 		       ? ht_class_runs_doubt(&profile->runs,
 					     ht_log_pack(log(factor)))
 		       : 0;

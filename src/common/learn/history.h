@@ -55,7 +55,7 @@ typedef struct {
 	ht_class_set_t overruns;
 	/* The run time on class c is work / speed[c]; 0 where it cannot run. */
 	float speed[HT_MAX_CLASSES];
-	/* The deviation of log(speed); 0 until the kind has run. */
+	/* The deviation of log(speed); 0 unless the kind is noisy. */
 	float doubt[HT_MAX_CLASSES];
 } ht_estimate_t;
 

@@ -215,7 +215,7 @@ void ht_speedups_fit(ht_profile_t *profile)
 	_compare(&all, profile, false);
 	if (all.steady)
 		_adopt(profile, &all, false);
-	else if (all.deviation > 1.5 * STEADY)
+	else if (all.deviation > HT_NOISY)
 		_adopt_noisy(profile);
 }
 

@@ -324,7 +324,8 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	ht_history_estimate(engine->history, engine->site.cluster, &subject,
 			    &estimate);
 	_trust_limit(engine, job, &estimate);
-	_explore(engine, job, &estimate);
+	if (estimate.source == HT_SOURCE_LEARNED)
+		_explore(engine, job, &estimate);
 	_set_speeds(engine, job, estimate.speed);
 	job->observations = engine->observations;
 	/*

@@ -9,6 +9,11 @@
 /* A class's mean run time is over about so many jobs. */
 #define RECENT_RUNS 500
 
+/*
+ * Jobs that are shorter than this share of a job have less say in its prices.
+ */
+#define NEGLIGIBLE 0.01
+
 static bool _counts(const job_t *job)
 {
 	return !job->facts.stalled && !job->facts.het_id;
@@ -69,10 +74,16 @@ static void _add(demand_t *demand, const job_t *job, double sign, bool queued)
 				   _of_workflow(demand, job) };
 	const price_groups_t *groups = &demand->groups[!!job->request->gpus];
 	int class = groups->first[job->wanted - 1];
-	double share = sign * _share(job, groups->units[class]);
+	double share = sign * _share(job, groups->units[class]),
+	       seconds = cost_run_time(job, job->wanted - 1);
+
+	/* An update may have changed its request since it chose. */
+	if (!isfinite(seconds))
+		return;
 
 	for (size_t i = 0; (i < HT_COUNT(sums)) && sums[i]; i++) {
 		sums[i]->wanted[class] += share;
+		sums[i]->seconds[class] += share * seconds;
 		if (queued)
 			sums[i]->queued[class] += share;
 	}
@@ -111,6 +122,10 @@ static bool _surcharge(demand_t *demand, const job_t *job,
 			(all->wanted[first] - (own ? own->wanted[first] : 0)) *
 			job->behind / 100;
 
+		wanted = fmin(wanted,
+			      (all->seconds[first] -
+			       (own ? own->seconds[first] : 0)) /
+				      (NEGLIGIBLE * cost_run_time(job, c)));
 		/* Sums that were added to and taken from are not quite 0. */
 		wanted = (wanted > 1e-9) ? wanted : 0;
 		surcharge->prices[c] = wanted + (wanted * wanted);
@@ -223,4 +238,15 @@ void demand_note_run(ht_engine_t *engine, int class, double seconds)
 	engine->mean_run_times[class] +=
 		(seconds - engine->mean_run_times[class]) /
 		engine->recent_runs[class];
+}
+
+void demand_reestimate(demand_t *demand, ht_engine_t *engine, job_t *job)
+{
+	bool counted = demand->contended && _counts(job) && job->wanted;
+
+	if (counted)
+		_add(demand, job, -1, false);
+	cost_estimate(engine, job);
+	if (counted)
+		_add(demand, job, 1, false);
 }

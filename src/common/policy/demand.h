@@ -20,6 +20,7 @@ typedef struct {
 /* By a group's first class, in multiples of the group's units. */
 typedef struct {
 	double wanted[HT_MAX_CLASSES];
+	double seconds[HT_MAX_CLASSES]; /* the same, times their run times */
 	/* By the jobs that the walk has passed, and that fit nowhere. */
 	double queued[HT_MAX_CLASSES];
 } class_demand_t;
@@ -44,6 +45,8 @@ typedef struct {
 void demand_count(demand_t *demand, const ht_engine_t *engine);
 void demand_free(demand_t *demand);
 
+/* Renews the estimate of a job that may be in the count. */
+void demand_reestimate(demand_t *demand, ht_engine_t *engine, job_t *job);
 /* Takes the job out of the count. Gives whether other jobs want its classes. */
 bool demand_withdraw(demand_t *demand, job_t *job, surcharge_t *surcharge);
 /* Puts a job back that stays pending: for the class of its booking... */

@@ -183,7 +183,7 @@ static size_t _walk(pass_t *pass, placement_plan_t *plans, size_t depth)
 
 		plans[i] = no_wait;
 		if (job->observations != engine->observations)
-			cost_estimate(engine, job);
+			demand_reestimate(&pass->demand, engine, job);
 		if (job->facts.stalled)
 			continue;
 		if (!job->facts.het_id)
