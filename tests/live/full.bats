@@ -16,10 +16,15 @@ two_speeds() {
 	two_speeds
 	job=$(submit_planned -N2 -t 120 --comment hetero:est=4000 'sleep 600')
 	decided "$job" wait
+	await_backfill
 	await field_is "$job" schednodes 'new[1-2]'
 	# A long job is kept off the reserved node, and a short one may use it.
-	ran_on "$(submit_planned -t 600 --comment hetero:off 'sleep 600')" old2
-	ran_on "$(submit_planned -t 1 true)" new2
+	long=$(submit -t 600 --comment hetero:off 'sleep 600')
+	await_backfill
+	ran_on "$long" old2
+	short=$(submit -t 1 true)
+	await_backfill
+	ran_on "$short" new2
 	equal "$(field "$job" state)" PENDING
 	scancel "$on_new"
 	ran_on "$job" 'new[1-2]'
