@@ -53,17 +53,16 @@ static double _share(const job_t *job, double units)
 	return fmin(1, tasks * each / fmax(units, 1));
 }
 
-/* NULL for a job that is in no workflow. */
-static class_demand_t *_of_workflow(demand_t *demand, const job_t *job)
+/* Of all its user's workflows; NULL for a job that is in none. */
+static class_demand_t *_of_own_workflows(demand_t *demand, const job_t *job)
 {
 	class_demand_t *own;
 
 	if (!job->workflow)
 		return NULL;
-	if (!(own = ht_map_get(&demand->workflows,
-			       HT_KEY(job->workflow->id)))) {
+	if (!(own = ht_map_get(&demand->workflows, HT_KEY(job->facts.uid)))) {
 		own = ht_alloc(HT_COUNT(demand->all), sizeof(*own));
-		ht_map_put(&demand->workflows, HT_KEY(job->workflow->id), own);
+		ht_map_put(&demand->workflows, HT_KEY(job->facts.uid), own);
 	}
 	return &own[!!job->request->gpus];
 }
@@ -71,7 +70,7 @@ static class_demand_t *_of_workflow(demand_t *demand, const job_t *job)
 static void _add(demand_t *demand, const job_t *job, double sign, bool queued)
 {
 	class_demand_t *sums[] = { &demand->all[!!job->request->gpus],
-				   _of_workflow(demand, job) };
+				   _of_own_workflows(demand, job) };
 	const price_groups_t *groups = &demand->groups[!!job->request->gpus];
 	int class = groups->first[job->wanted - 1];
 	double share = sign * _share(job, groups->units[class]),
@@ -113,7 +112,7 @@ static bool _surcharge(demand_t *demand, const job_t *job,
 		       surcharge_t *surcharge)
 {
 	const class_demand_t *all = &demand->all[!!job->request->gpus],
-			     *own = _of_workflow(demand, job);
+			     *own = _of_own_workflows(demand, job);
 	bool any = false;
 
 	for (int c = 0; c < demand->engine->site.cluster->class_count; c++) {
@@ -166,8 +165,9 @@ static bool _is_contended(const ht_engine_t *engine)
 {
 	for (size_t i = 1; i < engine->window_count; i++)
 		if (!engine->window[i]->workflow ||
-		    (engine->window[i]->workflow !=
-		     engine->window[0]->workflow))
+		    !engine->window[0]->workflow ||
+		    (engine->window[i]->facts.uid !=
+		     engine->window[0]->facts.uid))
 			return true;
 	return false;
 }

@@ -4,8 +4,8 @@
  *
  * Each job wants the class where its run time x (1 + price) + wait is least. A
  * class's price rises with the share of it that other jobs want, so it goes to
- * those that gain most from it. A job's own workflow or array is left out: in
- * there, rank and earliest finish decide.
+ * those that gain most from it. One user's workflows and arrays do not count
+ * against each other: among them, rank and earliest finish decide.
  */
 #pragma once
 
@@ -27,11 +27,11 @@ typedef struct {
 
 typedef struct {
 	const ht_engine_t *engine;
-	bool contended; /* the window has more than one workflow or lone job */
+	bool contended; /* the window has more than one user's workflows */
 	/* For CPU jobs, and for GPU jobs. */
 	price_groups_t groups[2];
 	class_demand_t all[2];
-	ht_map_t workflows; /* by id: its part of "all" */
+	ht_map_t workflows; /* by uid: their part of "all" */
 	ht_map_t reaches; /* by a job's reach: the classes that it touches */
 } demand_t;
 
