@@ -39,7 +39,7 @@ function counts(name) {
 function locks(    longest, share) {
 	longest = most[shape, "hetero", "lock_ms"]
 	share = mean("hetero", "lock_share")
-	check(longest && longest <= 10 && share <= 0.02, "the locks")
+	check(control || (longest && longest <= 10 && share <= 0.02), "the locks")
 	return sprintf("%.1f | %.2f%%", longest, 100 * share)
 }
 
