@@ -12,6 +12,35 @@
 #include "src/shetero/simulator/replay.h"
 #include "src/shetero/simulator/stream.h"
 
+/* The options of every benchmark that draws seeds. */
+typedef struct {
+	const char *parameters;
+	uint64_t first_seed;
+	uint64_t seeds;
+} bench_runs_t;
+
+/* clang-format off */
+#define BENCH_RUNS(first) { .parameters = "", .first_seed = (first), .seeds = 10 }
+#define BENCH_OPTIONS \
+	{ "param", required_argument, NULL, 'p' }, \
+	{ "first-seed", required_argument, NULL, 'f' }, \
+	{ "seeds", required_argument, NULL, 's' }
+#define BENCH_HELP(first) \
+	"      --param LIST     SchedulerParameters for hetero\n" \
+	"      --first-seed N   default: " #first "; seeds below 100 are for tuning\n" \
+	"      --seeds N        default: 10\n"
+/* clang-format on */
+
+static inline void bench_option(bench_runs_t *runs, int key, const char *value)
+{
+	if (key == 'p')
+		runs->parameters = value;
+	else if (key == 'f')
+		runs->first_seed = cli_integer("--first-seed", value, 0, INT32_MAX);
+	else if (key == 's')
+		runs->seeds = cli_integer("--seeds", value, 1, 10000);
+}
+
 /* "parameters" are SchedulerParameters, and may be "". */
 static inline void bench_parse_site(site_t *site, const char *nodes,
 				    const char *parameters)

@@ -13,10 +13,7 @@ static const char help[] =
 	"and\n"
 	"two submit single jobs.\n"
 	"\n"
-	"      --param LIST     SchedulerParameters for hetero\n"
-	"      --first-seed N   default: 1001; the policy was tuned on seeds "
-	"below 100\n"
-	"      --seeds N        default: 10\n"
+	BENCH_HELP(3001)
 	"      --workflows N    in each run (default: 60)\n"
 	"      --only H         just this one of 1.25, 2, 4 and 10\n"
 	"      --cells          also print every cell\n";
@@ -28,9 +25,7 @@ static const double loads[] = { 0.3, 0.7, 0.95 };
 static const int sizes[] = { 8, 32 };
 
 typedef struct {
-	const char *parameters;
-	uint64_t first_seed;
-	uint64_t seeds;
+	bench_runs_t runs;
 	double only;
 	bool cells;
 	stream_t stream;
@@ -58,11 +53,11 @@ static cell_t _run_cell(const bench_t *bench, const site_t *site,
 	stream_t stream = bench->stream;
 	cell_t cell = { 0 };
 
-	for (uint64_t i = 0; i < bench->seeds; i++) {
+	for (uint64_t i = 0; i < bench->runs.seeds; i++) {
 		trace_t trace;
 		outcome_t outcome;
 
-		stream.seed = bench->first_seed + i;
+		stream.seed = bench->runs.first_seed + i;
 		trace = bench_trace(site, &stream);
 		outcome = replay_run(
 			&(replay_t){ .trace = &trace, .policy = policy });
@@ -109,7 +104,7 @@ static void _run_size(bench_t *bench, double spread, int nodes,
 	double factors[] = { 1, cbrt(spread), pow(spread, 2.0 / 3), spread };
 	site_t site;
 
-	bench_site(&site, factors, nodes, bench->parameters);
+	bench_site(&site, factors, nodes, bench->runs.parameters);
 	for (size_t i = 0; i < HT_COUNT(loads); i++) {
 		cell_t tuned;
 
@@ -167,9 +162,7 @@ static void _read_evenly(workflow_t *file, const char *directory,
 static void _parse_options(bench_t *bench, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "param", required_argument, NULL, 'p' },
-		{ "first-seed", required_argument, NULL, 'f' },
-		{ "seeds", required_argument, NULL, 's' },
+		BENCH_OPTIONS,
 		{ "workflows", required_argument, NULL, 'w' },
 		{ "only", required_argument, NULL, 'o' },
 		{ "cells", no_argument, NULL, 'c' },
@@ -178,20 +171,13 @@ static void _parse_options(bench_t *bench, int argc, char **argv)
 
 	for (int key;
 	     (key = cli_option(argc, argv, "", options, help)) != -1;) {
-		if (key == 'p')
-			bench->parameters = optarg;
-		else if (key == 'f')
-			bench->first_seed = cli_integer("--first-seed", optarg,
-							0, INT32_MAX);
-		else if (key == 's')
-			bench->seeds = cli_integer("--seeds", optarg, 1, 10000);
-		else if (key == 'w')
+		bench_option(&bench->runs, key, optarg);
+		if (key == 'w')
 			bench->stream.workflows =
 				cli_integer("--workflows", optarg, 1, 100000);
 		else if (key == 'o')
 			bench->only = cli_number("--only", optarg, 1.25, 10);
-		else
-			bench->cells = true;
+		bench->cells |= (key == 'c');
 	}
 	if (optind + 1 != argc)
 		cli_usage_error("name the directory of the DAX files");
@@ -200,9 +186,7 @@ static void _parse_options(bench_t *bench, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	workflow_t files[HT_COUNT(names)];
-	bench_t bench = { .parameters = "",
-			  .first_seed = 3001,
-			  .seeds = 10,
+	bench_t bench = { .runs = BENCH_RUNS(3001),
 			  .stream = { .files = files,
 				      .file_count = HT_COUNT(names),
 				      .scale = 1,

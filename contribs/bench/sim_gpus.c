@@ -13,18 +13,14 @@ static const char help[] =
 	"      --at-factors     no kind has speeds of its own\n"
 	"      --lies           one user hints a tenth of the true work\n"
 	"      --changes        one user's kinds keep changing\n"
-	"      --param LIST     SchedulerParameters for hetero\n"
-	"      --first-seed N   default: 1001; seeds below 100 are for tuning\n"
-	"      --seeds N        default: 10\n"
+	BENCH_HELP(1001)
 	"      --jobs N         in each run (default: 24000)\n";
 
 static const double loads[] = { 0.7, 0.9 };
 
 typedef struct {
 	gpu_world_t world;
-	const char *parameters;
-	uint64_t first_seed;
-	uint64_t seeds;
+	bench_runs_t runs;
 	uint32_t jobs;
 } gpu_bench_t;
 
@@ -224,9 +220,7 @@ static void _parse_options(gpu_bench_t *bench, int argc, char **argv)
 		{ "at-factors", no_argument, NULL, 'a' },
 		{ "lies", no_argument, NULL, 'l' },
 		{ "changes", no_argument, NULL, 'c' },
-		{ "param", required_argument, NULL, 'p' },
-		{ "first-seed", required_argument, NULL, 'f' },
-		{ "seeds", required_argument, NULL, 's' },
+		BENCH_OPTIONS,
 		{ "jobs", required_argument, NULL, 'j' },
 		{ 0 }
 	};
@@ -234,19 +228,13 @@ static void _parse_options(gpu_bench_t *bench, int argc, char **argv)
 
 	for (int key;
 	     (key = cli_option(argc, argv, "", options, help)) != -1;) {
+		bench_option(&bench->runs, key, optarg);
 		world->unequal_users |= (key == 'u');
 		world->at_factors |= (key == 'a');
 		world->lies |= (key == 'l');
 		world->changes |= (key == 'c');
 		if (key == 'd')
 			world->spread = cli_number("--spread", optarg, 0, 3);
-		else if (key == 'p')
-			bench->parameters = optarg;
-		else if (key == 'f')
-			bench->first_seed = cli_integer("--first-seed", optarg,
-							0, INT32_MAX);
-		else if (key == 's')
-			bench->seeds = cli_integer("--seeds", optarg, 1, 10000);
 		else if (key == 'j')
 			bench->jobs = cli_integer("--jobs", optarg, 1000,
 						  TRACE_MAX_JOBS);
@@ -258,20 +246,18 @@ static void _parse_options(gpu_bench_t *bench, int argc, char **argv)
 int main(int argc, char **argv)
 {
 	static gpu_bench_t bench = { .world.spread = 0.3,
-				     .parameters = "",
-				     .first_seed = 1001,
-				     .seeds = 10,
+				     .runs = BENCH_RUNS(1001),
 				     .jobs = 24000 };
 	ratios_t ratios[HT_COUNT(loads)] = { 0 };
 	double sustained = 0, seeds;
 
 	_parse_options(&bench, argc, argv);
 	world_read_kinds(&bench.world, argv[optind]);
-	world_make_site(&bench.world, bench.parameters);
-	seeds = (double) bench.seeds;
-	for (uint64_t i = 0; i < bench.seeds; i++)
+	world_make_site(&bench.world, bench.runs.parameters);
+	seeds = (double) bench.runs.seeds;
+	for (uint64_t i = 0; i < bench.runs.seeds; i++)
 		sustained +=
-			log(_run_seed(&bench, bench.first_seed + i, ratios));
+			log(_run_seed(&bench, bench.runs.first_seed + i, ratios));
 	puts("| Load | Turnaround | Range of the seeds | Worst user | 1, 2, 4 "
 	     "and 8 GPUs |\n|---|--:|--:|--:|--:|");
 	for (size_t i = 0; i < HT_COUNT(loads); i++) {

@@ -2,15 +2,16 @@
 #include "contribs/bench/sim_bench.h"
 #include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/source.h"
+#include "src/common/base/random.h"
 
 #define MAX_JOBS 12000
+/* A seed moves each run time by about this share, which gives another schedule. */
+#define JITTER 0.01
 
 static const char help[] =
-	"Usage: sim_parallel [--param LIST] TRACE_DIRECTORY "
-	"[KTH|HPC2N|Curie]\n\n"
-	"Replays three archive traces on nodes of three speeds, and prints "
-	"each\n"
-	"policy's mean turnaround over that of the best stock set-up.\n";
+	"Usage: sim_parallel [OPTION]... TRACE_DIRECTORY [KTH|HPC2N|Curie]\n\n"
+	"Replays three archive traces on nodes of three speeds, and prints each\n"
+	"policy's mean turnaround over that of the best stock set-up.\n\n" BENCH_HELP(1001);
 
 static const struct {
 	const char *name;
@@ -46,43 +47,70 @@ static size_t _set_load(trace_t *trace, double load)
 		 * up.
 		 */
 		job->timing = TIMING_WORK;
-		job->limit = fmaxf(job->limit, (float) job->work + 60);
 	}
 	return count;
 }
 
-/* Prints a row, and gives hetero's ratio. */
-static double _run_cell(trace_t *trace, const char *name, double load)
+static double _mean_turnaround(const trace_t *trace, size_t count, policy_t policy)
+{
+	outcome_t outcome = replay_run(&(replay_t){ .trace = trace, .end = count, .policy = policy });
+
+	if (outcome.all.timeouts || (outcome.all.jobs != (double) count))
+		cli_die("some jobs did not complete");
+	free(outcome.users);
+	return outcome.all.turnaround / outcome.all.submissions;
+}
+
+/* Fills in each policy's mean turnaround. */
+static void _run_seed(const trace_t *trace, size_t count, uint64_t seed, double *means)
+{
+	trace_t moved = *trace;
+	ht_random_t random = { seed };
+
+	moved.jobs = ht_alloc(count, sizeof(*moved.jobs));
+	for (size_t i = 0; i < count; i++) {
+		trace_job_t *job = &moved.jobs[i];
+
+		*job = trace->jobs[i];
+		job->work *= exp(JITTER * ht_random_normal(&random));
+		job->limit = fmaxf(job->limit, (float) job->work + 60);
+	}
+	for (policy_t policy = 0; policy < POLICY_COUNT; policy++)
+		means[policy] = (getenv("ONLY") && policy != POLICY_HETERO) ? 3600 : _mean_turnaround(&moved, count, policy);
+	free(moved.jobs);
+}
+
+/* Prints a row of geometric means over the seeds, and gives hetero's ratio. */
+static double _run_cell(const bench_runs_t *runs, trace_t *trace, const char *name, double load)
 {
 	static const policy_t shown[] = { POLICY_STOCK, POLICY_TUNED,
 					  POLICY_ONE_CLASS, POLICY_HETERO };
 	size_t count = _set_load(trace, load);
-	double means[POLICY_COUNT], best = INFINITY;
+	double logs[POLICY_COUNT] = { 0 }, least = INFINITY, most = 0, best = INFINITY;
 
-	for (policy_t policy = 0; policy < POLICY_COUNT; policy++) {
-		outcome_t outcome = replay_run(&(replay_t){
-			.trace = trace, .end = count, .policy = policy });
+	for (uint64_t i = 0; i < runs->seeds; i++) {
+		double means[POLICY_COUNT];
 
-		if (outcome.all.timeouts ||
-		    (outcome.all.jobs != (double) count))
-			cli_die("some jobs did not complete");
-		means[policy] =
-			outcome.all.turnaround / outcome.all.submissions;
-		if (policy != POLICY_HETERO)
-			best = fmin(best, means[policy]);
-		free(outcome.users);
+		_run_seed(trace, count, runs->first_seed + i, means);
+		for (policy_t policy = 0; policy < POLICY_COUNT; policy++)
+			logs[policy] += log(means[policy]) / (double) runs->seeds;
+		least = fmin(least, means[POLICY_HETERO]);
+		most = fmax(most, means[POLICY_HETERO]);
 	}
+	for (policy_t policy = 0; policy < POLICY_COUNT; policy++)
+		if (policy != POLICY_HETERO)
+			best = fmin(best, exp(logs[policy]));
 	printf("| %s | %g | %.2f |", name, load, best / 3600);
 	for (size_t i = 0; i < HT_COUNT(shown); i++)
-		printf(" %.2f |", means[shown[i]] / best);
-	puts("");
+		printf(" %.2f |", exp(logs[shown[i]]) / best);
+	printf(" %.2f to %.2f |\n", least / best, most / best);
 	fflush(stdout);
-	return means[POLICY_HETERO] / best;
+	return exp(logs[POLICY_HETERO]) / best;
 }
 
 /* Gives the sum of the logarithms of hetero's ratios. */
 static double _run_machine(size_t index, const char *directory,
-			   const char *parameters)
+const bench_runs_t *runs)
 {
 	int fifth = machines[index].nodes / 5;
 	char *path = ht_format("%s/%s", directory, machines[index].file),
@@ -97,7 +125,7 @@ static double _run_machine(size_t index, const char *directory,
 	ht_error_t error;
 	double sum = 0;
 
-	bench_parse_site(&site, nodes, parameters);
+	bench_parse_site(&site, nodes, runs->parameters);
 	if (source_read(&source, path, TRACE_MAX_BYTES, &error) ||
 	    trace_parse(&trace, path, source.text, &error))
 		cli_die("%s", error.text);
@@ -105,7 +133,7 @@ static double _run_machine(size_t index, const char *directory,
 	if (trace.job_count < 2)
 		cli_die("%s has too few jobs", path);
 	for (size_t i = 0; i < HT_COUNT(loads); i++)
-		sum += log(_run_cell(&trace, machines[index].name, loads[i]));
+		sum += log(_run_cell(runs, &trace, machines[index].name, loads[i]));
 	trace_free(&trace);
 	site_free(&site);
 	free(source.text);
@@ -117,23 +145,23 @@ static double _run_machine(size_t index, const char *directory,
 int main(int argc, char **argv)
 {
 	static const struct option options[] = {
-		{ "param", required_argument, NULL, 'p' }, { 0 }
+		BENCH_OPTIONS, { 0 }
 	};
-	const char *parameters = "";
+	bench_runs_t runs = BENCH_RUNS(1001);
 	double sum = 0;
 	size_t cells = 0;
 
-	while (cli_option(argc, argv, "", options, help) != -1)
-		parameters = optarg;
+	for (int key; (key = cli_option(argc, argv, "", options, help)) != -1;)
+		bench_option(&runs, key, optarg);
 	if (optind == argc)
 		cli_usage_error("name the directory of the traces");
 	puts("| Trace | Load | Best stock, hours | Default | Tuned | One-class "
-	     "| hetero |\n|---|--:|--:|--:|--:|--:|--:|");
+	     "| hetero | Its range |\n|---|--:|--:|--:|--:|--:|--:|--:|");
 	for (size_t i = 0; i < HT_COUNT(machines); i++) {
 		if (argv[optind + 1] &&
 		    (strcmp(argv[optind + 1], machines[i].name) != 0))
 			continue;
-		sum += _run_machine(i, argv[optind], parameters);
+		sum += _run_machine(i, argv[optind], &runs);
 		cells += HT_COUNT(loads);
 	}
 	if (!cells)

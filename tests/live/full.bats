@@ -39,6 +39,19 @@ two_speeds() {
 	ran_on "$job" 'old[1-2]'
 }
 
+@test "a parallel job that fits nowhere yet reserves the one speed that frees first" {
+	cluster_up --node old1 --node old2 --node 'new1 Features=perf:4' --node 'new2 Features=perf:4' \
+		--param bf_interval=1
+	occupy old1 600 -t 10
+	occupy new1 600 -t 20
+	occupy old2 600 -t 30
+	occupy new2 600 -t 40
+	job=$(submit_planned -n2 -t 120 --comment hetero:est=4000 'sleep 600')
+	decided "$job" yield
+	await field_is "$job" schednodes 'old[1-2]'
+	shetero why "$job" | xargs | grep -F 'waits for nodes of like speed'
+}
+
 @test "a parallel job's wait ends at hetero_max_wait" {
 	cluster_up --node old --node 'new1 Features=perf:4' --node 'new2 Features=perf:4' \
 		--param bf_interval=1,hetero_max_wait=8

@@ -55,3 +55,11 @@ void *ht_grow(void *array, size_t count, size_t size)
 		return array;
 	return ht_realloc(array, count ? (count * 2) : 1, size);
 }
+
+int ht_remove_at(void *array, int count, size_t size, int index)
+{
+	char *gap = (char *) array + (index * size);
+
+	memmove(gap, gap + size, (count - index - 1) * size);
+	return count - 1;
+}

@@ -27,6 +27,9 @@ HT_NEVER_NULL HT_PRINTF(1, 2) char *ht_format(const char *format, ...);
 /* Makes room for one more element in an array that grew only this way. */
 HT_NEVER_NULL void *ht_grow(void *array, size_t count, size_t size);
 
+/* Closes the gap that removing an element leaves. Gives the new count. */
+int ht_remove_at(void *array, int count, size_t size, int index);
+
 /* Appends a value; the capacity follows from the count. */
 #define HT_PUSH(array, count, ...) \
 	do { \

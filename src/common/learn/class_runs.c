@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/common/learn/class_runs.h"
 
-#include <string.h>
+#include "src/common/base/alloc.h"
 
 #define PRIOR_VARIANCE (HT_SPEED_DOUBT * HT_SPEED_DOUBT)
 
@@ -25,8 +25,7 @@ void ht_class_runs_add(ht_class_runs_t *runs, ht_log_t factor, double log_work)
 	else if (at == HT_MAX_SPEEDUPS)
 		at = 0;
 	if (at < runs->count)
-		memmove(classes + at, classes + at + 1,
-			(--runs->count - at) * sizeof(*classes));
+		runs->count = ht_remove_at(classes, runs->count, sizeof(*classes), at);
 	own.count += (own.count < HT_WINDOW);
 	share = 1.0 / own.count;
 	off = log_work - ht_log_unpack(own.mean);

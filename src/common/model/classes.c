@@ -187,14 +187,22 @@ static void _fill_classes(ht_cluster_t *cluster, const grouping_t *grouping)
 	}
 }
 
-static void _list_classes(const ht_cluster_t *cluster,
-			  ht_partition_t *partition)
+static void _describe_partition(const ht_cluster_t *cluster, ht_partition_t *partition)
 {
-	partition->classes = 0;
-	for (size_t i = 0; i < cluster->node_count; i++)
-		if (partition->has_node[i])
-			partition->classes |=
-				HT_CLASS_BIT(cluster->nodes[i].class_index);
+	const ht_node_t *last = NULL;
+
+	partition->classes = partition->most_cpus = 0;
+	partition->one_weight = true;
+	for (size_t i = 0; i < cluster->node_count; i++) {
+		const ht_node_t *node = &cluster->nodes[i];
+
+		if (!partition->has_node[i])
+			continue;
+		partition->classes |= HT_CLASS_BIT(node->class_index);
+		partition->most_cpus = HT_MAX(partition->most_cpus, node->cpus);
+		partition->one_weight &= !last || (last->weight == node->weight);
+		last = node;
+	}
 }
 
 void ht_cluster_classify(ht_cluster_t *cluster, const ht_settings_t *settings,
@@ -224,5 +232,5 @@ void ht_cluster_classify(ht_cluster_t *cluster, const ht_settings_t *settings,
 	free(sorted);
 	_fill_classes(cluster, &grouping);
 	for (size_t i = 0; i < cluster->partition_count; i++)
-		_list_classes(cluster, &cluster->partitions[i]);
+		_describe_partition(cluster, &cluster->partitions[i]);
 }

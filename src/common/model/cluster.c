@@ -214,3 +214,15 @@ double ht_cluster_heterogeneity(const ht_cluster_t *cluster)
 	}
 	return fmax(1, fmax(high_cpu / low_cpu, high_gpu / low_gpu));
 }
+
+ht_class_set_t ht_generation(const ht_cluster_t *cluster, int class,
+			     const char *wanted_gpu)
+{
+	double factor = ht_class_factor(&cluster->classes[class], wanted_gpu);
+	ht_class_set_t classes = 0;
+
+	for (int c = 0; c < cluster->class_count; c++)
+		if (ht_class_factor(&cluster->classes[c], wanted_gpu) == factor)
+			classes |= HT_CLASS_BIT(c);
+	return classes;
+}

@@ -84,7 +84,10 @@ typedef struct {
 	char *name;
 	ht_select_rules_t rules;
 	bool *has_node; /* by node index */
-	ht_class_set_t classes; /* of its nodes; set by ht_cluster_classify() */
+	/* These three are of its nodes, and set by ht_cluster_classify(). */
+	ht_class_set_t classes;
+	uint32_t most_cpus;
+	bool one_weight;
 	bool is_default;
 	uint16_t tier;
 	double max_time; /* seconds; 0 if unlimited */
@@ -158,5 +161,8 @@ double ht_class_factor(const ht_class_t *class, const char *wanted_gpu);
 /* The classes on which that factor is above 0. */
 ht_class_set_t ht_classes_for(const ht_cluster_t *cluster,
 			      const char *wanted_gpu);
+/* The classes on which that factor is the same as on the given one. */
+ht_class_set_t ht_generation(const ht_cluster_t *cluster, int class,
+			     const char *wanted_gpu);
 /* H: the fastest factor over the slowest, among CPUs or among GPUs. */
 double ht_cluster_heterogeneity(const ht_cluster_t *cluster);

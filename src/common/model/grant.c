@@ -313,20 +313,13 @@ bool ht_allocation_retry(ht_allocation_t *allocation)
 	return allocation->evenly = true;
 }
 
-bool ht_allocation_on_idle(ht_allocation_t *allocation,
-			   const ht_cluster_t *cluster, const bool *nodes,
-			   const bool *also)
+bool ht_allocation_on_idle(ht_allocation_t *allocation, const ht_cluster_t *cluster, const uint32_t *nodes, size_t count)
 {
 	do {
-		for (uint32_t i = 0; (i < cluster->node_count) &&
-				     !ht_allocation_is_complete(allocation);
-		     i++) {
-			ht_resources_t idle;
+		for (size_t i = 0; (i < count) && !ht_allocation_is_complete(allocation); i++) {
+			ht_resources_t idle = ht_node_capacity(&cluster->nodes[nodes[i]]);
 
-			if (!nodes[i] || (also && !also[i]))
-				continue;
-			idle = ht_node_capacity(&cluster->nodes[i]);
-			ht_allocation_add(allocation, cluster, i, &idle);
+			ht_allocation_add(allocation, cluster, nodes[i], &idle);
 		}
 	} while (ht_allocation_retry(allocation));
 	return ht_allocation_is_complete(allocation);

@@ -53,6 +53,7 @@ static const struct {
 	{ "run", FIELD(run_time), DURATION },
 	{ "gain", FIELD(gain), DURATION },
 	{ "most", FIELD(max_wait), DURATION },
+	{ "par", FIELD(parallel), COUNT },
 	{ "prio", FIELD(stock_priority), COUNT },
 	{ "to", FIELD(written_priority), COUNT },
 };
@@ -88,7 +89,7 @@ char *ht_note_format(const ht_note_t *note)
 	if (!out)
 		return NULL;
 	fprintf(out, PREFIX "%s%s", note->observed ? "(observing only) " : "",
-		decisions[note->decision].sentence);
+		note->parallel ? "waits for nodes of like speed, such as " : decisions[note->decision].sentence);
 	if (note->decision >= HT_DECISION_WAIT)
 		fputs(note->node, out);
 	if ((note->decision == HT_DECISION_WAIT) && (note->gain > 0))

@@ -42,6 +42,7 @@ typedef struct {
 	char node[HT_NOTE_NAME_SIZE]; /* awaited, or run on; "" if neither */
 	double gain; /* how much sooner it ends by waiting */
 	double max_wait; /* the bound on that wait */
+	uint32_t parallel; /* 1 if it waits for several nodes of like speed */
 
 	ht_workflow_progress_t progress; /* "done" and "began" are as of "at" */
 	double rank; /* higher goes first within the workflow */

@@ -273,6 +273,12 @@ bool ht_request_may_span(const ht_request_t *request)
 	return !request->max_nodes && ((request->tasks > 1) || gpus_may_span);
 }
 
+bool ht_request_takes_any_node_count(const ht_request_t *request)
+{
+	return (request->tasks > 1) && !request->max_nodes && !request->exclusive && !request->gpus &&
+	       ((request->memory_per != HT_PER_NODE) || !request->memory_mb);
+}
+
 const ht_request_t *ht_requests_hold(ht_request_set_t *set,
 				     const ht_request_t *request)
 {

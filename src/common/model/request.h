@@ -83,6 +83,8 @@ double ht_request_cpus(const ht_request_t *request);
 double ht_request_gpus(const ht_request_t *request);
 /* Whether Slurm may give it more than one node. */
 bool ht_request_may_span(const ht_request_t *request);
+/* Whether it asks for tasks alone, and holds the same on any number of nodes. */
+bool ht_request_takes_any_node_count(const ht_request_t *request);
 
 /*
  * One shared copy of each distinct request, since most jobs of a queue ask the

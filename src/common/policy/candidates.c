@@ -22,16 +22,11 @@ static candidate_t _candidate(const ht_engine_t *engine, const job_t *job,
 			      const ht_grant_t *grants, size_t count,
 			      double wait)
 {
-	const ht_node_t *nodes = engine->site.cluster->nodes;
 	candidate_t candidate = { .grant = grants[0],
 				  .node = (int) grants[0].node,
-				  .class = nodes[grants[0].node].class_index,
+				  .class = cost_slowest_class(engine, job, grants, count),
 				  .wait = wait };
 
-	for (size_t i = 1; i < count; i++)
-		if (job->speed[nodes[grants[i].node].class_index] <
-		    job->speed[candidate.class])
-			candidate.class = nodes[grants[i].node].class_index;
 	candidate.cost =
 		cost_of(engine, job, candidate.class,
 			wait + cost_transfer(engine, job, candidate.node));

@@ -40,6 +40,17 @@ double cost_run_time(const job_t *job, int class)
 				       : INFINITY;
 }
 
+int cost_slowest_class(const ht_engine_t *engine, const job_t *job, const ht_grant_t *grants, size_t count)
+{
+	const ht_node_t *nodes = engine->site.cluster->nodes;
+	int slowest = nodes[grants->node].class_index;
+
+	for (size_t i = 1; i < count; i++)
+		if (job->speed[nodes[grants[i].node].class_index] < job->speed[slowest])
+			slowest = nodes[grants[i].node].class_index;
+	return slowest;
+}
+
 ht_class_set_t cost_usable_classes(const ht_engine_t *engine, const job_t *job)
 {
 	ht_class_set_t capable = 0, offered = 0;

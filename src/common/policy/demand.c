@@ -22,15 +22,10 @@ static bool _counts(const job_t *job)
 static void _find_groups(const ht_cluster_t *cluster, const char *gpu,
 			 price_groups_t *groups)
 {
-	double factors[HT_MAX_CLASSES] = { 0 };
-
 	for (int c = 0; c < cluster->class_count; c++) {
 		const ht_class_t *class = &cluster->classes[c];
-		int first = 0;
+		int first = __builtin_ctz(ht_generation(cluster, c, gpu));
 
-		factors[c] = ht_class_factor(class, gpu);
-		while (factors[first] != factors[c])
-			first++;
 		groups->first[c] = first;
 		if (!gpu)
 			groups->units[first] += (double) class->cpus;
@@ -177,7 +172,7 @@ void demand_count(demand_t *demand, const ht_engine_t *engine)
 	size_t count = engine->window_count, earlier = 0, passed = 0;
 
 	*demand = (demand_t){ .engine = engine,
-			      .contended = _is_contended(engine) };
+			      .contended = (engine->site.settings->place == HT_PLACE_FINISH) && _is_contended(engine) };
 	if (!demand->contended)
 		return;
 	_find_groups(engine->site.cluster, NULL, &demand->groups[0]);

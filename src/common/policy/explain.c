@@ -50,6 +50,7 @@ static void _add_choice(ht_engine_t *engine, const job_t *job, int node,
 			 cluster->nodes[node].name);
 		note->run_time = cost_run_time(job, chosen);
 		note->gain = isnan(job->waiting_since) ? 0 : job->gain;
+		note->parallel = job_is_pending(job) && job->advice.reserves;
 		note->max_wait = job_is_pending(job) ? job->advice.max_wait : 0;
 	}
 	HT_EACH_CLASS(usable, c) {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A parallel job runs at the pace of its slowest node, which wastes part of the
- * faster ones. It takes the range of speeds with the least
+ * faster ones. Until it can start, it reserves nodes of one speed. Once it could
+ * start on mixed nodes, it takes the range of speeds with the least
  *
  *     wait + run time x (1 + WASTE_PRICE x (mean speed held / pace - 1))
  */
@@ -12,10 +13,13 @@
 
 #include "src/common/policy/waiting.h"
 
-#define WASTE_PRICE 10
-#define ROUNDING 1e-9
+#define WASTE_PRICE 30
+/* The bound on its wait, in run times. */
+#define PATIENCE 10
 /* Each choice reads every node's timeline, so a walk makes only so many. */
 #define MAX_CHOICES 16
+/* Backfill tests each speed for such a job, so a walk has only so many. */
+#define MAX_UNMIXED 50
 
 typedef struct {
 	ht_class_set_t classes;
@@ -23,36 +27,67 @@ typedef struct {
 	candidate_t place;
 } speed_range_t;
 
-/* Gives the charge for waste, and the slowest class. */
+/* For the speed that the job wastes on nodes faster than its slowest. */
 static double _charge(const pass_t *pass, const job_t *job,
-		      const ht_allocation_t *allocation, int *slowest)
+		      const ht_allocation_t *allocation)
 {
 	const ht_node_t *nodes = pass->engine->site.cluster->nodes;
-	double cpus = 0, speed = 0;
+	int slowest = cost_slowest_class(pass->engine, job, allocation->grants, allocation->count);
+	double cpus = 0, spare = 0;
 
-	*slowest = nodes[allocation->grants->node].class_index;
 	for (uint32_t i = 0; i < allocation->count; i++) {
 		const ht_grant_t *grant = &allocation->grants[i];
-		int class = nodes[grant->node].class_index;
 
 		cpus += grant->holds.of[HT_CPUS];
-		speed += (double) grant->holds.of[HT_CPUS] * job->speed[class];
-		if (job->speed[class] < job->speed[*slowest])
-			*slowest = class;
+		spare += (double) grant->holds.of[HT_CPUS] *
+			 (job->speed[nodes[grant->node].class_index] - job->speed[slowest]);
 	}
-	return WASTE_PRICE * cost_run_time(job, *slowest) *
-	       ((speed / cpus / job->speed[*slowest]) - 1);
+	return WASTE_PRICE * cost_run_time(job, slowest) * spare / cpus / job->speed[slowest];
+}
+
+static const ht_partition_t *_partition(const pass_t *pass, const job_t *job)
+{
+	return &pass->engine->site.cluster->partitions[job->facts.partitions[0]];
 }
 
 /* Nothing here foresees switches, and hetero may use no more than stock. */
-static bool _may_wait(const pass_t *pass, const job_t *job,
-		      const candidate_t *free, double bound)
+static bool _may_wait(const pass_t *pass, const job_t *job, int node, double bound)
 {
 	return !job->is_guess && (job->facts.tasks == 1) &&
 	       (job->facts.partition_count == 1) &&
-	       (pass->engine->site.cluster->nodes[free->node].leaf_switch <
-		0) &&
+	       (pass->engine->site.cluster->nodes[node].leaf_switch < 0) &&
 	       waiting_is_allowed(pass, job, bound);
+}
+
+/* The classes at those places of its order, without any that it would overrun. */
+static ht_class_set_t _classes(const pass_t *pass, const job_t *job, int best, int worst)
+{
+	return ht_preferred_classes(&job->advice.preference,
+				    cost_usable_classes(pass->engine, job) & ~job->overruns, best, worst);
+}
+
+static int _last_place(const pass_t *pass, const job_t *job)
+{
+	return ht_worst_place(&job->advice.preference, cost_usable_classes(pass->engine, job));
+}
+
+/* Appends the nodes of those classes that the job may use, up to that Weight. */
+static size_t _add_nodes(const pass_t *pass, const job_t *job, ht_class_set_t classes, uint32_t heaviest,
+			 uint32_t *nodes, size_t count)
+{
+	const ht_cluster_t *cluster = pass->engine->site.cluster;
+
+	HT_EACH_CLASS(classes, c) {
+		for (size_t i = 0; i < cluster->classes[c].node_count; i++) {
+			uint32_t node = cluster->classes[c].nodes[i];
+
+			if ((cluster->nodes[node].weight <= heaviest) &&
+			    (pass->engine->loads[node].state != HT_NODE_UNAVAILABLE) &&
+			    (ht_facts_partition_of(&job->facts, cluster, node) >= 0))
+				nodes[count++] = node;
+		}
+	}
+	return count;
 }
 
 /*
@@ -62,49 +97,25 @@ static bool _may_wait(const pass_t *pass, const job_t *job,
 static void _find_place(pass_t *pass, const job_t *job, int best, int worst,
 			speed_range_t *range)
 {
-	const ht_cluster_t *cluster = pass->engine->site.cluster;
-	ht_class_set_t usable =
-		cost_usable_classes(pass->engine, job) & ~job->overruns;
-	uint32_t *nodes = ht_alloc(cluster->node_count, sizeof(*nodes));
-	uint32_t heaviest = pass->availability->stock.stock_price.weights[0];
+	uint32_t *nodes = ht_alloc(pass->engine->site.cluster->node_count, sizeof(*nodes));
+	ht_allocation_t *allocation = &range->allocation;
+	candidate_t *place = &range->place;
 	double seconds = 0;
 	size_t count = 0;
 
-	range->classes = 0;
-	for (int place = worst; place >= best; place--) {
-		HT_EACH_CLASS(ht_preferred_classes(&job->advice.preference,
-						   usable, place, place),
-			      c) {
-			const ht_class_t *class = &cluster->classes[c];
-
-			range->classes |= HT_CLASS_BIT(c);
-			seconds = fmax(seconds, cost_run_time(job, c));
-			for (size_t i = 0; i < class->node_count; i++)
-				if ((cluster->nodes[class->nodes[i]].weight <=
-				     heaviest) &&
-				    (ht_facts_partition_of(&job->facts, cluster,
-							   class->nodes[i]) >=
-				     0))
-					nodes[count++] = class->nodes[i];
-		}
-	}
-	ht_allocation_begin(
-		&range->allocation,
-		&cluster->partitions[job->facts.partitions[0]].rules,
-		job->request);
-	range->place = NO_CANDIDATE;
-	range->place.wait =
-		count ? ht_timelines_earliest(&pass->availability->timelines,
-					      nodes, count, seconds,
-					      &range->allocation)
-		      : INFINITY;
-	if (isfinite(range->place.wait)) {
-		range->place.node = (int) range->allocation.grants->node;
-		range->place.cost = _charge(pass, job, &range->allocation,
-					    &range->place.class);
-		range->place.cost +=
-			cost_of(pass->engine, job, range->place.class,
-				range->place.wait);
+	range->classes = _classes(pass, job, best, worst);
+	HT_EACH_CLASS(range->classes, c)
+		seconds = fmax(seconds, cost_run_time(job, c));
+	for (int at = worst; at >= best; at--)
+		count = _add_nodes(pass, job, _classes(pass, job, at, at),
+				   pass->availability->stock.stock_price.weights[0], nodes, count);
+	ht_allocation_begin(allocation, &_partition(pass, job)->rules, job->request);
+	*place = NO_CANDIDATE;
+	place->wait = ht_timelines_earliest(&pass->availability->timelines, nodes, count, seconds, allocation);
+	if (isfinite(place->wait)) {
+		place->node = (int) allocation->grants->node;
+		place->class = cost_slowest_class(pass->engine, job, allocation->grants, allocation->count);
+		place->cost = _charge(pass, job, allocation) + cost_of(pass->engine, job, place->class, place->wait);
 	}
 	free(nodes);
 }
@@ -113,15 +124,14 @@ static void _find_place(pass_t *pass, const job_t *job, int best, int worst,
 static void _find_range(pass_t *pass, const job_t *job, double least,
 			double longest, speed_range_t *best)
 {
-	int last = ht_worst_place(&job->advice.preference,
-				  cost_usable_classes(pass->engine, job));
 	speed_range_t range = { 0 };
 
-	for (int worst = 0; worst <= last; worst++) {
-		for (int first = worst; first >= 0; first--) {
+	for (int worst = 0; worst <= _last_place(pass, job); worst++) {
+		for (int first = worst; (first >= 0) && _classes(pass, job, worst, worst); first--) {
+			if (!_classes(pass, job, first, first))
+				continue;
 			_find_place(pass, job, first, worst, &range);
-			if ((range.place.cost < least) &&
-			    (range.place.wait <= longest)) {
+			if ((range.place.cost < least) && (range.place.wait <= longest)) {
 				speed_range_t beaten = *best;
 
 				least = range.place.cost;
@@ -133,39 +143,96 @@ static void _find_range(pass_t *pass, const job_t *job, double least,
 	ht_allocation_free(&range.allocation);
 }
 
-bool parallel_books(pass_t *pass, const job_t *job, const candidate_t *free,
-		    placement_plan_t *plan)
+static void _reserve(placement_plan_t *plan, const candidate_t *place, ht_class_set_t accept, double bound)
 {
-	double bound = waiting_bound(pass, job, free->class), charge;
-	speed_range_t best = { .place = NO_CANDIDATE };
-	int slowest;
-	bool waits;
+	plan->decision = (plan->gain > 0) ? HT_DECISION_WAIT : HT_DECISION_YIELD;
+	plan->awaited = *place;
+	plan->accept = accept;
+	plan->waiting_tasks = 1;
+	plan->max_wait = bound;
+	plan->reserves = true;
+	plan->cannot_start_yet = false;
+}
 
-	charge = _charge(pass, job, &pass->availability->allocation, &slowest);
-	if ((charge <= ROUNDING * free->cost) ||
-	    !_may_wait(pass, job, free, bound) ||
+bool parallel_books(pass_t *pass, job_t *job, candidate_t *free, placement_plan_t *plan)
+{
+	ht_allocation_t *allocation = &pass->availability->allocation;
+	double bound = waiting_bound(pass, job, PATIENCE * cost_run_time(job, free->class)),
+	       charge = _charge(pass, job, allocation);
+	speed_range_t best = { .place = NO_CANDIDATE };
+	bool waits = false;
+
+	if ((charge <= 0) || !_may_wait(pass, job, free->node, bound) ||
 	    (pass->parallel_choices++ >= MAX_CHOICES))
 		return false;
-	_find_range(pass, job,
-		    free->cost + charge - pass->engine->latency.least_gain,
-		    fmin(job->waiting_since, pass->now) + bound - pass->now,
-		    &best);
-	if ((waits = (best.place.wait > 0))) {
-		double end =
-			best.place.wait + cost_run_time(job, best.place.class);
+	_find_range(pass, job, free->cost + charge - pass->engine->latency.least_gain,
+		    fmin(job->waiting_since, pass->now) + bound - pass->now, &best);
+	if ((best.place.node != HT_NO_NODE) && (cost_usable_classes(pass->engine, job) & ~best.classes)) {
+		double end = best.place.wait + cost_run_time(job, best.place.class);
 
-		ht_timelines_book(&pass->availability->timelines,
-				  best.allocation.grants, best.allocation.count,
-				  best.place.wait, end);
-		plan->gain = cost_run_time(job, slowest) - end;
-		plan->decision =
-			(plan->gain > 0) ? HT_DECISION_WAIT : HT_DECISION_YIELD;
-		plan->awaited = best.place;
-		plan->accept = best.classes;
-		plan->waiting_tasks = 1;
-		plan->max_wait = bound;
-		plan->reserves = true;
+		plan->gain = cost_run_time(job, free->class) - end;
+		_reserve(plan, &best.place, best.classes, bound);
+		waits = (best.place.wait > 0);
+		if (waits) {
+			for (uint32_t i = 0; i < best.allocation.count; i++)
+				ht_timeline_take(ht_timelines_of(&pass->availability->timelines, best.allocation.grants[i].node),
+						 &best.allocation.grants[i].holds, best.place.wait, end);
+			demand_book(&pass->demand, job, best.place.class);
+		} else {
+			ht_allocation_copy(allocation, &best.allocation);
+			*free = best.place;
+		}
 	}
 	ht_allocation_free(&best.allocation);
 	return waits;
+}
+
+static bool _needs_several_nodes(const pass_t *pass, const job_t *job)
+{
+	if (!ht_request_may_span(job->request))
+		return false;
+	return (ht_request_nodes(job->request) > 1) ||
+	       (ht_request_cpus(job->request) > _partition(pass, job)->most_cpus);
+}
+
+/* A node of the best speed that could hold the whole job, if it has a choice. */
+static int _find_unmixed(const pass_t *pass, const job_t *job)
+{
+	const ht_cluster_t *cluster = pass->engine->site.cluster;
+	uint32_t *nodes = ht_realloc(NULL, cluster->node_count, sizeof(*nodes));
+	ht_allocation_t allocation = { 0 };
+	int found = HT_NO_NODE, speeds = 0;
+
+	for (int at = 0; at <= _last_place(pass, job); at++) {
+		size_t count = _add_nodes(pass, job, _classes(pass, job, at, at), UINT32_MAX, nodes, 0);
+
+		speeds += (count > 0);
+		ht_allocation_begin(&allocation, &_partition(pass, job)->rules, job->request);
+		if ((found == HT_NO_NODE) && ht_allocation_on_idle(&allocation, cluster, nodes, count))
+			found = (int) allocation.grants->node;
+	}
+	ht_allocation_free(&allocation);
+	free(nodes);
+	return (speeds > 1) ? found : HT_NO_NODE;
+}
+
+/* Among several Weights, the nodes that it had reserved could prove heavier than stock's. */
+void parallel_keep_unmixed(pass_t *pass, const job_t *job, placement_plan_t *plan)
+{
+	candidate_t place = { .wait = INFINITY };
+	double bound;
+
+	if (plan->reserves || (pass->unmixed == MAX_UNMIXED) || (job->facts.partition_count != 1) ||
+	    !_partition(pass, job)->one_weight || !job_is_steered(pass->engine, job) ||
+	    !_needs_several_nodes(pass, job))
+		return;
+	pass->unmixed++;
+	if ((place.node = _find_unmixed(pass, job)) == HT_NO_NODE)
+		return;
+	place.class = pass->engine->site.cluster->nodes[place.node].class_index;
+	bound = waiting_bound(pass, job, PATIENCE * cost_run_time(job, place.class));
+	if (!_may_wait(pass, job, place.node, bound))
+		return;
+	_reserve(plan, &place, 0, bound);
+	plan->refuses_nothing_yet = !pass->engine->site.settings->max_wait_is_set;
 }

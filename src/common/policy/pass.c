@@ -58,25 +58,27 @@ static void _contest_needed_nodes(pass_t *pass, const job_t *job)
 {
 	const ht_cluster_t *cluster = pass->engine->site.cluster;
 	ht_allocation_t *allocation = &pass->availability->allocation;
-	bool *usable = ht_alloc(cluster->node_count, sizeof(*usable)),
-	     *unbooked = ht_alloc(cluster->node_count, sizeof(*unbooked));
+	uint32_t *usable = ht_alloc(cluster->node_count, sizeof(*usable)),
+		 *unbooked = ht_alloc(cluster->node_count, sizeof(*unbooked));
+	size_t usable_count = 0, unbooked_count = 0;
 	const ht_select_rules_t *rules =
 		&cluster->partitions[job->facts.partitions[0]].rules;
 
 	for (int i = 0; i < (int) cluster->node_count; i++) {
-		usable[i] =
-			(ht_facts_partition_of(&job->facts, cluster, i) >= 0) &&
-			(pass->engine->loads[i].state != HT_NODE_UNAVAILABLE);
-		unbooked[i] = !availability_is_booked(pass->availability, i);
+		if ((ht_facts_partition_of(&job->facts, cluster, i) < 0) ||
+		    (pass->engine->loads[i].state == HT_NODE_UNAVAILABLE))
+			continue;
+		usable[usable_count++] = i;
+		if (!availability_is_booked(pass->availability, i))
+			unbooked[unbooked_count++] = i;
 	}
 	ht_allocation_begin(allocation, rules, job->request);
-	if (!ht_allocation_on_idle(allocation, cluster, usable, unbooked)) {
+	if (!ht_allocation_on_idle(allocation, cluster, unbooked, unbooked_count)) {
 		ht_allocation_begin(allocation, rules, job->request);
-		pass->contested = ht_allocation_on_idle(allocation, cluster,
-							usable, NULL);
+		pass->contested = ht_allocation_on_idle(allocation, cluster, usable, usable_count);
 	}
-	for (size_t i = 0; pass->contested && (i < cluster->node_count); i++)
-		pass->unbookable[i] |= usable[i];
+	for (size_t i = 0; pass->contested && (i < usable_count); i++)
+		pass->unbookable[usable[i]] = true;
 	free(usable);
 	free(unbooked);
 }
@@ -120,8 +122,7 @@ static candidate_t _cheapest_free(pass_t *pass, job_t *job, bool priced,
 static placement_plan_t _place(pass_t *pass, job_t *job)
 {
 	bool priced = demand_withdraw(&pass->demand, job, &pass->surcharge) &&
-		      _may_take_one_node(job) &&
-		      (pass->engine->site.settings->place == HT_PLACE_FINISH);
+		      _may_take_one_node(job);
 	placement_plan_t plan = no_wait;
 	uint32_t tasks = job->facts.tasks;
 
@@ -136,6 +137,8 @@ static placement_plan_t _place(pass_t *pass, job_t *job)
 			if (pass->booking_count && job->facts.partition_count &&
 			    ht_request_may_span(job->request))
 				_contest_needed_nodes(pass, job);
+			parallel_keep_unmixed(pass, job, &plan);
+			pass->blocked = true;
 			break;
 		}
 		/*
@@ -153,12 +156,15 @@ static placement_plan_t _place(pass_t *pass, job_t *job)
 				plan = rest;
 			break;
 		}
-		if (parallel_books(pass, job, &free, &plan))
+		if (parallel_books(pass, job, &free, &plan)) {
+			pass->blocked = true;
 			break;
-		plan.cannot_start_yet =
-			_needs_settling_node(pass->availability);
+		}
+		plan.cannot_start_yet = !plan.reserves && _needs_settling_node(pass->availability);
+		if (pass->blocked)
+			parallel_keep_unmixed(pass, job, &plan);
 		pass_start(pass, job, &free, met);
-		if (!_may_take_one_node(job) ||
+		if (plan.reserves || !_may_take_one_node(job) ||
 		    (pass->availability->allocation.count > 1))
 			continue;
 		if ((tasks == 1) && job_is_steered(pass->engine, job) &&
@@ -166,7 +172,7 @@ static placement_plan_t _place(pass_t *pass, job_t *job)
 			plan.first_node = free.node;
 		_await_settling(pass, job, left, &free, &plan);
 	}
-	pass->waiters += (plan.waiting_tasks > 0);
+	pass->waiters += plan.waiting_tasks && !plan.reserves;
 	return plan;
 }
 
@@ -200,7 +206,7 @@ static void _advise(ht_engine_t *engine, job_t *job,
 	ht_advice_t *advice = &job->advice;
 	bool waits = (plan->decision != HT_DECISION_QUEUED);
 
-	if (waits && isnan(job->waiting_since)) {
+	if (waits && !plan->refuses_nothing_yet && isnan(job->waiting_since)) {
 		job->waiting_since = now;
 		changes_count(engine, ht_decision_name(plan->decision));
 	}
@@ -214,6 +220,7 @@ static void _advise(ht_engine_t *engine, job_t *job,
 	if ((job->decision != plan->decision) ||
 	    (advice->accept != plan->accept) ||
 	    (advice->reserves != plan->reserves) ||
+	    (plan->max_wait && (advice->max_wait != (float) plan->max_wait)) ||
 	    (advice->await_node != plan->awaited.node) ||
 	    (advice->waiting_tasks != plan->waiting_tasks) ||
 	    (advice->preference.first_node != plan->first_node))
@@ -239,7 +246,7 @@ static bool _keeps_waiting(pass_t *pass, const job_t *job)
 	    !(job->advice.reserves ||
 	      ht_engine_node_is_full(pass->engine, node)))
 		return false;
-	pass->waiters++;
+	pass->waiters += !job->advice.reserves;
 	return true;
 }
 
@@ -298,6 +305,7 @@ ht_pass_summary_t pass_run(ht_engine_t *engine, double now)
 	placement_plan_t *plans = ht_alloc(depth, sizeof(*plans));
 	size_t reached = depth ? _walk_uncontested(&pass, plans, depth) : 0;
 	double next = INFINITY;
+	size_t waiters = 0;
 
 	for (size_t i = 0; i < engine->window_count; i++) {
 		job_t *job = engine->window[i];
@@ -308,11 +316,12 @@ ht_pass_summary_t pass_run(ht_engine_t *engine, double now)
 			_advise(engine, job, &plans[i], now);
 		else if (!_keeps_waiting(&pass, job))
 			_advise(engine, job, &no_wait, now);
+		waiters += (job->advice.await_node != HT_NO_NODE) && (!job->advice.reserves || !isnan(job->waiting_since));
 		if (job->decision != HT_DECISION_QUEUED)
 			next = fmin(next,
 				    job->waiting_since + job->advice.max_wait);
 	}
 	free(plans);
 	user_usage_free(&usage);
-	return (ht_pass_summary_t){ pass.startable, pass.waiters, next };
+	return (ht_pass_summary_t){ pass.startable, waiters, next };
 }

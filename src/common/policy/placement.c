@@ -26,10 +26,10 @@ void ht_price_sort(ht_price_t *price)
 bool ht_price_is_within(const ht_price_t *price, const ht_price_t *stock,
 			bool dearer)
 {
-	if (price->nodes > stock->nodes)
+	if ((price->nodes > stock->nodes) && !(price->any_node_count && (stock->nodes > 1)))
 		return false;
 	for (uint32_t i = 0; i < price->nodes; i++)
-		if (price->weights[i] > stock->weights[i])
+		if (price->weights[i] > stock->weights[HT_MIN(i, stock->nodes - 1)])
 			return false;
 	for (int level = 0; level < HT_MAX_SWITCH_LEVELS; level++)
 		if (price->switches[level] > stock->switches[level])
@@ -159,6 +159,19 @@ bool ht_place_parallel_waiter(ht_placement_t *placement, ht_class_set_t accept)
 {
 	return _try_unmixed(placement) ||
 	       _try(placement, placement->usable & accept);
+}
+
+int ht_parallel_waiter_choices(const ht_preference_t *preference, ht_class_set_t usable, ht_class_set_t accept, ht_class_set_t choices[HT_MAX_CLASSES + 1])
+{
+	int count = 0, last = ht_worst_place(preference, usable);
+
+	for (int place = 0; place <= last; place++) {
+		choices[count] = ht_preferred_classes(preference, usable, place, place);
+		count += (choices[count] != 0);
+		accept = (count && (choices[count - 1] == (usable & accept))) ? 0 : accept;
+	}
+	choices[count] = usable & accept;
+	return count + (choices[count] != 0);
 }
 
 /*

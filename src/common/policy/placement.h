@@ -33,12 +33,13 @@ typedef struct {
 	uint32_t *weights; /* heaviest first, after ht_price_sort() */
 	uint32_t switches[HT_MAX_SWITCH_LEVELS]; /* from the leaves up */
 	double bill;
+	bool any_node_count; /* see ht_request_takes_any_node_count() */
 } ht_price_t;
 
 void ht_price_add_node(ht_price_t *price, uint32_t weight);
 void ht_price_sort(ht_price_t *price);
 /*
- * No more nodes or switches, none heavier, and unless "dearer" no higher bill.
+ * No more switches, no heavier nodes, and unless "dearer" no higher bill. There may be more nodes only where stock has several, and any number will do.
  */
 bool ht_price_is_within(const ht_price_t *price, const ht_price_t *stock,
 			bool dearer);
@@ -85,6 +86,10 @@ bool ht_place_within(ht_placement_t *placement, int node,
 		     ht_class_set_t accept);
 /*
  * For a waiter of several nodes: any one speed, or a mix of those in "accept".
- * Backfill reserves for it in "accept", as if that were its constraint.
  */
 bool ht_place_parallel_waiter(ht_placement_t *placement, ht_class_set_t accept);
+/*
+ * The same as sets of classes, among which backfill reserves the first to have
+ * room, as for a constraint "[a|b]". Gives their number.
+ */
+int ht_parallel_waiter_choices(const ht_preference_t *preference, ht_class_set_t usable, ht_class_set_t accept, ht_class_set_t choices[HT_MAX_CLASSES + 1]);

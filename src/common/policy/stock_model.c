@@ -221,7 +221,7 @@ static void _price(const ht_stock_model_t *model, const ht_grant_t *grants,
 {
 	const ht_cluster_t *cluster = model->order->cluster;
 
-	*price = (ht_price_t){ .weights = price->weights };
+	*price = (ht_price_t){ .weights = price->weights, .any_node_count = ht_request_takes_any_node_count(model->request) };
 	for (size_t i = 0; i < count; i++) {
 		const ht_node_t *node = &cluster->nodes[grants[i].node];
 

@@ -23,14 +23,14 @@
  * A long job loses little by a long wait. That takes a real estimate, and no
  * other job that depends on it.
  */
-double waiting_bound(const pass_t *pass, const job_t *job, int class)
+double waiting_bound(const pass_t *pass, const job_t *job, double seconds)
 {
 	const ht_settings_t *settings = pass->engine->site.settings;
 
 	if (settings->max_wait_is_set || job->facts.interactive ||
 	    job->workflow || (job->source < HT_SOURCE_LEARNED))
 		return settings->max_wait;
-	return fmax(settings->max_wait, round(cost_run_time(job, class)));
+	return fmax(settings->max_wait, round(seconds));
 }
 
 bool waiting_is_allowed(const pass_t *pass, const job_t *job, double max_wait)
@@ -103,7 +103,7 @@ static bool _frees_in_time(const pass_t *pass, const job_t *job,
 	return (busy->node != HT_NO_NODE) &&
 	       (pass->now + busy->wait <=
 		fmin(job->waiting_since, pass->now) +
-			waiting_bound(pass, job, free->class));
+			waiting_bound(pass, job, cost_run_time(job, free->class)));
 }
 
 /* An array's task compares by the balancing score, over one node a class. */
@@ -288,7 +288,7 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 	candidate_t busy = NO_CANDIDATE;
 
 	if (!waiting_is_allowed(pass, job,
-				waiting_bound(pass, job, free->class)) ||
+				waiting_bound(pass, job, cost_run_time(job, free->class))) ||
 	    (job->is_guess && !overruns))
 		return false;
 	if (overruns || (tasks <= pass->engine->site.settings->queue_depth))
@@ -304,7 +304,7 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		_book(pass, job, &busy);
 	}
 	plan->decision = decision;
-	plan->max_wait = waiting_bound(pass, job, free->class);
+	plan->max_wait = waiting_bound(pass, job, cost_run_time(job, free->class));
 	plan->awaited = busy;
 	plan->accept = waiting_accepts(pass->engine, job, busy.class);
 	/*

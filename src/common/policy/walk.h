@@ -16,6 +16,7 @@ typedef struct {
 	double gain;
 	double max_wait;
 	bool reserves;
+	bool refuses_nothing_yet; /* so the bound on its wait does not run */
 	bool cannot_start_yet;
 } placement_plan_t;
 
@@ -34,8 +35,10 @@ typedef struct {
 	bool several_users; /* have jobs ready */
 	waiter_booking_t *bookings;
 	size_t booking_count;
-	size_t waiters;
+	size_t waiters; /* for one node */
 	size_t parallel_choices; /* jobs that have weighed a wait */
+	size_t unmixed; /* jobs that were looked at for parallel_keep_unmixed() */
+	bool blocked; /* a job ahead cannot start, and backfill may reserve for it */
 	size_t startable;
 	bool *unbookable; /* by node; outlasts the walk */
 	bool contested; /* a later job needs a booked node, so walk again */

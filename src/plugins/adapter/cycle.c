@@ -19,11 +19,9 @@
 #include "src/plugins/adapter/waits.h"
 #include "src/plugins/adapter/wakeup.h"
 
-/* Updates and held submissions call no hook, so they are looked for. */
-#define POLL_SECONDS 0.5
 #define SITE_CHECK_SECONDS 1.0
-/* Estimates of running jobs age, so a wait is reconsidered this often. */
-#define REPLAN_SECONDS 1.0
+/* Estimates of running jobs age, so a wait is reconsidered after so many polls. */
+#define REPLAN_POLLS 2
 /*
  * Between two holds of the locks in a long read, for Slurm's threads to get the
  * locks.
@@ -44,6 +42,7 @@ typedef struct {
 static struct {
 	ht_engine_t *engine;
 	ht_pass_summary_t summary;
+	double poll_seconds;
 	bool backlog;
 	bool jobs_changed; /* since the last plan */
 	bool more_to_read;
@@ -203,7 +202,7 @@ static void _replan(double now)
 	}
 	if (cycle.summary.waiters)
 		cycle.summary.next_plan =
-			fmin(cycle.summary.next_plan, now + REPLAN_SECONDS);
+			fmin(cycle.summary.next_plan, now + (REPLAN_POLLS * cycle.poll_seconds));
 }
 
 static void _plan(const news_t *news, double *look_again)
@@ -258,12 +257,13 @@ static bool _only_read_on(int reasons)
 	       (clock_now() < cycle.plan_due);
 }
 
-double cycle_run(int reasons)
+double cycle_run(int reasons, double poll_seconds)
 {
-	double look_again = clock_now() + POLL_SECONDS;
+	double look_again = clock_now() + poll_seconds;
 	bool site_changed = reasons & WAKE_SITE;
 	news_t news;
 
+	cycle.poll_seconds = poll_seconds;
 	if (_only_read_on(reasons))
 		return clock_now() + READ_PAUSE_SECONDS;
 	cycle.site_suspect |= site_changed || !shared.site;

@@ -7,5 +7,5 @@
 #include "src/plugins/adapter/shared.h"
 
 /* Gives when the next one is due. */
-double cycle_run(int reasons);
+double cycle_run(int reasons, double poll_seconds);
 void cycle_finish(void);

@@ -41,6 +41,8 @@ static uint32_t passes_at_request;
 static struct {
 	budget_t budget;
 	double counted_at;
+	double costs[3]; /* of the latest passes that were seen */
+	uint32_t passes_seen;
 	double wait; /* until another pass can be afforded */
 	bool unpaid; /* the pass that was last asked for */
 	bool wanted; /* a pass that could not be afforded */
@@ -50,7 +52,7 @@ static struct {
 static void _count_passes(double now)
 {
 	uint32_t passes = slurmctld_diag_stats.schedule_cycle_counter;
-	double cost = slurmctld_diag_stats.schedule_cycle_last / 1e6;
+	double cost = slurmctld_diag_stats.schedule_cycle_last / 1e6, *costs = ration.costs;
 
 	budget_earn(&ration.budget, now - ration.counted_at);
 	ration.counted_at = now;
@@ -59,7 +61,13 @@ static void _count_passes(double now)
 		ration.unpaid = false;
 	}
 	ration.wanted &= (passes == ration.passes_when_wanted);
-	ration.wait = budget_wait(&ration.budget, cost);
+	if (passes != ration.passes_seen) {
+		memmove(costs + 1, costs, sizeof(ration.costs) - sizeof(*costs));
+		costs[0] = cost;
+		ration.passes_seen = passes;
+	}
+	/* One pass that started many jobs says little of the next. */
+	ration.wait = budget_wait(&ration.budget, fmin(costs[0], fmin(costs[1], costs[2])));
 }
 
 static bool _site_allows(void)

@@ -165,7 +165,7 @@ static bool _account(const trials_t *trials, ht_price_t *price, bitstr_t *nodes)
 quote_t price_quote(const trials_t *trials, bitstr_t *nodes)
 {
 	const site_copy_t *site = shared.site;
-	quote_t quote = { .classes = trials_classes(trials, nodes) };
+	quote_t quote = { .classes = trials_classes(trials, nodes), .price.any_node_count = ht_request_takes_any_node_count(&trials->request) };
 
 	EACH_BIT(nodes, index) {
 		const node_record_t *node = node_record_table_ptr[index];

@@ -171,13 +171,39 @@ static selection_t _choose_for_waiter(node_choice_t *choice, wait_t *wait)
 						   : SELECTION_STOCK;
 }
 
+/* Leaves backfill those of its nodes on which the waiter can start first. */
+static selection_t _narrow_reservation(trials_t *trials, const wait_t *wait)
+{
+	bitstr_t *offered = trials->test->nodes, *best = NULL;
+	ht_class_set_t choices[HT_MAX_CLASSES + 1];
+	int count = ht_parallel_waiter_choices(trials->preference, trials_classes(trials, offered), wait->accept, choices);
+	time_t earliest = 0;
+
+	for (int i = 0; i < count; i++) {
+		bitstr_t *nodes = trials_nodes(choices[i], offered);
+		time_t start = trials_earliest(trials, nodes);
+
+		if (start && (!best || (start < earliest))) {
+			FREE_NULL_BITMAP(best);
+			best = nodes;
+			earliest = start;
+		} else {
+			FREE_NULL_BITMAP(nodes);
+		}
+	}
+	if (!best)
+		return SELECTION_REFUSED;
+	bit_copybits(offered, best);
+	FREE_NULL_BITMAP(best);
+	return SELECTION_STOCK;
+}
+
 /* Slurm treats it as any job whose constraint cannot be met yet. */
 static selection_t _choose_for_parallel_waiter(node_choice_t *choice,
 					       wait_t *wait)
 {
 	const job_test_t *test = choice->trials->test;
 	bool fits = ht_place_as_stock(&choice->placement);
-	bitstr_t *accepted;
 
 	if (fits && ht_place_parallel_waiter(&choice->placement, wait->accept))
 		return SELECTION_CHOSEN;
@@ -190,10 +216,7 @@ static selection_t _choose_for_parallel_waiter(node_choice_t *choice,
 	}
 	if (test->mode == SELECT_MODE_RUN_NOW)
 		return fits ? SELECTION_REFUSED : SELECTION_STOCK;
-	accepted = trials_nodes(wait->accept, test->nodes);
-	bit_copybits(test->nodes, accepted);
-	FREE_NULL_BITMAP(accepted);
-	return (bit_ffs(test->nodes) < 0) ? SELECTION_REFUSED : SELECTION_STOCK;
+	return _narrow_reservation(choice->trials, wait);
 }
 
 selection_t selection_make(trials_t *trials, wait_t *wait)

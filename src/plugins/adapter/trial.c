@@ -28,7 +28,7 @@ static void _undo(trials_t *trials)
 	FREE_NULL_BITMAP(trials->chosen);
 }
 
-static bool _call_stock(trials_t *trials, bitstr_t *nodes, uint16_t mode)
+static bool _call_stock(trials_t *trials, bitstr_t *nodes, uint16_t mode, bool now)
 {
 	job_test_t narrow = *trials->test;
 	job_record_t *job = narrow.job;
@@ -41,7 +41,7 @@ static bool _call_stock(trials_t *trials, bitstr_t *nodes, uint16_t mode)
 	narrow.preemptable = NULL;
 	narrow.preempted = narrow.preempted ? &preempted : NULL;
 	_undo(trials);
-	if (mode == SELECT_MODE_WILL_RUN)
+	if (now && (mode == SELECT_MODE_WILL_RUN))
 		job->bit_flags |= TEST_NOW_ONLY;
 	rc = narrow.stock(&narrow);
 	if (!was_now_only)
@@ -58,7 +58,17 @@ bool trials_try(trials_t *trials, bitstr_t *nodes)
 {
 	return (bit_set_count(nodes) >=
 		(int) HT_MAX(trials->test->min_nodes, 1)) &&
-	       _call_stock(trials, nodes, trials->test->mode);
+	       _call_stock(trials, nodes, trials->test->mode, true);
+}
+
+time_t trials_earliest(trials_t *trials, bitstr_t *nodes)
+{
+	time_t start = ((bit_set_count(nodes) >= (int) HT_MAX(trials->test->min_nodes, 1)) &&
+			_call_stock(trials, nodes, SELECT_MODE_WILL_RUN, false))
+			       ? HT_MAX(trials->test->job->start_time, 1) : 0;
+
+	_undo(trials);
+	return start;
 }
 
 bool trials_could_fit(trials_t *trials, int index)
@@ -67,7 +77,7 @@ bool trials_could_fit(trials_t *trials, int index)
 	bool fits;
 
 	bit_set(alone, index);
-	fits = _call_stock(trials, alone, SELECT_MODE_TEST_ONLY);
+	fits = _call_stock(trials, alone, SELECT_MODE_TEST_ONLY, false);
 	FREE_NULL_BITMAP(alone);
 	_undo(trials);
 	return fits;

@@ -26,6 +26,8 @@ void trials_begin(trials_t *trials, const job_test_t *test,
  * Gives whether the job can start on the nodes now, without preempting anyone.
  */
 bool trials_try(trials_t *trials, bitstr_t *nodes);
+/* For backfill: when the job could start on the nodes; 0 if never. */
+time_t trials_earliest(trials_t *trials, bitstr_t *nodes);
 /* Whether the job would fit on one of Slurm's nodes, were that idle. */
 bool trials_could_fit(trials_t *trials, int index);
 /* Each of these ends the trials, and gives what select_p_job_test() should. */

@@ -112,6 +112,8 @@ static char *_why_pending(const workflows_t *queue,
 				 waits, place,
 				 ht_duration_text(job->limit).text);
 	case HT_DECISION_YIELD:
+		if (job->note.parallel)
+			return ht_format("It %s for nodes of like speed, such as %s. On mixed nodes it would run at the slowest one's pace, and waste the others. Once it could start there, it waits %s at most.", waits, place, longest.text);
 		return ht_format(
 			"It %s for %s, and leaves the free nodes to jobs that "
 			"gain more from them. It waits %s at most.",

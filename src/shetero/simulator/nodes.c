@@ -51,25 +51,42 @@ void nodes_free(controller_t *controller)
 	ht_stock_model_free(&controller->stock);
 }
 
-/* The classes that are as fast for the request as the given one. */
-static ht_class_set_t _generation(const ht_cluster_t *cluster,
-				  const ht_request_t *request, int class)
+/* The nodes of those classes that the job may use, in stock's order. Free them. */
+static uint32_t *_open_nodes(const controller_t *controller, const trace_needs_t *needs,
+		     ht_class_set_t classes, size_t *count)
 {
-	const char *gpu = ht_request_gpu(request);
-	ht_class_set_t classes = 0;
+	const ht_cluster_t *cluster = controller->cluster;
+	uint32_t *nodes = ht_realloc(NULL, cluster->node_count, sizeof(*nodes));
 
-	for (int c = 0; c < cluster->class_count; c++)
-		if (ht_class_factor(&cluster->classes[c], gpu) ==
-		    ht_class_factor(&cluster->classes[class], gpu))
-			classes |= HT_CLASS_BIT(c);
-	return classes;
+	*count = 0;
+	for (size_t i = 0; i < cluster->node_count; i++) {
+		uint32_t node = controller->order.nodes[i];
+
+		if ((classes & HT_CLASS_BIT(cluster->nodes[node].class_index)) &&
+		    !cluster->nodes[node].unavailable &&
+		    (ht_facts_partition_of(&needs->facts, cluster, node) >= 0))
+			nodes[(*count)++] = node;
+	}
+	return nodes;
 }
 
-static void _leave_idle(void *context, uint32_t node, ht_timeline_t *timeline)
+static const ht_select_rules_t *_rules(const ht_cluster_t *cluster, const trace_needs_t *needs)
 {
-	(void) context;
-	(void) node;
-	(void) timeline;
+	return &cluster->partitions[needs->facts.partitions[0]].rules;
+}
+
+static bool _fits_when_idle(const controller_t *controller, const trace_needs_t *needs, ht_class_set_t classes)
+{
+	size_t count;
+	uint32_t *nodes = _open_nodes(controller, needs, classes, &count);
+	ht_allocation_t allocation = { 0 };
+	bool fits;
+
+	ht_allocation_begin(&allocation, _rules(controller->cluster, needs), &needs->request);
+	fits = ht_allocation_on_idle(&allocation, controller->cluster, nodes, count);
+	ht_allocation_free(&allocation);
+	free(nodes);
+	return fits;
 }
 
 /*
@@ -81,9 +98,7 @@ static const ht_class_set_t *_alternatives(controller_t *controller,
 	static const ht_class_set_t any[] = { HT_ALL_CLASSES, 0 };
 	const ht_cluster_t *cluster = controller->cluster;
 	const trace_needs_t *needs = controller->runs[index].needs;
-	ht_timelines_t idle = { cluster, _leave_idle, NULL, NULL };
 	ht_class_set_t *sets, seen = 0;
-	ht_allocation_t scratch = { 0 };
 	size_t count = 0;
 
 	if ((controller->replay->policy != POLICY_ONE_CLASS) ||
@@ -94,16 +109,13 @@ static const ht_class_set_t *_alternatives(controller_t *controller,
 	sets = ht_alloc(cluster->class_count + 1, sizeof(*sets));
 	for (int c = 0; c < cluster->class_count; c++) {
 		ht_class_set_t classes =
-			_generation(cluster, &needs->request, c);
+			ht_generation(cluster, c, ht_request_gpu(&needs->request));
 
 		if (!(seen & classes) &&
-		    isfinite(nodes_earliest(controller, &idle, index, classes,
-					    1, &scratch)))
+		    _fits_when_idle(controller, needs, classes))
 			sets[count++] = classes;
 		seen |= classes;
 	}
-	ht_timelines_free(&idle);
-	ht_allocation_free(&scratch);
 	ht_map_put(&controller->generations, HT_KEY(needs), sets);
 	return count ? sets : any;
 }
@@ -123,11 +135,11 @@ static nodes_choice_t _choose_among(controller_t *controller, uint32_t index,
 
 	if (!ht_place_as_stock(&placement))
 		return NODES_BUSY;
-	if (advice->reserves)
-		return ht_place_parallel_waiter(&placement, advice->accept)
-			       ? NODES_CHOSEN
-			       : NODES_BUSY;
-	if (advice->await_node != HT_NO_NODE)
+	if (advice->reserves && ht_place_parallel_waiter(&placement, advice->accept))
+		return NODES_CHOSEN;
+	if (advice->reserves && !placement.over_price)
+		return NODES_BUSY;
+	if (!advice->reserves && (advice->await_node != HT_NO_NODE))
 		return ht_place_within(&placement, advice->await_node,
 				       advice->accept)
 			       ? NODES_CHOSEN
@@ -155,17 +167,18 @@ double nodes_earliest_accepted(controller_t *controller,
 			       ht_timelines_t *timelines, uint32_t index,
 			       double seconds, ht_allocation_t *allocation)
 {
+	const ht_advice_t *advice = ht_engine_advice(controller->engine, index + 1);
+	const ht_class_set_t *set = _alternatives(controller, index);
+	ht_class_set_t choices[HT_MAX_CLASSES + 2] = { 0 };
 	ht_allocation_t trial = { 0 };
-	const ht_advice_t *advice =
-		ht_engine_advice(controller->engine, index + 1);
 	double least = INFINITY;
 
-	for (const ht_class_set_t *set = _alternatives(controller, index); *set;
-	     set++) {
-		double wait =
-			nodes_earliest(controller, timelines, index,
-				       advice->reserves ? advice->accept : *set,
-				       seconds, &trial);
+	if (advice->reserves) {
+		ht_parallel_waiter_choices(&advice->preference, ht_classes_for(controller->cluster, ht_request_gpu(&controller->runs[index].needs->request)), advice->accept, choices);
+		set = choices;
+	}
+	for (; *set; set++) {
+		double wait = nodes_earliest(controller, timelines, index, *set, seconds, &trial);
 
 		if (wait < least) {
 			least = wait;
@@ -272,27 +285,13 @@ double nodes_earliest(const controller_t *controller, ht_timelines_t *timelines,
 		      uint32_t index, ht_class_set_t classes, double seconds,
 		      ht_allocation_t *allocation)
 {
-	const ht_cluster_t *cluster = controller->cluster;
 	const trace_needs_t *needs = controller->runs[index].needs;
-	uint32_t *nodes = ht_realloc(NULL, cluster->node_count, sizeof(*nodes));
-	size_t count = 0;
+	size_t count;
+	uint32_t *nodes = _open_nodes(controller, needs, classes, &count);
 	double wait;
 
-	for (size_t i = 0; i < cluster->node_count; i++) {
-		uint32_t node = controller->order.nodes[i];
-
-		if ((classes &
-		     HT_CLASS_BIT(cluster->nodes[node].class_index)) &&
-		    !cluster->nodes[node].unavailable &&
-		    (ht_facts_partition_of(&needs->facts, cluster, node) >= 0))
-			nodes[count++] = node;
-	}
-	ht_allocation_begin(
-		allocation,
-		&cluster->partitions[needs->facts.partitions[0]].rules,
-		&needs->request);
-	wait = ht_timelines_earliest(timelines, nodes, count, seconds,
-				     allocation);
+	ht_allocation_begin(allocation, _rules(controller->cluster, needs), &needs->request);
+	wait = ht_timelines_earliest(timelines, nodes, count, seconds, allocation);
 	free(nodes);
 	return wait;
 }
