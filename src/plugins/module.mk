@@ -25,20 +25,20 @@ plugins_sched_backfill_so_SOURCES = $(wrapper_sources) \
 	%D%/adapter/apply.h %D%/adapter/budget.h %D%/adapter/clock.c \
 	%D%/adapter/clock.h %D%/adapter/closure.c %D%/adapter/closure.h \
 	%D%/adapter/cycle.c %D%/adapter/cycle.h %D%/adapter/events.c \
-	%D%/adapter/events.h %D%/adapter/fingerprint.h %D%/adapter/handoff.c \
-	%D%/adapter/handoff.h %D%/adapter/hooks.c %D%/adapter/hooks.h \
-	%D%/adapter/job_fields.c %D%/adapter/job_fields.h %D%/adapter/links.c \
-	%D%/adapter/links.h %D%/adapter/locking.c %D%/adapter/locking.h \
-	%D%/adapter/log.c %D%/adapter/log.h %D%/adapter/nodes.c \
-	%D%/adapter/nodes.h %D%/adapter/partition_choice.c \
-	%D%/adapter/partition_choice.h %D%/adapter/partitions.c \
-	%D%/adapter/partitions.h %D%/adapter/persistence.c \
-	%D%/adapter/persistence.h %D%/adapter/pins.c %D%/adapter/pins.h \
-	%D%/adapter/price.c %D%/adapter/price.h %D%/adapter/priority.c \
-	%D%/adapter/priority.h %D%/adapter/records.c %D%/adapter/records.h \
-	%D%/adapter/request.c %D%/adapter/request.h %D%/adapter/selection.c \
-	%D%/adapter/selection.h %D%/adapter/shared.h %D%/adapter/site.c \
-	%D%/adapter/site.h %D%/adapter/snapshot.c %D%/adapter/snapshot.h \
+	%D%/adapter/events.h %D%/adapter/fingerprint.h %D%/adapter/footprint.c \
+	%D%/adapter/footprint.h %D%/adapter/handoff.c %D%/adapter/handoff.h \
+	%D%/adapter/hooks.c %D%/adapter/hooks.h %D%/adapter/job_fields.c \
+	%D%/adapter/job_fields.h %D%/adapter/links.c %D%/adapter/links.h \
+	%D%/adapter/locking.c %D%/adapter/locking.h %D%/adapter/log.c \
+	%D%/adapter/log.h %D%/adapter/nodes.c %D%/adapter/nodes.h \
+	%D%/adapter/partition_choice.c %D%/adapter/partition_choice.h \
+	%D%/adapter/partitions.c %D%/adapter/partitions.h \
+	%D%/adapter/persistence.c %D%/adapter/persistence.h %D%/adapter/pins.c \
+	%D%/adapter/pins.h %D%/adapter/priority.c %D%/adapter/priority.h \
+	%D%/adapter/records.c %D%/adapter/records.h %D%/adapter/request.c \
+	%D%/adapter/request.h %D%/adapter/selection.c %D%/adapter/selection.h \
+	%D%/adapter/shared.h %D%/adapter/site.c %D%/adapter/site.h \
+	%D%/adapter/snapshot.c %D%/adapter/snapshot.h \
 	%D%/adapter/stock_priority.c %D%/adapter/stock_priority.h \
 	%D%/adapter/sweep.c %D%/adapter/sweep.h %D%/adapter/top.c \
 	%D%/adapter/top.h %D%/adapter/trace.c %D%/adapter/trace.h \

@@ -24,7 +24,8 @@ static candidate_t _candidate(const ht_engine_t *engine, const job_t *job,
 {
 	candidate_t candidate = { .grant = grants[0],
 				  .node = (int) grants[0].node,
-				  .class = cost_slowest_class(engine, job, grants, count),
+				  .class = cost_slowest_class(engine, job,
+							      grants, count),
 				  .wait = wait };
 
 	candidate.cost =
@@ -142,8 +143,8 @@ static bool _delays_a_waiter(const start_choice_t *choice)
 
 /*
  * A pinned waiter closes its node for the rest of Slurm's pass. So a job may
- * use a booked node only if it has another place, at no more than stock's
- * price.
+ * use a booked node only if it has another place, no heavier and no dearer than
+ * stock's.
  */
 static bookings_met_t _go_round(start_choice_t *choice, ht_class_set_t classes)
 {
@@ -250,7 +251,7 @@ bool candidate_fits_now(const availability_t *availability, const job_t *job,
 
 candidate_t candidate_to_wait_for(availability_t *availability,
 				  const job_t *job, int class,
-				  bool at_stock_price)
+				  bool within_stock)
 {
 	const ht_engine_t *engine = availability->engine;
 	const ht_cluster_t *cluster = engine->site.cluster;
@@ -275,7 +276,7 @@ candidate_t candidate_to_wait_for(availability_t *availability,
 		     availability->unbookable[grant.node]) ||
 		    (ht_grant(rules, job->request, ht_whole_job(job->request),
 			      node, &idle, &grant.holds) != HT_LACKS_NOTHING) ||
-		    (at_stock_price &&
+		    (within_stock &&
 		     !ht_stock_model_affords(&availability->stock, &grant)))
 			continue;
 		looks--;

@@ -23,12 +23,12 @@ candidate_t candidate_to_start_on(availability_t *availability,
 				  const job_t *job, bookings_met_t *met);
 /*
  * The node of the class on which the job would end first, after waiting. With
- * "at_stock_price", which must follow candidate_to_start_on() for the same job,
+ * "within_stock", which must follow candidate_to_start_on() for the same job,
  * it is no heavier and no dearer than stock's choice there.
  */
 candidate_t candidate_to_wait_for(availability_t *availability,
 				  const job_t *job, int class,
-				  bool at_stock_price);
+				  bool within_stock);
 /* Whether the parents' outputs make one node of a class better than another. */
 bool candidates_differ_by_data(const ht_engine_t *engine, const job_t *job);
 /* Whether the whole job fits on the node now. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A parallel job runs at the pace of its slowest node, which wastes part of the
- * faster ones. Until it can start, it reserves nodes of one speed. Once it could
- * start on mixed nodes, it takes the range of speeds with the least
+ * faster ones. Until it can start, it reserves nodes of one speed. Once it
+ * could start on mixed nodes, it takes the range of speeds with the least
  *
  *     wait + run time x (1 + WASTE_PRICE x (mean speed held / pace - 1))
  */
@@ -32,7 +32,8 @@ static double _charge(const pass_t *pass, const job_t *job,
 		      const ht_allocation_t *allocation)
 {
 	const ht_node_t *nodes = pass->engine->site.cluster->nodes;
-	int slowest = cost_slowest_class(pass->engine, job, allocation->grants, allocation->count);
+	int slowest = cost_slowest_class(pass->engine, job, allocation->grants,
+					 allocation->count);
 	double cpus = 0, spare = 0;
 
 	for (uint32_t i = 0; i < allocation->count; i++) {
@@ -40,18 +41,22 @@ static double _charge(const pass_t *pass, const job_t *job,
 
 		cpus += grant->holds.of[HT_CPUS];
 		spare += (double) grant->holds.of[HT_CPUS] *
-			 (job->speed[nodes[grant->node].class_index] - job->speed[slowest]);
+			 (job->speed[nodes[grant->node].class_index] -
+			  job->speed[slowest]);
 	}
-	return WASTE_PRICE * cost_run_time(job, slowest) * spare / cpus / job->speed[slowest];
+	return WASTE_PRICE * cost_run_time(job, slowest) * spare / cpus /
+	       job->speed[slowest];
 }
 
 static const ht_partition_t *_partition(const pass_t *pass, const job_t *job)
 {
-	return &pass->engine->site.cluster->partitions[job->facts.partitions[0]];
+	return &pass->engine->site.cluster
+			->partitions[job->facts.partitions[0]];
 }
 
 /* Nothing here foresees switches, and hetero may use no more than stock. */
-static bool _may_wait(const pass_t *pass, const job_t *job, int node, double bound)
+static bool _may_wait(const pass_t *pass, const job_t *job, int node,
+		      double bound)
 {
 	return !job->is_guess && (job->facts.tasks == 1) &&
 	       (job->facts.partition_count == 1) &&
@@ -59,20 +64,27 @@ static bool _may_wait(const pass_t *pass, const job_t *job, int node, double bou
 	       waiting_is_allowed(pass, job, bound);
 }
 
-/* The classes at those places of its order, without any that it would overrun. */
-static ht_class_set_t _classes(const pass_t *pass, const job_t *job, int best, int worst)
+/* The classes at those places of its order, without any that it would overrun.
+ */
+static ht_class_set_t _classes(const pass_t *pass, const job_t *job, int best,
+			       int worst)
 {
 	return ht_preferred_classes(&job->advice.preference,
-				    cost_usable_classes(pass->engine, job) & ~job->overruns, best, worst);
+				    cost_usable_classes(pass->engine, job) &
+					    ~job->overruns,
+				    best, worst);
 }
 
 static int _last_place(const pass_t *pass, const job_t *job)
 {
-	return ht_worst_place(&job->advice.preference, cost_usable_classes(pass->engine, job));
+	return ht_worst_place(&job->advice.preference,
+			      cost_usable_classes(pass->engine, job));
 }
 
-/* Appends the nodes of those classes that the job may use, up to that Weight. */
-static size_t _add_nodes(const pass_t *pass, const job_t *job, ht_class_set_t classes, uint32_t heaviest,
+/* Appends the nodes of those classes that the job may use, up to that Weight.
+ */
+static size_t _add_nodes(const pass_t *pass, const job_t *job,
+			 ht_class_set_t classes, uint32_t heaviest,
 			 uint32_t *nodes, size_t count)
 {
 	const ht_cluster_t *cluster = pass->engine->site.cluster;
@@ -82,8 +94,10 @@ static size_t _add_nodes(const pass_t *pass, const job_t *job, ht_class_set_t cl
 			uint32_t node = cluster->classes[c].nodes[i];
 
 			if ((cluster->nodes[node].weight <= heaviest) &&
-			    (pass->engine->loads[node].state != HT_NODE_UNAVAILABLE) &&
-			    (ht_facts_partition_of(&job->facts, cluster, node) >= 0))
+			    (pass->engine->loads[node].state !=
+			     HT_NODE_UNAVAILABLE) &&
+			    (ht_facts_partition_of(&job->facts, cluster,
+						   node) >= 0))
 				nodes[count++] = node;
 		}
 	}
@@ -97,7 +111,8 @@ static size_t _add_nodes(const pass_t *pass, const job_t *job, ht_class_set_t cl
 static void _find_place(pass_t *pass, const job_t *job, int best, int worst,
 			speed_range_t *range)
 {
-	uint32_t *nodes = ht_alloc(pass->engine->site.cluster->node_count, sizeof(*nodes));
+	uint32_t *nodes = ht_alloc(pass->engine->site.cluster->node_count,
+				   sizeof(*nodes));
 	ht_allocation_t *allocation = &range->allocation;
 	candidate_t *place = &range->place;
 	double seconds = 0;
@@ -107,15 +122,23 @@ static void _find_place(pass_t *pass, const job_t *job, int best, int worst,
 	HT_EACH_CLASS(range->classes, c)
 		seconds = fmax(seconds, cost_run_time(job, c));
 	for (int at = worst; at >= best; at--)
-		count = _add_nodes(pass, job, _classes(pass, job, at, at),
-				   pass->availability->stock.stock_price.weights[0], nodes, count);
-	ht_allocation_begin(allocation, &_partition(pass, job)->rules, job->request);
+		count = _add_nodes(
+			pass, job, _classes(pass, job, at, at),
+			pass->availability->stock.stock_footprint.weights[0],
+			nodes, count);
+	ht_allocation_begin(allocation, &_partition(pass, job)->rules,
+			    job->request);
 	*place = NO_CANDIDATE;
-	place->wait = ht_timelines_earliest(&pass->availability->timelines, nodes, count, seconds, allocation);
+	place->wait = ht_timelines_earliest(&pass->availability->timelines,
+					    nodes, count, seconds, allocation);
 	if (isfinite(place->wait)) {
 		place->node = (int) allocation->grants->node;
-		place->class = cost_slowest_class(pass->engine, job, allocation->grants, allocation->count);
-		place->cost = _charge(pass, job, allocation) + cost_of(pass->engine, job, place->class, place->wait);
+		place->class = cost_slowest_class(pass->engine, job,
+						  allocation->grants,
+						  allocation->count);
+		place->cost =
+			_charge(pass, job, allocation) +
+			cost_of(pass->engine, job, place->class, place->wait);
 	}
 	free(nodes);
 }
@@ -127,11 +150,14 @@ static void _find_range(pass_t *pass, const job_t *job, double least,
 	speed_range_t range = { 0 };
 
 	for (int worst = 0; worst <= _last_place(pass, job); worst++) {
-		for (int first = worst; (first >= 0) && _classes(pass, job, worst, worst); first--) {
+		for (int first = worst;
+		     (first >= 0) && _classes(pass, job, worst, worst);
+		     first--) {
 			if (!_classes(pass, job, first, first))
 				continue;
 			_find_place(pass, job, first, worst, &range);
-			if ((range.place.cost < least) && (range.place.wait <= longest)) {
+			if ((range.place.cost < least) &&
+			    (range.place.wait <= longest)) {
 				speed_range_t beaten = *best;
 
 				least = range.place.cost;
@@ -143,9 +169,11 @@ static void _find_range(pass_t *pass, const job_t *job, double least,
 	ht_allocation_free(&range.allocation);
 }
 
-static void _reserve(placement_plan_t *plan, const candidate_t *place, ht_class_set_t accept, double bound)
+static void _reserve(placement_plan_t *plan, const candidate_t *place,
+		     ht_class_set_t accept, double bound)
 {
-	plan->decision = (plan->gain > 0) ? HT_DECISION_WAIT : HT_DECISION_YIELD;
+	plan->decision =
+		(plan->gain > 0) ? HT_DECISION_WAIT : HT_DECISION_YIELD;
 	plan->awaited = *place;
 	plan->accept = accept;
 	plan->waiting_tasks = 1;
@@ -154,10 +182,12 @@ static void _reserve(placement_plan_t *plan, const candidate_t *place, ht_class_
 	plan->cannot_start_yet = false;
 }
 
-bool parallel_books(pass_t *pass, job_t *job, candidate_t *free, placement_plan_t *plan)
+bool parallel_books(pass_t *pass, job_t *job, candidate_t *free,
+		    placement_plan_t *plan)
 {
 	ht_allocation_t *allocation = &pass->availability->allocation;
-	double bound = waiting_bound(pass, job, PATIENCE * cost_run_time(job, free->class)),
+	double bound = waiting_bound(
+		       pass, job, PATIENCE * cost_run_time(job, free->class)),
 	       charge = _charge(pass, job, allocation);
 	speed_range_t best = { .place = NO_CANDIDATE };
 	bool waits = false;
@@ -165,18 +195,26 @@ bool parallel_books(pass_t *pass, job_t *job, candidate_t *free, placement_plan_
 	if ((charge <= 0) || !_may_wait(pass, job, free->node, bound) ||
 	    (pass->parallel_choices++ >= MAX_CHOICES))
 		return false;
-	_find_range(pass, job, free->cost + charge - pass->engine->latency.least_gain,
-		    fmin(job->waiting_since, pass->now) + bound - pass->now, &best);
-	if ((best.place.node != HT_NO_NODE) && (cost_usable_classes(pass->engine, job) & ~best.classes)) {
-		double end = best.place.wait + cost_run_time(job, best.place.class);
+	_find_range(pass, job,
+		    free->cost + charge - pass->engine->latency.least_gain,
+		    fmin(job->waiting_since, pass->now) + bound - pass->now,
+		    &best);
+	if ((best.place.node != HT_NO_NODE) &&
+	    (cost_usable_classes(pass->engine, job) & ~best.classes)) {
+		double end =
+			best.place.wait + cost_run_time(job, best.place.class);
 
 		plan->gain = cost_run_time(job, free->class) - end;
 		_reserve(plan, &best.place, best.classes, bound);
 		waits = (best.place.wait > 0);
 		if (waits) {
 			for (uint32_t i = 0; i < best.allocation.count; i++)
-				ht_timeline_take(ht_timelines_of(&pass->availability->timelines, best.allocation.grants[i].node),
-						 &best.allocation.grants[i].holds, best.place.wait, end);
+				ht_timeline_take(
+					ht_timelines_of(
+						&pass->availability->timelines,
+						best.allocation.grants[i].node),
+					&best.allocation.grants[i].holds,
+					best.place.wait, end);
 			demand_book(&pass->demand, job, best.place.class);
 		} else {
 			ht_allocation_copy(allocation, &best.allocation);
@@ -192,10 +230,12 @@ static bool _needs_several_nodes(const pass_t *pass, const job_t *job)
 	if (!ht_request_may_span(job->request))
 		return false;
 	return (ht_request_nodes(job->request) > 1) ||
-	       (ht_request_cpus(job->request) > _partition(pass, job)->most_cpus);
+	       (ht_request_cpus(job->request) >
+		_partition(pass, job)->most_cpus);
 }
 
-/* A node of the best speed that could hold the whole job, if it has a choice. */
+/* A node of the best speed that could hold the whole job, if it has a choice.
+ */
 static int _find_unmixed(const pass_t *pass, const job_t *job)
 {
 	const ht_cluster_t *cluster = pass->engine->site.cluster;
@@ -204,11 +244,15 @@ static int _find_unmixed(const pass_t *pass, const job_t *job)
 	int found = HT_NO_NODE, speeds = 0;
 
 	for (int at = 0; at <= _last_place(pass, job); at++) {
-		size_t count = _add_nodes(pass, job, _classes(pass, job, at, at), UINT32_MAX, nodes, 0);
+		size_t count =
+			_add_nodes(pass, job, _classes(pass, job, at, at),
+				   UINT32_MAX, nodes, 0);
 
 		speeds += (count > 0);
-		ht_allocation_begin(&allocation, &_partition(pass, job)->rules, job->request);
-		if ((found == HT_NO_NODE) && ht_allocation_on_idle(&allocation, cluster, nodes, count))
+		ht_allocation_begin(&allocation, &_partition(pass, job)->rules,
+				    job->request);
+		if ((found == HT_NO_NODE) &&
+		    ht_allocation_on_idle(&allocation, cluster, nodes, count))
 			found = (int) allocation.grants->node;
 	}
 	ht_allocation_free(&allocation);
@@ -216,23 +260,29 @@ static int _find_unmixed(const pass_t *pass, const job_t *job)
 	return (speeds > 1) ? found : HT_NO_NODE;
 }
 
-/* Among several Weights, the nodes that it had reserved could prove heavier than stock's. */
-void parallel_keep_unmixed(pass_t *pass, const job_t *job, placement_plan_t *plan)
+/* Among several Weights, the nodes that it had reserved could prove heavier
+ * than stock's. */
+void parallel_keep_unmixed(pass_t *pass, const job_t *job,
+			   placement_plan_t *plan)
 {
 	candidate_t place = { .wait = INFINITY };
 	double bound;
 
-	if (plan->reserves || (pass->unmixed == MAX_UNMIXED) || (job->facts.partition_count != 1) ||
-	    !_partition(pass, job)->one_weight || !job_is_steered(pass->engine, job) ||
+	if (plan->reserves || (pass->unmixed == MAX_UNMIXED) ||
+	    (job->facts.partition_count != 1) ||
+	    !_partition(pass, job)->one_weight ||
+	    !job_is_steered(pass->engine, job) ||
 	    !_needs_several_nodes(pass, job))
 		return;
 	pass->unmixed++;
 	if ((place.node = _find_unmixed(pass, job)) == HT_NO_NODE)
 		return;
 	place.class = pass->engine->site.cluster->nodes[place.node].class_index;
-	bound = waiting_bound(pass, job, PATIENCE * cost_run_time(job, place.class));
+	bound = waiting_bound(pass, job,
+			      PATIENCE * cost_run_time(job, place.class));
 	if (!_may_wait(pass, job, place.node, bound))
 		return;
 	_reserve(plan, &place, 0, bound);
-	plan->refuses_nothing_yet = !pass->engine->site.settings->max_wait_is_set;
+	plan->refuses_nothing_yet =
+		!pass->engine->site.settings->max_wait_is_set;
 }

@@ -6,9 +6,9 @@
 /* Bills are sums of doubles. */
 #define SAME_BILL (1 + 1e-9)
 
-void ht_price_add_node(ht_price_t *price, uint32_t weight)
+void ht_footprint_add_node(ht_footprint_t *footprint, uint32_t weight)
 {
-	HT_PUSH(price->weights, price->nodes, weight);
+	HT_PUSH(footprint->weights, footprint->nodes, weight);
 }
 
 static int _heaviest_first(const void *a, const void *b)
@@ -16,25 +16,27 @@ static int _heaviest_first(const void *a, const void *b)
 	return HT_COMPARE(*(const uint32_t *) b, *(const uint32_t *) a);
 }
 
-void ht_price_sort(ht_price_t *price)
+void ht_footprint_sort(ht_footprint_t *footprint)
 {
-	if (price->nodes > 1)
-		qsort(price->weights, price->nodes, sizeof(*price->weights),
-		      _heaviest_first);
+	if (footprint->nodes > 1)
+		qsort(footprint->weights, footprint->nodes,
+		      sizeof(*footprint->weights), _heaviest_first);
 }
 
-bool ht_price_is_within(const ht_price_t *price, const ht_price_t *stock,
-			bool dearer)
+bool ht_footprint_is_within(const ht_footprint_t *footprint,
+			    const ht_footprint_t *stock, bool dearer)
 {
-	if ((price->nodes > stock->nodes) && !(price->any_node_count && (stock->nodes > 1)))
+	if ((footprint->nodes > stock->nodes) &&
+	    !(footprint->any_node_count && (stock->nodes > 1)))
 		return false;
-	for (uint32_t i = 0; i < price->nodes; i++)
-		if (price->weights[i] > stock->weights[HT_MIN(i, stock->nodes - 1)])
+	for (uint32_t i = 0; i < footprint->nodes; i++)
+		if (footprint->weights[i] >
+		    stock->weights[HT_MIN(i, stock->nodes - 1)])
 			return false;
 	for (int level = 0; level < HT_MAX_SWITCH_LEVELS; level++)
-		if (price->switches[level] > stock->switches[level])
+		if (footprint->switches[level] > stock->switches[level])
 			return false;
-	return dearer || (price->bill <= stock->bill * SAME_BILL);
+	return dearer || (footprint->bill <= stock->bill * SAME_BILL);
 }
 
 ht_class_set_t ht_preferred_classes(const ht_preference_t *preference,
@@ -67,7 +69,7 @@ int ht_worst_place(const ht_preference_t *preference, ht_class_set_t classes)
 
 static bool _count_trial(ht_placement_t *placement, ht_trial_t trial)
 {
-	placement->over_price |= (trial == HT_TRIAL_OVER_PRICE);
+	placement->exceeds_stock |= (trial == HT_TRIAL_EXCEEDS_STOCK);
 	return trial == HT_TRIAL_FITS;
 }
 
@@ -85,19 +87,20 @@ static bool _try(ht_placement_t *placement, ht_class_set_t classes)
 					       placement->context, classes));
 }
 
-/* Classes that are liked equally can differ in price, and need a trial each. */
+/* Classes that are liked equally can differ in footprint, and need a trial
+ * each. */
 static bool _try_equals(ht_placement_t *placement, ht_class_set_t classes)
 {
-	bool was_over_price = placement->over_price;
+	bool exceeded_stock = placement->exceeds_stock;
 
-	placement->over_price = false;
+	placement->exceeds_stock = false;
 	if (_try(placement, classes))
 		return true;
-	if (placement->over_price && (classes & (classes - 1)))
+	if (placement->exceeds_stock && (classes & (classes - 1)))
 		HT_EACH_CLASS(classes, c)
 			if (_try(placement, HT_CLASS_BIT(c)))
 				return true;
-	placement->over_price |= was_over_price;
+	placement->exceeds_stock |= exceeded_stock;
 	return false;
 }
 
@@ -161,14 +164,19 @@ bool ht_place_parallel_waiter(ht_placement_t *placement, ht_class_set_t accept)
 	       _try(placement, placement->usable & accept);
 }
 
-int ht_parallel_waiter_choices(const ht_preference_t *preference, ht_class_set_t usable, ht_class_set_t accept, ht_class_set_t choices[HT_MAX_CLASSES + 1])
+int ht_parallel_waiter_choices(const ht_preference_t *preference,
+			       ht_class_set_t usable, ht_class_set_t accept,
+			       ht_class_set_t choices[HT_MAX_CLASSES + 1])
 {
 	int count = 0, last = ht_worst_place(preference, usable);
 
 	for (int place = 0; place <= last; place++) {
-		choices[count] = ht_preferred_classes(preference, usable, place, place);
+		choices[count] =
+			ht_preferred_classes(preference, usable, place, place);
 		count += (choices[count] != 0);
-		accept = (count && (choices[count - 1] == (usable & accept))) ? 0 : accept;
+		accept = (count && (choices[count - 1] == (usable & accept)))
+				 ? 0
+				 : accept;
 	}
 	choices[count] = usable & accept;
 	return count + (choices[count] != 0);
@@ -211,7 +219,7 @@ bool ht_place(ht_placement_t *placement)
 {
 	if (!_has_a_choice(placement) ||
 	    (!placement->stock_classes &&
-	     (placement->may_span || !placement->one_price) &&
+	     (placement->may_span || !placement->one_footprint) &&
 	     !ht_place_as_stock(placement)))
 		return false;
 	return placement->may_span

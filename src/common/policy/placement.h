@@ -3,10 +3,10 @@
  * The placement rule: which of the nodes that fit a job it gets.
  *
  * The rule never picks nodes itself. It offers a selector some classes, best
- * first, and the selector says whether the job fits there at no higher a price
- * than on the nodes that stock Slurm would give it. In slurmctld the selector
- * is Slurm's own select plugin. The engine's look-ahead and the simulator use
- * stock_model.h in its place.
+ * first, and the selector says whether the job fits there with no larger a
+ * footprint than on the nodes that stock Slurm would give it. In slurmctld the
+ * selector is Slurm's own select plugin. The engine's look-ahead and the
+ * simulator use stock_model.h in its place.
  */
 #pragma once
 
@@ -30,30 +30,32 @@ int ht_worst_place(const ht_preference_t *preference, ht_class_set_t classes);
 /* How a set of nodes compares in all that stays the admin's. */
 typedef struct {
 	uint32_t nodes;
-	uint32_t *weights; /* heaviest first, after ht_price_sort() */
+	uint32_t *weights; /* heaviest first, after ht_footprint_sort() */
 	uint32_t switches[HT_MAX_SWITCH_LEVELS]; /* from the leaves up */
 	double bill;
 	bool any_node_count; /* see ht_request_takes_any_node_count() */
-} ht_price_t;
+} ht_footprint_t;
 
-void ht_price_add_node(ht_price_t *price, uint32_t weight);
-void ht_price_sort(ht_price_t *price);
+void ht_footprint_add_node(ht_footprint_t *footprint, uint32_t weight);
+void ht_footprint_sort(ht_footprint_t *footprint);
 /*
- * No more switches, no heavier nodes, and unless "dearer" no higher bill. There may be more nodes only where stock has several, and any number will do.
+ * No more switches, no heavier nodes, and unless "dearer" no higher bill. There
+ * may be more nodes only where stock has several, and any number will do.
  */
-bool ht_price_is_within(const ht_price_t *price, const ht_price_t *stock,
-			bool dearer);
+bool ht_footprint_is_within(const ht_footprint_t *footprint,
+			    const ht_footprint_t *stock, bool dearer);
 
 typedef enum {
 	HT_TRIAL_FITS,
 	HT_TRIAL_NO_ROOM,
-	HT_TRIAL_OVER_PRICE,
+	HT_TRIAL_EXCEEDS_STOCK,
 } ht_trial_t;
 
 /* The selector keeps the nodes of its last successful call. */
 typedef struct {
 	/*
-	 * Gives the classes of stock's own choice, which sets the price; or 0.
+	 * Gives the classes of stock's own choice, which sets the footprint; or
+	 * 0.
 	 */
 	ht_class_set_t (*ask_stock)(void *context);
 	/* Goes back to that choice. */
@@ -68,11 +70,12 @@ typedef struct {
 	const ht_preference_t *preference;
 	ht_class_set_t usable; /* those that can run the job, and are offered */
 	bool may_span;
-	bool one_price; /* stock need not be asked, as no node costs more */
+	bool one_footprint; /* stock need not be asked, as no node costs more */
 
 	/* Zero at first. */
 	ht_class_set_t stock_classes;
-	bool over_price; /* some nodes had room, but cost more than stock's */
+	bool exceeds_stock; /* some nodes had room, but cost more than stock's
+			     */
 } ht_placement_t;
 
 /* Gives whether stock would start the job now. */
@@ -92,4 +95,6 @@ bool ht_place_parallel_waiter(ht_placement_t *placement, ht_class_set_t accept);
  * The same as sets of classes, among which backfill reserves the first to have
  * room, as for a constraint "[a|b]". Gives their number.
  */
-int ht_parallel_waiter_choices(const ht_preference_t *preference, ht_class_set_t usable, ht_class_set_t accept, ht_class_set_t choices[HT_MAX_CLASSES + 1]);
+int ht_parallel_waiter_choices(const ht_preference_t *preference,
+			       ht_class_set_t usable, ht_class_set_t accept,
+			       ht_class_set_t choices[HT_MAX_CLASSES + 1]);

@@ -216,36 +216,39 @@ static bool _select(ht_stock_model_t *model, ht_class_set_t classes,
 	       _fill_nodes(model, classes, partition, weight);
 }
 
-static void _price(const ht_stock_model_t *model, const ht_grant_t *grants,
-		   size_t count, ht_price_t *price)
+static void _measure(const ht_stock_model_t *model, const ht_grant_t *grants,
+		     size_t count, ht_footprint_t *footprint)
 {
 	const ht_cluster_t *cluster = model->order->cluster;
 
-	*price = (ht_price_t){ .weights = price->weights, .any_node_count = ht_request_takes_any_node_count(model->request) };
+	*footprint = (ht_footprint_t){ .weights = footprint->weights,
+				       .any_node_count =
+					       ht_request_takes_any_node_count(
+						       model->request) };
 	for (size_t i = 0; i < count; i++) {
 		const ht_node_t *node = &cluster->nodes[grants[i].node];
 
-		ht_price_add_node(price, node->weight);
+		ht_footprint_add_node(footprint, node->weight);
 		if (model->billing && !model->dearer)
-			price->bill += ht_billing_rate(
+			footprint->bill += ht_billing_rate(
 				&model->billing[ht_facts_partition_of(
 					model->facts, cluster, grants[i].node)],
 				node, &grants[i].holds);
 	}
-	ht_price_sort(price);
+	ht_footprint_sort(footprint);
 }
 
-static bool _is_within_price(ht_stock_model_t *model, const ht_grant_t *grants,
+static bool _is_within_stock(ht_stock_model_t *model, const ht_grant_t *grants,
 			     size_t count)
 {
-	_price(model, grants, count, &model->price);
-	return ht_price_is_within(&model->price, &model->stock_price,
-				  model->dearer);
+	_measure(model, grants, count, &model->footprint);
+	return ht_footprint_is_within(&model->footprint,
+				      &model->stock_footprint, model->dearer);
 }
 
 bool ht_stock_model_affords(ht_stock_model_t *model, const ht_grant_t *grant)
 {
-	return _is_within_price(model, grant, 1);
+	return _is_within_stock(model, grant, 1);
 }
 
 static bool _take_stock(void *context)
@@ -272,7 +275,7 @@ static ht_class_set_t _ask_stock(void *context)
 		return 0;
 	ht_allocation_copy(&model->stock, &model->trial);
 	_take_stock(model);
-	_price(model, stock->grants, stock->count, &model->stock_price);
+	_measure(model, stock->grants, stock->count, &model->stock_footprint);
 	for (uint32_t n = 0; n < stock->count; n++)
 		classes |= HT_CLASS_BIT(
 			model->order->cluster->nodes[stock->grants[n].node]
@@ -284,8 +287,8 @@ static ht_trial_t _judge_trial(ht_stock_model_t *model, bool fits)
 {
 	if (!fits)
 		return HT_TRIAL_NO_ROOM;
-	if (!_is_within_price(model, model->trial.grants, model->trial.count))
-		return HT_TRIAL_OVER_PRICE;
+	if (!_is_within_stock(model, model->trial.grants, model->trial.count))
+		return HT_TRIAL_EXCEEDS_STOCK;
 	ht_allocation_copy(&model->chosen, &model->trial);
 	return HT_TRIAL_FITS;
 }
@@ -295,7 +298,7 @@ static ht_trial_t _try_classes(void *context, ht_class_set_t classes)
 	ht_stock_model_t *model = context;
 
 	return _judge_trial(model, _select(model, classes, ANY_PARTITION,
-					   model->stock_price.weights[0]));
+					   model->stock_footprint.weights[0]));
 }
 
 static ht_trial_t _try_node(void *context, int node)
@@ -328,6 +331,6 @@ void ht_stock_model_free(ht_stock_model_t *model)
 	ht_allocation_free(&model->chosen);
 	ht_allocation_free(&model->trial);
 	ht_allocation_free(&model->stock);
-	free(model->price.weights);
-	free(model->stock_price.weights);
+	free(model->footprint.weights);
+	free(model->stock_footprint.weights);
 }

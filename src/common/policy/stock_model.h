@@ -44,7 +44,7 @@ typedef struct {
 	ht_class_set_t usable;
 	bool dearer;
 	ht_allocation_t trial, stock;
-	ht_price_t price, stock_price;
+	ht_footprint_t footprint, stock_footprint;
 } ht_stock_model_t;
 
 /* Call it after anything in "free" has grown. */

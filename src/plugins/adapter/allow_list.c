@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/plugins/adapter/allow_list.h"
 
+#include "src/plugins/adapter/footprint.h"
 #include "src/plugins/adapter/job_fields.h"
 #include "src/plugins/adapter/partitions.h"
-#include "src/plugins/adapter/price.h"
 #include "src/plugins/adapter/request.h"
 
 /* Counts ("a*2") and alternatives ("[a|b]") are met over several selections. */
@@ -24,7 +24,7 @@ static bool _components_are_alike(job_record_t *job,
 	uint32_t count = 0;
 
 	if (ht_request_may_span(request) || job->fed_details ||
-	    price_may_vary(job, request))
+	    footprint_may_vary(job, request))
 		return false;
 	while ((other = find_job_record(job->het_job_id + count)) &&
 	       (other->het_job_id == job->het_job_id)) {

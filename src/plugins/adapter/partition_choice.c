@@ -3,9 +3,9 @@
 
 #include "src/plugins/adapter/closure.h"
 #include "src/plugins/adapter/events.h"
+#include "src/plugins/adapter/footprint.h"
 #include "src/plugins/adapter/nodes.h"
 #include "src/plugins/adapter/partitions.h"
-#include "src/plugins/adapter/price.h"
 #include "src/plugins/adapter/records.h"
 #include "src/plugins/adapter/selection.h"
 #include "src/plugins/adapter/trace.h"
@@ -105,7 +105,7 @@ static bitstr_t *_open_nodes(const partition_choice_t *choice,
 }
 
 /*
- * What the job would get on those nodes of another partition; a price of no
+ * What the job would get on those nodes of another partition; a footprint of no
  * nodes if it does not fit. Takes over the bitmap.
  */
 static quote_t _quote(partition_choice_t *choice, part_record_t *partition,
@@ -122,7 +122,7 @@ static quote_t _quote(partition_choice_t *choice, part_record_t *partition,
 		trials.test = &test;
 		if ((selection_make(&trials, NULL) == SELECTION_CHOSEN) ||
 		    trials_try(&trials, nodes))
-			quote = price_quote(&trials, trials.chosen);
+			quote = footprint_quote(&trials, trials.chosen);
 		trials_fail(&trials);
 		test.job->part_ptr = current;
 		choice->disturbed = true;
@@ -150,13 +150,13 @@ static bool _was_displaced(partition_choice_t *choice)
 		nodes = trials_candidates(choice->trials, other->node_bitmap);
 		nodes_filter_now(job, nodes, closed);
 		there = _quote(choice, other, nodes);
-		displaced = there.price.nodes &&
+		displaced = there.footprint.nodes &&
 			    (!_has_same_terms(job, other) ||
 			     (_worst_place(choice, &there) <=
 			      _worst_place(choice, &choice->here)) ||
-			     !price_is_within(choice->trials, &choice->here,
-					      &there));
-		price_free(&there);
+			     !footprint_is_within(choice->trials, &choice->here,
+						  &there));
+		footprint_free(&there);
 	}
 	return displaced;
 }
@@ -194,7 +194,8 @@ static bool _sees_better_nodes(const partition_choice_t *choice)
 }
 
 /*
- * Slurm picks the partition that it tries next, so none may be worse in price.
+ * Slurm picks the partition that it tries next, so none may be heavier or
+ * dearer.
  */
 static bool _is_better_elsewhere(partition_choice_t *choice)
 {
@@ -209,14 +210,14 @@ static bool _is_better_elsewhere(partition_choice_t *choice)
 		    (other->priority_tier < job->part_ptr->priority_tier))
 			continue;
 		there = _quote(choice, other, _open_nodes(choice, other));
-		if (there.price.nodes && there.within_limits) {
+		if (there.footprint.nodes && there.within_limits) {
 			safe = _has_same_terms(job, other) &&
-			       price_is_within(choice->trials, &there,
-					       &choice->here);
+			       footprint_is_within(choice->trials, &there,
+						   &choice->here);
 			better |= (_worst_place(choice, &there) <
 				   _worst_place(choice, &choice->here));
 		}
-		price_free(&there);
+		footprint_free(&there);
 	}
 	return better && safe;
 }
@@ -270,10 +271,10 @@ bool partition_choice_refuses(trials_t *trials, bool in_backfill)
 	    !list_is_empty(*test->preempted))
 		return false;
 	trials->chosen = bit_copy(test->nodes);
-	choice.here = price_quote(trials, test->nodes);
+	choice.here = footprint_quote(trials, test->nodes);
 	FREE_NULL_BITMAP(trials->chosen);
 	due = _was_displaced(&choice) || _ends_sooner_elsewhere(&choice);
-	price_free(&choice.here);
+	footprint_free(&choice.here);
 	if (due)
 		trace(test->job, "is better off outside partition %s",
 		      test->job->part_ptr->name);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/plugins/adapter/selection.h"
 
-#include "src/plugins/adapter/price.h"
+#include "src/plugins/adapter/footprint.h"
 #include "src/plugins/adapter/trial.h"
 #include "src/plugins/adapter/waits.h"
 
@@ -14,12 +14,13 @@ typedef struct {
 	quote_t stock;
 } node_choice_t;
 
-static bool _is_within_price(const node_choice_t *choice, bitstr_t *nodes)
+static bool _is_within_stock(const node_choice_t *choice, bitstr_t *nodes)
 {
-	quote_t quote = price_quote(choice->trials, nodes);
-	bool within = price_is_within(choice->trials, &quote, &choice->stock);
+	quote_t quote = footprint_quote(choice->trials, nodes);
+	bool within =
+		footprint_is_within(choice->trials, &quote, &choice->stock);
 
-	price_free(&quote);
+	footprint_free(&quote);
 	return within;
 }
 
@@ -35,14 +36,14 @@ static ht_class_set_t _ask_stock(void *context)
 					: choice->candidates))
 		return 0;
 	choice->stock_nodes = bit_copy(trials->chosen);
-	choice->stock = price_quote(trials, trials->chosen);
+	choice->stock = footprint_quote(trials, trials->chosen);
 	if (!choice->stock.within_limits)
 		return 0;
 	if (!shared.site->one_weight)
 		EACH_BIT(choice->candidates, index)
 			if (!node_record_table_ptr[index] ||
 			    (node_record_table_ptr[index]->weight >
-			     choice->stock.price.weights[0]))
+			     choice->stock.footprint.weights[0]))
 				bit_clear(choice->candidates, index);
 	return choice->stock.classes;
 }
@@ -68,9 +69,9 @@ static ht_trial_t _try(const node_choice_t *choice, bitstr_t *nodes)
 	if (!fits)
 		return HT_TRIAL_NO_ROOM;
 	return (!choice->stock_nodes ||
-		_is_within_price(choice, trials->chosen))
+		_is_within_stock(choice, trials->chosen))
 		       ? HT_TRIAL_FITS
-		       : HT_TRIAL_OVER_PRICE;
+		       : HT_TRIAL_EXCEEDS_STOCK;
 }
 
 static bitstr_t *_alone(int node)
@@ -119,14 +120,14 @@ static ht_reason_t _find_obstacle(node_choice_t *choice, const wait_t *wait)
 	/*
 	 * Backfill offers busy nodes too, unless they are kept for another job.
 	 */
-	if (choice->placement.over_price ||
+	if (choice->placement.exceeds_stock ||
 	    ((test->mode == SELECT_MODE_WILL_RUN) &&
 	     !bit_test(test->nodes, index)))
 		return HT_REASON_NODE;
 	if (!trials_could_fit(choice->trials, index))
 		return HT_REASON_REQUEST;
 	awaited = _alone(wait->node);
-	within = _is_within_price(choice, awaited);
+	within = _is_within_stock(choice, awaited);
 	FREE_NULL_BITMAP(awaited);
 	return within ? HT_REASON_NONE : HT_REASON_NODE;
 }
@@ -176,7 +177,9 @@ static selection_t _narrow_reservation(trials_t *trials, const wait_t *wait)
 {
 	bitstr_t *offered = trials->test->nodes, *best = NULL;
 	ht_class_set_t choices[HT_MAX_CLASSES + 1];
-	int count = ht_parallel_waiter_choices(trials->preference, trials_classes(trials, offered), wait->accept, choices);
+	int count = ht_parallel_waiter_choices(trials->preference,
+					       trials_classes(trials, offered),
+					       wait->accept, choices);
 	time_t earliest = 0;
 
 	for (int i = 0; i < count; i++) {
@@ -210,7 +213,7 @@ static selection_t _choose_for_parallel_waiter(node_choice_t *choice,
 	/*
 	 * The nodes that it accepts, or even stock's, are free but not allowed.
 	 */
-	if (choice->placement.over_price || (!fits && choice->stock_nodes)) {
+	if (choice->placement.exceeds_stock || (!fits && choice->stock_nodes)) {
 		wait_void(test->job, wait, HT_REASON_NODE);
 		return SELECTION_STOCK;
 	}
@@ -235,8 +238,9 @@ selection_t selection_make(trials_t *trials, wait_t *wait)
 		.preference = trials->preference,
 		.usable = trials_classes(trials, choice.candidates),
 		.may_span = ht_request_may_span(request),
-		.one_price = shared.site->one_weight &&
-			     !price_may_vary(trials->test->job, request),
+		.one_footprint =
+			shared.site->one_weight &&
+			!footprint_may_vary(trials->test->job, request),
 	};
 	if (wait && wait->reserves)
 		selection = _choose_for_parallel_waiter(&choice, wait);
@@ -246,6 +250,6 @@ selection_t selection_make(trials_t *trials, wait_t *wait)
 		selection = _choose_freely(&choice);
 	FREE_NULL_BITMAP(choice.candidates);
 	FREE_NULL_BITMAP(choice.stock_nodes);
-	price_free(&choice.stock);
+	footprint_free(&choice.stock);
 	return selection;
 }

@@ -51,9 +51,11 @@ void nodes_free(controller_t *controller)
 	ht_stock_model_free(&controller->stock);
 }
 
-/* The nodes of those classes that the job may use, in stock's order. Free them. */
-static uint32_t *_open_nodes(const controller_t *controller, const trace_needs_t *needs,
-		     ht_class_set_t classes, size_t *count)
+/* The nodes of those classes that the job may use, in stock's order. Free them.
+ */
+static uint32_t *_open_nodes(const controller_t *controller,
+			     const trace_needs_t *needs, ht_class_set_t classes,
+			     size_t *count)
 {
 	const ht_cluster_t *cluster = controller->cluster;
 	uint32_t *nodes = ht_realloc(NULL, cluster->node_count, sizeof(*nodes));
@@ -62,7 +64,8 @@ static uint32_t *_open_nodes(const controller_t *controller, const trace_needs_t
 	for (size_t i = 0; i < cluster->node_count; i++) {
 		uint32_t node = controller->order.nodes[i];
 
-		if ((classes & HT_CLASS_BIT(cluster->nodes[node].class_index)) &&
+		if ((classes &
+		     HT_CLASS_BIT(cluster->nodes[node].class_index)) &&
 		    !cluster->nodes[node].unavailable &&
 		    (ht_facts_partition_of(&needs->facts, cluster, node) >= 0))
 			nodes[(*count)++] = node;
@@ -70,20 +73,24 @@ static uint32_t *_open_nodes(const controller_t *controller, const trace_needs_t
 	return nodes;
 }
 
-static const ht_select_rules_t *_rules(const ht_cluster_t *cluster, const trace_needs_t *needs)
+static const ht_select_rules_t *_rules(const ht_cluster_t *cluster,
+				       const trace_needs_t *needs)
 {
 	return &cluster->partitions[needs->facts.partitions[0]].rules;
 }
 
-static bool _fits_when_idle(const controller_t *controller, const trace_needs_t *needs, ht_class_set_t classes)
+static bool _fits_when_idle(const controller_t *controller,
+			    const trace_needs_t *needs, ht_class_set_t classes)
 {
 	size_t count;
 	uint32_t *nodes = _open_nodes(controller, needs, classes, &count);
 	ht_allocation_t allocation = { 0 };
 	bool fits;
 
-	ht_allocation_begin(&allocation, _rules(controller->cluster, needs), &needs->request);
-	fits = ht_allocation_on_idle(&allocation, controller->cluster, nodes, count);
+	ht_allocation_begin(&allocation, _rules(controller->cluster, needs),
+			    &needs->request);
+	fits = ht_allocation_on_idle(&allocation, controller->cluster, nodes,
+				     count);
 	ht_allocation_free(&allocation);
 	free(nodes);
 	return fits;
@@ -108,8 +115,8 @@ static const ht_class_set_t *_alternatives(controller_t *controller,
 		return *sets ? sets : any;
 	sets = ht_alloc(cluster->class_count + 1, sizeof(*sets));
 	for (int c = 0; c < cluster->class_count; c++) {
-		ht_class_set_t classes =
-			ht_generation(cluster, c, ht_request_gpu(&needs->request));
+		ht_class_set_t classes = ht_generation(
+			cluster, c, ht_request_gpu(&needs->request));
 
 		if (!(seen & classes) &&
 		    _fits_when_idle(controller, needs, classes))
@@ -135,9 +142,10 @@ static nodes_choice_t _choose_among(controller_t *controller, uint32_t index,
 
 	if (!ht_place_as_stock(&placement))
 		return NODES_BUSY;
-	if (advice->reserves && ht_place_parallel_waiter(&placement, advice->accept))
+	if (advice->reserves &&
+	    ht_place_parallel_waiter(&placement, advice->accept))
 		return NODES_CHOSEN;
-	if (advice->reserves && !placement.over_price)
+	if (advice->reserves && !placement.exceeds_stock)
 		return NODES_BUSY;
 	if (!advice->reserves && (advice->await_node != HT_NO_NODE))
 		return ht_place_within(&placement, advice->await_node,
@@ -167,18 +175,26 @@ double nodes_earliest_accepted(controller_t *controller,
 			       ht_timelines_t *timelines, uint32_t index,
 			       double seconds, ht_allocation_t *allocation)
 {
-	const ht_advice_t *advice = ht_engine_advice(controller->engine, index + 1);
+	const ht_advice_t *advice =
+		ht_engine_advice(controller->engine, index + 1);
 	const ht_class_set_t *set = _alternatives(controller, index);
 	ht_class_set_t choices[HT_MAX_CLASSES + 2] = { 0 };
 	ht_allocation_t trial = { 0 };
 	double least = INFINITY;
 
 	if (advice->reserves) {
-		ht_parallel_waiter_choices(&advice->preference, ht_classes_for(controller->cluster, ht_request_gpu(&controller->runs[index].needs->request)), advice->accept, choices);
+		ht_parallel_waiter_choices(
+			&advice->preference,
+			ht_classes_for(
+				controller->cluster,
+				ht_request_gpu(&controller->runs[index]
+							.needs->request)),
+			advice->accept, choices);
 		set = choices;
 	}
 	for (; *set; set++) {
-		double wait = nodes_earliest(controller, timelines, index, *set, seconds, &trial);
+		double wait = nodes_earliest(controller, timelines, index, *set,
+					     seconds, &trial);
 
 		if (wait < least) {
 			least = wait;
@@ -290,8 +306,10 @@ double nodes_earliest(const controller_t *controller, ht_timelines_t *timelines,
 	uint32_t *nodes = _open_nodes(controller, needs, classes, &count);
 	double wait;
 
-	ht_allocation_begin(allocation, _rules(controller->cluster, needs), &needs->request);
-	wait = ht_timelines_earliest(timelines, nodes, count, seconds, allocation);
+	ht_allocation_begin(allocation, _rules(controller->cluster, needs),
+			    &needs->request);
+	wait = ht_timelines_earliest(timelines, nodes, count, seconds,
+				     allocation);
 	free(nodes);
 	return wait;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "src/plugins/adapter/price.h"
+#include "src/plugins/adapter/footprint.h"
 
 #include <math.h>
 
@@ -16,7 +16,7 @@ static bool _takes_all_memory(const ht_request_t *request)
 	       !request->memory_mb;
 }
 
-bool price_may_vary(const job_record_t *job, const ht_request_t *request)
+bool footprint_may_vary(const job_record_t *job, const ht_request_t *request)
 {
 	return (shared.site->view.billing || _limits_are_enforced()) &&
 	       (request->exclusive || request->gpus ||
@@ -27,7 +27,7 @@ bool price_may_vary(const job_record_t *job, const ht_request_t *request)
 		 SELECT_SOCKET));
 }
 
-static void _count_switches(ht_price_t *price, bitstr_t *nodes)
+static void _count_switches(ht_footprint_t *footprint, bitstr_t *nodes)
 {
 	const site_copy_t *site = shared.site;
 	uint8_t *seen_at = ht_alloc(site->switch_count, sizeof(*seen_at));
@@ -40,7 +40,7 @@ static void _count_switches(ht_price_t *price, bitstr_t *nodes)
 
 		for (int level = 0;
 		     (above >= 0) && (level < HT_MAX_SWITCH_LEVELS); level++) {
-			price->switches[level] +=
+			footprint->switches[level] +=
 				!(seen_at[above] & (1 << level));
 			seen_at[above] |= 1 << level;
 			above = site->parent_switch[above];
@@ -146,7 +146,8 @@ static bool _is_within_limits(job_record_t *job, uint64_t *tres)
 }
 
 /* Sets the bill, and gives whether the job's limits allow the nodes. */
-static bool _account(const trials_t *trials, ht_price_t *price, bitstr_t *nodes)
+static bool _account(const trials_t *trials, ht_footprint_t *footprint,
+		     bitstr_t *nodes)
 {
 	job_record_t *job = trials->test->job;
 	uint64_t *tres = _count_tres(trials, nodes);
@@ -156,45 +157,50 @@ static bool _account(const trials_t *trials, ht_price_t *price, bitstr_t *nodes)
 	bool within;
 
 	tres[TRES_ARRAY_BILLING] = (uint64_t) bill;
-	price->bill = shared.site->view.billing ? bill : 0;
+	footprint->bill = shared.site->view.billing ? bill : 0;
 	within = !_limits_are_enforced() || _is_within_limits(job, tres);
 	free(tres);
 	return within;
 }
 
-quote_t price_quote(const trials_t *trials, bitstr_t *nodes)
+quote_t footprint_quote(const trials_t *trials, bitstr_t *nodes)
 {
 	const site_copy_t *site = shared.site;
-	quote_t quote = { .classes = trials_classes(trials, nodes), .price.any_node_count = ht_request_takes_any_node_count(&trials->request) };
+	quote_t quote = { .classes = trials_classes(trials, nodes),
+			  .footprint.any_node_count =
+				  ht_request_takes_any_node_count(
+					  &trials->request) };
 
 	EACH_BIT(nodes, index) {
 		const node_record_t *node = node_record_table_ptr[index];
 
-		ht_price_add_node(&quote.price, node ? node->weight : 0);
+		ht_footprint_add_node(&quote.footprint,
+				      node ? node->weight : 0);
 	}
-	ht_price_sort(&quote.price);
-	if ((quote.price.nodes > 1) && site->switch_count)
-		_count_switches(&quote.price, nodes);
+	ht_footprint_sort(&quote.footprint);
+	if ((quote.footprint.nodes > 1) && site->switch_count)
+		_count_switches(&quote.footprint, nodes);
 	quote.within_limits =
 		!trials->test->job->tres_req_cnt ||
 		(!site->view.billing && !_limits_are_enforced()) ||
-		_account(trials, &quote.price, nodes);
+		_account(trials, &quote.footprint, nodes);
 	return quote;
 }
 
-bool price_is_within(const trials_t *trials, const quote_t *quote,
-		     const quote_t *stock)
+bool footprint_is_within(const trials_t *trials, const quote_t *quote,
+			 const quote_t *stock)
 {
 	/* A count of tasks may need fewer nodes, but -N 2-4 keeps its size. */
-	if (quote->price.nodes <
-	    HT_MIN(stock->price.nodes, trials->test->req_nodes))
+	if (quote->footprint.nodes <
+	    HT_MIN(stock->footprint.nodes, trials->test->req_nodes))
 		return false;
 	return quote->within_limits &&
-	       ht_price_is_within(&quote->price, &stock->price, trials->dearer);
+	       ht_footprint_is_within(&quote->footprint, &stock->footprint,
+				      trials->dearer);
 }
 
-void price_free(quote_t *quote)
+void footprint_free(quote_t *quote)
 {
-	free(quote->price.weights);
+	free(quote->footprint.weights);
 	*quote = (quote_t){ 0 };
 }
