@@ -1,17 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "contribs/bench/sim_bench.h"
+#include "src/common/base/random.h"
 #include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/source.h"
-#include "src/common/base/random.h"
 
 #define MAX_JOBS 12000
-/* A seed moves each run time by about this share, which gives another schedule. */
+/* A seed moves each run time by about this share, which gives another schedule.
+ */
 #define JITTER 0.01
 
 static const char help[] =
 	"Usage: sim_parallel [OPTION]... TRACE_DIRECTORY [KTH|HPC2N|Curie]\n\n"
-	"Replays three archive traces on nodes of three speeds, and prints each\n"
-	"policy's mean turnaround over that of the best stock set-up.\n\n" BENCH_HELP(1001);
+	"Replays three archive traces on nodes of three speeds, and prints "
+	"each\n"
+	"policy's mean turnaround over that of the best stock "
+	"set-up.\n\n" BENCH_HELP(1001);
 
 static const struct {
 	const char *name;
@@ -51,9 +54,11 @@ static size_t _set_load(trace_t *trace, double load)
 	return count;
 }
 
-static double _mean_turnaround(const trace_t *trace, size_t count, policy_t policy)
+static double _mean_turnaround(const trace_t *trace, size_t count,
+			       policy_t policy)
 {
-	outcome_t outcome = replay_run(&(replay_t){ .trace = trace, .end = count, .policy = policy });
+	outcome_t outcome = replay_run(
+		&(replay_t){ .trace = trace, .end = count, .policy = policy });
 
 	if (outcome.all.timeouts || (outcome.all.jobs != (double) count))
 		cli_die("some jobs did not complete");
@@ -62,7 +67,8 @@ static double _mean_turnaround(const trace_t *trace, size_t count, policy_t poli
 }
 
 /* Fills in each policy's mean turnaround. */
-static void _run_seed(const trace_t *trace, size_t count, uint64_t seed, double *means)
+static void _run_seed(const trace_t *trace, size_t count, uint64_t seed,
+		      double *means)
 {
 	trace_t moved = *trace;
 	ht_random_t random = { seed };
@@ -76,24 +82,27 @@ static void _run_seed(const trace_t *trace, size_t count, uint64_t seed, double 
 		job->limit = fmaxf(job->limit, (float) job->work + 60);
 	}
 	for (policy_t policy = 0; policy < POLICY_COUNT; policy++)
-		means[policy] = (getenv("ONLY") && policy != POLICY_HETERO) ? 3600 : _mean_turnaround(&moved, count, policy);
+		means[policy] = _mean_turnaround(&moved, count, policy);
 	free(moved.jobs);
 }
 
 /* Prints a row of geometric means over the seeds, and gives hetero's ratio. */
-static double _run_cell(const bench_runs_t *runs, trace_t *trace, const char *name, double load)
+static double _run_cell(const bench_runs_t *runs, trace_t *trace,
+			const char *name, double load)
 {
 	static const policy_t shown[] = { POLICY_STOCK, POLICY_TUNED,
 					  POLICY_ONE_CLASS, POLICY_HETERO };
 	size_t count = _set_load(trace, load);
-	double logs[POLICY_COUNT] = { 0 }, least = INFINITY, most = 0, best = INFINITY;
+	double logs[POLICY_COUNT] = { 0 }, least = INFINITY, most = 0,
+	       best = INFINITY;
 
 	for (uint64_t i = 0; i < runs->seeds; i++) {
 		double means[POLICY_COUNT];
 
 		_run_seed(trace, count, runs->first_seed + i, means);
 		for (policy_t policy = 0; policy < POLICY_COUNT; policy++)
-			logs[policy] += log(means[policy]) / (double) runs->seeds;
+			logs[policy] +=
+				log(means[policy]) / (double) runs->seeds;
 		least = fmin(least, means[POLICY_HETERO]);
 		most = fmax(most, means[POLICY_HETERO]);
 	}
@@ -110,7 +119,7 @@ static double _run_cell(const bench_runs_t *runs, trace_t *trace, const char *na
 
 /* Gives the sum of the logarithms of hetero's ratios. */
 static double _run_machine(size_t index, const char *directory,
-const bench_runs_t *runs)
+			   const bench_runs_t *runs)
 {
 	int fifth = machines[index].nodes / 5;
 	char *path = ht_format("%s/%s", directory, machines[index].file),
@@ -133,7 +142,8 @@ const bench_runs_t *runs)
 	if (trace.job_count < 2)
 		cli_die("%s has too few jobs", path);
 	for (size_t i = 0; i < HT_COUNT(loads); i++)
-		sum += log(_run_cell(runs, &trace, machines[index].name, loads[i]));
+		sum += log(_run_cell(runs, &trace, machines[index].name,
+				     loads[i]));
 	trace_free(&trace);
 	site_free(&site);
 	free(source.text);
@@ -144,9 +154,7 @@ const bench_runs_t *runs)
 
 int main(int argc, char **argv)
 {
-	static const struct option options[] = {
-		BENCH_OPTIONS, { 0 }
-	};
+	static const struct option options[] = { BENCH_OPTIONS, { 0 } };
 	bench_runs_t runs = BENCH_RUNS(1001);
 	double sum = 0;
 	size_t cells = 0;

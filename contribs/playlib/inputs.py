@@ -47,7 +47,7 @@ def swf_job(place: str, line: str) -> Job:
     if submit < 0:
         raise Failure(f"{place}: the submit time is negative")
     # The name keeps apart the kinds of users who share a login.
-    kind = f"u{user:.0f}" + (f"p{program:.0f}" if program >= 0 else "")
+    kind = f"u{user:.0f}" + (f"p{program:.0f}" if program >= 0 else "") + "-job"
     return Job(submit, max(int(user), 0), kind, run, max(limit, run + 60),
                cpus=int(held if held > 0 else asked))
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from random import Random
+from string import ascii_lowercase
 from typing import TypeVar
 
 from .centre import Centre
@@ -26,7 +27,8 @@ def pick(random: Random, weights: Mapping[Choice, float]) -> Choice:
 def draw_kinds(random: Random) -> list[Job]:
     """A pattern for each kind, with its mean work and a limit of three times that."""
     works = [random.uniform(0.5, 1.5) for _ in range(KINDS)]
-    return [Job(0, index % USERS + 1, f"kind{index + 1}", work, 3 * work)
+    # Names that differ only in a final number would be learned as one kind.
+    return [Job(0, index % USERS + 1, f"kind-{ascii_lowercase[index]}", work, 3 * work)
             for index, work in enumerate(works)]
 
 

@@ -54,6 +54,15 @@ static const ht_partition_t *_partition(const pass_t *pass, const job_t *job)
 			->partitions[job->facts.partitions[0]];
 }
 
+/* A time limit alone says too little of the run time. */
+static double _bound(const pass_t *pass, const job_t *job, int class)
+{
+	return waiting_bound(pass, job,
+			     (job->source < HT_SOURCE_HABIT)
+				     ? 0
+				     : (PATIENCE * cost_run_time(job, class)));
+}
+
 /* Nothing here foresees switches, and hetero may use no more than stock. */
 static bool _may_wait(const pass_t *pass, const job_t *job, int node,
 		      double bound)
@@ -278,8 +287,7 @@ void parallel_keep_unmixed(pass_t *pass, const job_t *job,
 	if ((place.node = _find_unmixed(pass, job)) == HT_NO_NODE)
 		return;
 	place.class = pass->engine->site.cluster->nodes[place.node].class_index;
-	bound = waiting_bound(pass, job,
-			      PATIENCE * cost_run_time(job, place.class));
+	bound = _bound(pass, job, place.class);
 	if (!_may_wait(pass, job, place.node, bound))
 		return;
 	_reserve(plan, &place, 0, bound);

@@ -19,18 +19,24 @@
 #define YIELD_GAIN 1.5
 #define YIELD_LOOKAHEAD 256
 
-/*
- * A long job loses little by a long wait. That takes a real estimate, and no
- * other job that depends on it.
- */
 double waiting_bound(const pass_t *pass, const job_t *job, double seconds)
 {
 	const ht_settings_t *settings = pass->engine->site.settings;
 
 	if (settings->max_wait_is_set || job->facts.interactive ||
-	    job->workflow || (job->source < HT_SOURCE_LEARNED))
+	    job->workflow)
 		return settings->max_wait;
 	return fmax(settings->max_wait, round(seconds));
+}
+
+/* A long job loses little by a long wait, but that takes a real estimate. */
+static double _bound(const pass_t *pass, const job_t *job,
+		     const candidate_t *free)
+{
+	return waiting_bound(pass, job,
+			     (job->source < HT_SOURCE_LEARNED)
+				     ? 0
+				     : cost_run_time(job, free->class));
 }
 
 bool waiting_is_allowed(const pass_t *pass, const job_t *job, double max_wait)
@@ -102,8 +108,7 @@ static bool _frees_in_time(const pass_t *pass, const job_t *job,
 {
 	return (busy->node != HT_NO_NODE) &&
 	       (pass->now + busy->wait <=
-		fmin(job->waiting_since, pass->now) +
-			waiting_bound(pass, job, cost_run_time(job, free->class)));
+		fmin(job->waiting_since, pass->now) + _bound(pass, job, free));
 }
 
 /* An array's task compares by the balancing score, over one node a class. */
@@ -287,8 +292,7 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		overruns ? HT_DECISION_LIMIT : HT_DECISION_WAIT;
 	candidate_t busy = NO_CANDIDATE;
 
-	if (!waiting_is_allowed(pass, job,
-				waiting_bound(pass, job, cost_run_time(job, free->class))) ||
+	if (!waiting_is_allowed(pass, job, _bound(pass, job, free)) ||
 	    (job->is_guess && !overruns))
 		return false;
 	if (overruns || (tasks <= pass->engine->site.settings->queue_depth))
@@ -304,7 +308,7 @@ bool waiting_books(pass_t *pass, const job_t *job, uint32_t tasks,
 		_book(pass, job, &busy);
 	}
 	plan->decision = decision;
-	plan->max_wait = waiting_bound(pass, job, cost_run_time(job, free->class));
+	plan->max_wait = _bound(pass, job, free);
 	plan->awaited = busy;
 	plan->accept = waiting_accepts(pass->engine, job, busy.class);
 	/*
