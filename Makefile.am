@@ -1,7 +1,7 @@
 # One Makefile for the tree. Each top folder lists its files in a module.mk.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(JSON_CFLAGS) $(FORMATS_CFLAGS) \
-	$(CMOCKA_CFLAGS)
+	$(CMOCKA_CFLAGS) -DPLUGIN_DIRECTORY='"$(libdir)/slurm-hetero"'
 AM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -Wall -Wextra \
 	-Wshadow -Wformat=2 -Wno-format-truncation -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla $(WERROR) $(CHECK_CFLAGS)

@@ -30,17 +30,18 @@ libcommon_a_SOURCES += \
 	%D%/policy/demand.h %D%/policy/edges.c %D%/policy/edges.h \
 	%D%/policy/ending.c %D%/policy/ending.h %D%/policy/engine.c \
 	%D%/policy/engine.h %D%/policy/explain.c %D%/policy/explain.h \
-	%D%/policy/graph.c %D%/policy/graph.h %D%/policy/load.c \
-	%D%/policy/load.h %D%/policy/namesakes.c %D%/policy/namesakes.h \
-	%D%/policy/order.c %D%/policy/order.h %D%/policy/overtaking.c \
-	%D%/policy/overtaking.h %D%/policy/parallel.c %D%/policy/parallel.h \
-	%D%/policy/pass.c %D%/policy/pass.h %D%/policy/placement.c \
-	%D%/policy/placement.h %D%/policy/rank.c %D%/policy/rank.h \
-	%D%/policy/ready.c %D%/policy/ready.h %D%/policy/records.h \
-	%D%/policy/stock_model.c %D%/policy/stock_model.h %D%/policy/update.c \
-	%D%/policy/user_usage.c %D%/policy/user_usage.h %D%/policy/variants.c \
-	%D%/policy/variants.h %D%/policy/waiting.c %D%/policy/waiting.h \
-	%D%/policy/walk.h %D%/policy/workflow.c %D%/policy/workflow.h \
+	%D%/policy/graph.c %D%/policy/graph.h %D%/policy/kept_by.c \
+	%D%/policy/kept_by.h %D%/policy/load.c %D%/policy/load.h \
+	%D%/policy/namesakes.c %D%/policy/namesakes.h %D%/policy/order.c \
+	%D%/policy/order.h %D%/policy/overtaking.c %D%/policy/overtaking.h \
+	%D%/policy/parallel.c %D%/policy/parallel.h %D%/policy/pass.c \
+	%D%/policy/pass.h %D%/policy/placement.c %D%/policy/placement.h \
+	%D%/policy/rank.c %D%/policy/rank.h %D%/policy/ready.c \
+	%D%/policy/ready.h %D%/policy/records.h %D%/policy/stock_model.c \
+	%D%/policy/stock_model.h %D%/policy/update.c %D%/policy/user_usage.c \
+	%D%/policy/user_usage.h %D%/policy/variants.c %D%/policy/variants.h \
+	%D%/policy/waiting.c %D%/policy/waiting.h %D%/policy/walk.h \
+	%D%/policy/workflow.c %D%/policy/workflow.h \
 	%D%/stats/distribution.c %D%/stats/distribution.h %D%/stats/export.c \
 	%D%/stats/export.h %D%/stats/group.c %D%/stats/group.h \
 	%D%/stats/journal.c %D%/stats/journal.h %D%/stats/metrics.c \

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/cli.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -136,4 +137,19 @@ bool cli_colour(int fd)
 
 	return isatty(fd) && !getenv("NO_COLOR") && terminal &&
 	       (strcmp(terminal, "dumb") != 0);
+}
+
+FILE *cli_create(const char *path)
+{
+	FILE *file = strcmp(path, "-") ? fopen(path, "we") : stdout;
+
+	if (!file)
+		cli_die("cannot write %s: %s", path, strerror(errno));
+	return file;
+}
+
+void cli_close(FILE *file, const char *path)
+{
+	if ((file != stdout) && (ferror(file) || fclose(file)))
+		cli_die("cannot write %s: %s", path, strerror(errno));
 }

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "src/common/base/error.h"
 #include "src/common/base/json.h"
@@ -36,6 +37,11 @@ int cli_choice(const char *option, const char *text, const char *const *words);
 
 /* Prints the object on stdout, and frees it. */
 void cli_print_json(json_object *json);
+
+/* For a file that an option names; "-" is stdout. Both end the program on
+ * failure. */
+FILE *cli_create(const char *path);
+void cli_close(FILE *file, const char *path);
 
 /* Whether to colour what goes to the descriptor. */
 bool cli_colour(int fd);

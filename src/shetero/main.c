@@ -19,6 +19,8 @@ static const struct {
 	{ "submit", command_submit, "submit a workflow file as ordinary jobs" },
 	{ "run", command_run, "run a list of commands across an allocation" },
 	{ "split", command_split, "share work among nodes or ranks by speed" },
+	{ "advise", command_advise,
+	  "what hetero would give a site, and what to change" },
 	{ "check", command_check,
 	  "is the plugin loaded, and are its settings sound" },
 	{ "stats", command_stats, "waiting times and efficiency" },

@@ -1,11 +1,19 @@
 shetero_SOURCES += \
-	%D%/commands/calibrate.c %D%/commands/check.c %D%/commands/commands.h \
-	%D%/commands/plan.c %D%/commands/queue.c %D%/commands/run.c \
-	%D%/commands/simulate.c %D%/commands/split.c %D%/commands/stats.c \
-	%D%/commands/submit.c %D%/commands/tune.c %D%/commands/why.c
+	%D%/commands/advise.c %D%/commands/calibrate.c %D%/commands/check.c \
+	%D%/commands/commands.h %D%/commands/plan.c %D%/commands/queue.c \
+	%D%/commands/run.c %D%/commands/simulate.c %D%/commands/split.c \
+	%D%/commands/stats.c %D%/commands/submit.c %D%/commands/tune.c \
+	%D%/commands/why.c
 
 libshetero_a_SOURCES += \
 	%D%/cli.c %D%/cli.h \
+	%D%/advise/advice.c %D%/advise/advice.h %D%/advise/gain.c \
+	%D%/advise/gain.h %D%/advise/generations.c %D%/advise/generations.h \
+	%D%/advise/node_uses.c %D%/advise/node_uses.h %D%/advise/proposal.c \
+	%D%/advise/proposal.h %D%/advise/report.c %D%/advise/report.h \
+	%D%/advise/report_json.c %D%/advise/spanning.c %D%/advise/spanning.h \
+	%D%/advise/speed_fit.c %D%/advise/speed_fit.h %D%/advise/variation.c \
+	%D%/advise/variation.h %D%/advise/warm_start.c %D%/advise/warm_start.h \
 	%D%/calibrate/benchmark.c %D%/calibrate/benchmark.h \
 	%D%/calibrate/calibrate.c %D%/calibrate/calibrate.h \
 	%D%/calibrate/calibration.h %D%/calibrate/factors.c \
@@ -14,19 +22,22 @@ libshetero_a_SOURCES += \
 	%D%/calibrate/targets.c %D%/calibrate/targets.h \
 	%D%/check/audit.c %D%/check/audit.h %D%/check/check.c \
 	%D%/check/check.h %D%/check/findings.c %D%/check/findings.h \
-	%D%/check/probe.c %D%/check/probe.h %D%/check/wrappers.c \
-	%D%/check/wrappers.h \
-	%D%/formats/duration.c %D%/formats/duration.h %D%/formats/hostlist.c \
-	%D%/formats/hostlist.h %D%/formats/pool.c %D%/formats/pool.h \
-	%D%/formats/shell.c %D%/formats/shell.h %D%/formats/source.c \
-	%D%/formats/source.h \
+	%D%/check/placement.c %D%/check/placement.h %D%/check/probe.c \
+	%D%/check/probe.h %D%/check/wrappers.c %D%/check/wrappers.h \
+	%D%/formats/delimited.c %D%/formats/delimited.h %D%/formats/duration.c \
+	%D%/formats/duration.h %D%/formats/hostlist.c %D%/formats/hostlist.h \
+	%D%/formats/pool.c %D%/formats/pool.h %D%/formats/shell.c \
+	%D%/formats/shell.h %D%/formats/source.c %D%/formats/source.h \
 	%D%/formats/config/conf.c %D%/formats/config/conf.h \
+	%D%/formats/config/conf_edit.c %D%/formats/config/conf_edit.h \
 	%D%/formats/config/conf_nodes.c %D%/formats/config/conf_nodes.h \
 	%D%/formats/config/select_rules.c %D%/formats/config/select_rules.h \
 	%D%/formats/config/slurm_conf.c %D%/formats/config/slurm_conf.h \
 	%D%/formats/history/history.c %D%/formats/history/history.h \
 	%D%/formats/history/journal.c %D%/formats/history/readers.h \
-	%D%/formats/history/sacct.c %D%/formats/history/sheet.c \
+	%D%/formats/history/sacct.c %D%/formats/history/sacct_json.c \
+	%D%/formats/history/sacct_json.h %D%/formats/history/sacct_row.c \
+	%D%/formats/history/sacct_row.h %D%/formats/history/sheet.c \
 	%D%/formats/history/sheet.h %D%/formats/history/swf.c \
 	%D%/formats/history/trace.c %D%/formats/history/trace.h \
 	%D%/formats/workflow/builder.c %D%/formats/workflow/builder.h \
@@ -67,7 +78,8 @@ libshetero_a_SOURCES += \
 	%D%/query/reasons.h %D%/query/workflows.c %D%/query/workflows.h \
 	%D%/report/html.c %D%/report/html.h %D%/report/plot.c \
 	%D%/report/plot.h %D%/report/progress.c %D%/report/progress.h \
-	%D%/report/table.c %D%/report/table.h \
+	%D%/report/table.c %D%/report/table.h %D%/report/wrap.c \
+	%D%/report/wrap.h \
 	%D%/report/plan/gantt.c %D%/report/plan/json.c \
 	%D%/report/plan/pictures.c %D%/report/plan/report.h \
 	%D%/report/plan/rows.c %D%/report/plan/rows.h \
@@ -91,14 +103,15 @@ libshetero_a_SOURCES += \
 	%D%/runner/split/shares.c %D%/runner/split/shares.h \
 	%D%/runner/split/sizes.c %D%/runner/split/sizes.h \
 	%D%/runner/split/split.c %D%/runner/split/split.h \
-	%D%/simulator/compare.c %D%/simulator/compare.h \
-	%D%/simulator/controller.h %D%/simulator/fair_share.c \
-	%D%/simulator/fair_share.h %D%/simulator/forecast.c \
-	%D%/simulator/forecast.h %D%/simulator/input.c %D%/simulator/input.h \
-	%D%/simulator/jobs.c %D%/simulator/jobs.h %D%/simulator/nodes.c \
-	%D%/simulator/nodes.h %D%/simulator/passes.c %D%/simulator/passes.h \
-	%D%/simulator/replay.c %D%/simulator/replay.h %D%/simulator/search.c \
-	%D%/simulator/search.h %D%/simulator/stream.c %D%/simulator/stream.h \
+	%D%/simulator/batch.c %D%/simulator/batch.h %D%/simulator/compare.c \
+	%D%/simulator/compare.h %D%/simulator/controller.h \
+	%D%/simulator/fair_share.c %D%/simulator/fair_share.h \
+	%D%/simulator/forecast.c %D%/simulator/forecast.h \
+	%D%/simulator/input.c %D%/simulator/input.h %D%/simulator/jobs.c \
+	%D%/simulator/jobs.h %D%/simulator/nodes.c %D%/simulator/nodes.h \
+	%D%/simulator/passes.c %D%/simulator/passes.h %D%/simulator/replay.c \
+	%D%/simulator/replay.h %D%/simulator/search.c %D%/simulator/search.h \
+	%D%/simulator/stream.c %D%/simulator/stream.h \
 	%D%/simulator/workflow_trace.c %D%/simulator/workflow_trace.h \
 	%D%/slurm/command.c %D%/slurm/command.h %D%/slurm/job_ids.c \
 	%D%/slurm/queue.c %D%/slurm/queue.h %D%/slurm/site.c %D%/slurm/site.h \

@@ -41,7 +41,7 @@ two_speeds() {
 
 @test "a parallel job that fits nowhere yet reserves the one speed that frees first" {
 	cluster_up --node old1 --node old2 --node 'new1 Features=perf:4' --node 'new2 Features=perf:4' \
-		--param bf_interval=1
+		--node 'lone Features=perf:2' --param bf_interval=1
 	occupy old1 600 -t 10
 	occupy new1 600 -t 20
 	occupy old2 600 -t 30

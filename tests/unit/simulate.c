@@ -224,8 +224,9 @@ TEST(sacct_rows_are_read_by_their_header)
 	assert_near(job->limit, 86400, 0);
 	assert_int_equal(job->needs->request.nodes, 2);
 	assert_int_equal(trace_skipped(&setup.trace), 3);
-	assert_int_equal(setup.trace.remark_count, 3);
-	assert_int_equal(setup.trace.remarks[2].first_line, 5);
+	/* The first is that no node has the features a or b. */
+	assert_int_equal(setup.trace.remark_count, 4);
+	assert_int_equal(setup.trace.remarks[3].first_line, 5);
 	_unload(&setup);
 }
 

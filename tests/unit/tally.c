@@ -208,8 +208,10 @@ TEST(metrics_escape_labels_and_accumulate_buckets)
 				     "{partition=\"a\\\"b\\\\c?} 1\"} 10\n"));
 	assert_non_null(strstr(
 		text, "\nslurm_hetero_wait_seconds_bucket{le=\"3\"} 0\n"
+		      "slurm_hetero_wait_seconds_bucket{le=\"4.5\"} 0\n"
+		      "slurm_hetero_wait_seconds_bucket{le=\"6.75\"} 0\n"
 		      "slurm_hetero_wait_seconds_bucket{le=\"10\"} 1\n"
-		      "slurm_hetero_wait_seconds_bucket{le=\"30\"} 2\n"));
+		      "slurm_hetero_wait_seconds_bucket{le=\"15\"} 2\n"));
 	assert_null(strstr(text, "user"));
 	free(text);
 	ht_tally_free(tally);

@@ -214,14 +214,19 @@ void *ht_store_load(ht_store_t *store, ht_writer_t *writer,
 	return NULL;
 }
 
+void ht_store_label(const ht_store_t *store, json_object *json)
+{
+	ht_json_set_text(json, "format", store->format);
+	ht_json_set_integer(json, "version", store->version);
+}
+
 void ht_store_save(const ht_store_t *store, ht_writer_t *writer,
 		   json_object *json)
 {
 	if (json && !store->read_only) {
 		const char *text;
 
-		ht_json_set_text(json, "format", store->format);
-		ht_json_set_integer(json, "version", store->version);
+		ht_store_label(store, json);
 		if ((text = ht_json_line(json)))
 			ht_writer_replace(writer, store->path,
 					  ht_format("%s\n", text), 0600);

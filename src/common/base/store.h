@@ -24,8 +24,11 @@ typedef struct {
 void *ht_store_load(ht_store_t *store, ht_writer_t *writer,
 		    const ht_problems_t *problems);
 
+/* Adds the format and version. */
+void ht_store_label(const ht_store_t *store, json_object *json);
+
 /*
- * Adds the format and version, queues the file (mode 0600), and frees "json".
+ * Does that, queues the file (mode 0600), and frees "json".
  */
 void ht_store_save(const ht_store_t *store, ht_writer_t *writer,
 		   json_object *json);

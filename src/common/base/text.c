@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -150,4 +151,19 @@ ht_short_text_t ht_duration_text(double seconds)
 		snprintf(out.text, sizeof(out.text), "%.1f days",
 			 seconds / 86400);
 	return out;
+}
+
+void ht_append_item(char **list, const char *separator, const char *format, ...)
+{
+	char *before = *list, *item;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&item, format, arguments) < 0)
+		abort();
+	va_end(arguments);
+	*list = ht_format("%s%s%s", before ? before : "",
+			  before ? separator : "", item);
+	free(before);
+	free(item);
 }

@@ -2,6 +2,8 @@
 /* Reading numbers and words from text, and making users' text safe to show. */
 #pragma once
 
+#include "src/common/base/alloc.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +25,11 @@ const char *ht_after_prefix(const char *text, const char *prefix);
 
 /* Whether a list with the given separator holds exactly this item. */
 bool ht_list_has(const char *list, char separator, const char *item);
+
+/* Appends to a list on the heap, which is NULL at first. */
+HT_PRINTF(3, 4)
+void ht_append_item(char **list, const char *separator, const char *format,
+		    ...);
 
 /* Replaces control characters and invalid UTF-8 with '?', in place. */
 char *ht_make_printable(char *text);

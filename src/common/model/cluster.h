@@ -72,6 +72,8 @@ typedef struct {
 	bool counts_threads;
 	bool one_task_per_core;
 	bool counts_memory;
+	bool least_loaded_first; /* LLN; only read from slurm.conf and scontrol
+				  */
 	/* As in a request. With neither, a job gets all of a node's memory. */
 	uint8_t default_memory_per;
 	uint64_t default_memory_mb;

@@ -63,6 +63,14 @@ const char *ht_decision_name(ht_decision_t decision)
 	return decisions[decision].name;
 }
 
+const char *ht_kept_by_name(ht_kept_by_t cause)
+{
+	static const char *const names[] = { "nothing", "weight", "billing",
+					     "mode" };
+
+	return names[cause];
+}
+
 static void _print_number(FILE *out, const ht_note_t *note, size_t index)
 {
 	const char *field = (const char *) note + numbers[index].offset;
@@ -89,7 +97,8 @@ char *ht_note_format(const ht_note_t *note)
 	if (!out)
 		return NULL;
 	fprintf(out, PREFIX "%s%s", note->observed ? "(observing only) " : "",
-		note->parallel ? "waits for nodes of like speed, such as " : decisions[note->decision].sentence);
+		note->parallel ? "waits for nodes of like speed, such as "
+			       : decisions[note->decision].sentence);
 	if (note->decision >= HT_DECISION_WAIT)
 		fputs(note->node, out);
 	if ((note->decision == HT_DECISION_WAIT) && (note->gain > 0))
@@ -100,6 +109,8 @@ char *ht_note_format(const ht_note_t *note)
 		decisions[note->decision].name, ht_source_name(note->source));
 	if (note->reason)
 		fprintf(out, " why=%s", ht_reason_name(note->reason));
+	if (note->kept_by)
+		fprintf(out, " by=%s", ht_kept_by_name(note->kept_by));
 	for (size_t i = 0; i < HT_COUNT(numbers); i++)
 		_print_number(out, note, i);
 	if (*note->node)
@@ -189,6 +200,10 @@ static void _parse_field(ht_note_t *note, const char *key, char *value)
 		for (int i = 0; i < HT_REASONS; i++)
 			if (!strcmp(value, ht_reason_name(i)))
 				note->reason = i;
+	} else if (!strcmp(key, "by")) {
+		for (int i = 0; i <= HT_KEPT_BY_MODE; i++)
+			if (!strcmp(value, ht_kept_by_name(i)))
+				note->kept_by = i;
 	} else if (!strcmp(key, "node")) {
 		snprintf(note->node, sizeof(note->node), "%s", value);
 	} else if (!strcmp(key, "on")) {

@@ -33,10 +33,19 @@ typedef enum {
 	HT_DECISIONS
 } ht_decision_t;
 
+/* Why a job that has started is not on better nodes that had room for it. */
+typedef enum {
+	HT_KEPT_BY_NOTHING, /* there were none */
+	HT_KEPT_BY_WEIGHT,
+	HT_KEPT_BY_BILLING,
+	HT_KEPT_BY_MODE, /* hetero only observes */
+} ht_kept_by_t;
+
 /* Times are seconds; "began" and "at" count from the epoch. */
 typedef struct {
 	ht_decision_t decision;
 	ht_reason_t reason; /* why it is not steered, or may not wait */
+	ht_kept_by_t kept_by;
 	bool observed; /* hetero_mode=observe: nothing was acted on */
 	double at; /* when it was decided; 0 for a job that is not ready */
 	char node[HT_NOTE_NAME_SIZE]; /* awaited, or run on; "" if neither */
@@ -81,6 +90,7 @@ char *ht_note_replace(const char *comment, const char *line);
 bool ht_note_parse(const char *comment, ht_note_t *note);
 
 const char *ht_decision_name(ht_decision_t decision);
+const char *ht_kept_by_name(ht_kept_by_t cause);
 
 /*
  * A held job with the hint "probe" gets this instead of a note, followed by

@@ -28,6 +28,7 @@ struct setting {
 static const char *const modes[] = { "on", "observe", "off", NULL };
 static const char *const orders[] = { "hcmms", "heft", "stock", NULL };
 static const char *const places[] = { "finish", "fastest", "stock", NULL };
+static const char *const dearers[] = { "no", "yes", "bill", NULL };
 static const char *const queueings[] = { "stock", "work", NULL };
 
 static const ht_settings_t defaults = {
@@ -160,7 +161,7 @@ static const setting_t known[] = {
 	{ "handoff", _parse_switch, FIELD(handoff), NULL, 0, 0 },
 	{ "hints", _parse_switch, FIELD(hints), NULL, 0, 0 },
 	{ "variants", _parse_switch, FIELD(variants), NULL, 0, 0 },
-	{ "dearer", _parse_switch, FIELD(dearer), NULL, 0, 0 },
+	{ "dearer", _parse_word, FIELD(dearer), dearers, 0, 0 },
 	{ "stats_users", _parse_switch, FIELD(stats_users), NULL, 0, 0 },
 	{ "debug", _parse_switch, FIELD(debug), NULL, 0, 0 },
 	{ "wait_gain", _parse_number, FIELD(wait_gain), NULL, 1, 1000 },

@@ -31,6 +31,12 @@ typedef enum {
 	HT_QUEUE_WORK
 } ht_queueing_t;
 
+typedef enum {
+	HT_DEARER_NO,
+	HT_DEARER_YES,
+	HT_DEARER_BILL /* a higher rate, if the expected total is no higher */
+} ht_dearer_t;
+
 typedef struct {
 	char *type; /* "gpu:a100", or "gpu" for every type not named */
 	double factor;
@@ -47,10 +53,10 @@ typedef struct {
 	ht_order_t order;
 	ht_place_t place;
 	ht_queueing_t queueing;
+	ht_dearer_t dearer;
 	bool handoff;
 	bool hints;
 	bool variants;
-	bool dearer;
 	bool stats_users;
 	bool debug;
 	double wait_gain;

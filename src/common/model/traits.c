@@ -53,3 +53,15 @@ ht_traits_t ht_traits_parse(const char *features, const ht_problems_t *problems)
 	free(copy);
 	return traits;
 }
+
+char *ht_features_with_perf(const char *features, double factor)
+{
+	char *old = ht_strdup(features), *rest = old, *list = NULL;
+
+	for (const char *item; (item = strsep(&rest, ","));)
+		if (*item && !ht_after_prefix(item, "perf:"))
+			ht_append_item(&list, ",", "%s", item);
+	free(old);
+	ht_append_item(&list, ",", "perf:%.10g", factor);
+	return list;
+}

@@ -17,3 +17,6 @@ typedef struct {
  */
 ht_traits_t ht_traits_parse(const char *features,
 			    const ht_problems_t *problems);
+
+/* The list with this factor in place of any other. The caller frees it. */
+char *ht_features_with_perf(const char *features, double factor);

@@ -210,7 +210,7 @@ candidate_t candidate_to_start_on(availability_t *availability,
 		.placement = ht_stock_model_begin(
 			&availability->stock, &job->facts, job->request,
 			&preference, cost_usable_classes(engine, job),
-			engine->site.settings->dearer || job->dearer),
+			job_bill_limit(engine, job)),
 	};
 	bool is_near_data;
 
@@ -277,7 +277,7 @@ candidate_t candidate_to_wait_for(availability_t *availability,
 		    (ht_grant(rules, job->request, ht_whole_job(job->request),
 			      node, &idle, &grant.holds) != HT_LACKS_NOTHING) ||
 		    (within_stock &&
-		     !ht_stock_model_affords(&availability->stock, &grant)))
+		     !ht_stock_model_affords(&availability->stock, &grant, 1)))
 			continue;
 		looks--;
 		wait = ht_timeline_earliest_job(

@@ -40,13 +40,15 @@ double cost_run_time(const job_t *job, int class)
 				       : INFINITY;
 }
 
-int cost_slowest_class(const ht_engine_t *engine, const job_t *job, const ht_grant_t *grants, size_t count)
+int cost_slowest_class(const ht_engine_t *engine, const job_t *job,
+		       const ht_grant_t *grants, size_t count)
 {
 	const ht_node_t *nodes = engine->site.cluster->nodes;
 	int slowest = nodes[grants->node].class_index;
 
 	for (size_t i = 1; i < count; i++)
-		if (job->speed[nodes[grants[i].node].class_index] < job->speed[slowest])
+		if (job->speed[nodes[grants[i].node].class_index] <
+		    job->speed[slowest])
 			slowest = nodes[grants[i].node].class_index;
 	return slowest;
 }
@@ -345,6 +347,8 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	if (!job_is_pending(job) && (job->work > 0))
 		return;
 	if ((estimate.source != job->source) ||
+	    (job->owns_speed &&
+	     (engine->site.settings->dearer == HT_DEARER_BILL)) ||
 	    (fabs(estimate.work - job->work) > 0.2 * job->work))
 		changes_mark(engine, job, false);
 	job->work = estimate.work;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/common/base/text.h"
 #include "src/common/policy/cost.h"
 #include "src/common/policy/demand.h"
 #include "src/common/policy/ending.h"
@@ -77,7 +78,10 @@ static ht_job_record_t _describe(const ht_engine_t *engine, const job_t *job,
 		.eligible = job->eligible,
 		.start = job->start,
 		.end = now,
-		.blocked = fmax(0, fmin(job->unblocked, now) - facts->submit),
+		.blocked = job->was_blocked
+				   ? fmax(0, fmin(job->unblocked, now) -
+						     facts->submit)
+				   : 0,
 		.limit = facts->limit,
 		.hint = job->hint,
 		.gpu_type = ht_request_gpu(job->request),
@@ -163,16 +167,40 @@ static void _learn(ht_engine_t *engine, const job_t *job,
 	engine->observations++;
 }
 
+/* See ht_job_record_t. The caller frees it. */
+static char *_class_cpus(const ht_engine_t *engine, const job_t *job)
+{
+	const ht_cluster_t *cluster = engine->site.cluster;
+	int64_t cpus[HT_MAX_CLASSES] = { 0 };
+	ht_class_set_t classes = 0;
+	char *text = NULL;
+
+	for (uint32_t i = 0; i < job->grant_count; i++) {
+		int class = cluster->nodes[job->grants[i].node].class_index;
+
+		classes |= HT_CLASS_BIT(class);
+		cpus[class] += job->grants[i].holds.of[HT_CPUS];
+	}
+	if (!(classes & (classes - 1)))
+		return NULL;
+	HT_EACH_CLASS(classes, c)
+		ht_append_item(&text, " ", "%s=%jd", cluster->classes[c].name,
+			       (intmax_t) cpus[c]);
+	return text;
+}
+
 void ending_report_job(ht_engine_t *engine, job_t *job, double now)
 {
 	ht_job_record_t record = _describe(engine, job, now);
 	uint32_t *parents = ht_alloc(job->input_count, sizeof(*parents));
+	char *class_cpus = _class_cpus(engine, job);
 
 	if (job->facts.excluded)
 		goto done;
 	for (uint32_t i = 0; i < job->input_count; i++)
 		parents[record.parent_count++] = job->inputs[i].id;
 	record.parents = parents;
+	record.class_cpus = class_cpus;
 	if (job->workflow)
 		_add_to_workflow(engine, job, &record);
 	_learn(engine, job, &record);
@@ -184,6 +212,7 @@ void ending_report_job(ht_engine_t *engine, job_t *job, double now)
 	if (engine->listener.job_ended)
 		engine->listener.job_ended(engine->listener.context, &record);
 done:
+	free(class_cpus);
 	free(parents);
 }
 

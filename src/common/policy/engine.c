@@ -153,3 +153,8 @@ const ht_advice_t *ht_engine_advice(const ht_engine_t *engine, uint32_t id)
 
 	return (job && (job->role == ROLE_JOB)) ? &job->advice : NULL;
 }
+
+ht_bill_limit_t ht_engine_bill_limit(const ht_engine_t *engine, uint32_t id)
+{
+	return job_bill_limit(engine, find_job(engine, id));
+}

@@ -125,6 +125,8 @@ uint32_t ht_engine_queue_at(const ht_engine_t *engine, size_t place);
 
 /* NULL for an unknown job. */
 const ht_advice_t *ht_engine_advice(const ht_engine_t *engine, uint32_t id);
+/* For a job that has advice. Its speeds last until the engine's next change. */
+ht_bill_limit_t ht_engine_bill_limit(const ht_engine_t *engine, uint32_t id);
 bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 		       ht_note_t *note);
 

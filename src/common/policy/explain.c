@@ -95,6 +95,8 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 	*note = (ht_note_t){
 		.decision = job->decision,
 		.reason = explain_reason(engine, job),
+		.kept_by =
+			job_is_pending(job) ? HT_KEPT_BY_NOTHING : job->kept_by,
 		.observed = (engine->site.settings->mode != HT_MODE_ON),
 		.rank = job->shared_rank ? job->shared_rank : job->rank,
 		.path = job->shared_rank ? job->shared_path : job->path,

@@ -3,11 +3,28 @@
 
 #include <stdlib.h>
 
-/* Bills are sums of doubles. */
-#define SAME_BILL (1 + 1e-9)
+/* Bills are sums of doubles, and speeds are floats. */
+#define SAME_BILL (1 + 1e-6)
 
-void ht_footprint_add_node(ht_footprint_t *footprint, uint32_t weight)
+double ht_bill_limit_speed(const ht_bill_limit_t *limit,
+			   const ht_cluster_t *cluster,
+			   const ht_request_t *request, int node)
 {
+	int class;
+
+	if ((limit->dearer != HT_DEARER_BILL) || (node == HT_NO_NODE))
+		return 1;
+	class = cluster->nodes[node].class_index;
+	return limit->speed ? limit->speed[class]
+			    : ht_class_factor(&cluster->classes[class],
+					      ht_request_gpu(request));
+}
+
+void ht_footprint_add_node(ht_footprint_t *footprint, uint32_t weight,
+			   double speed)
+{
+	footprint->pace =
+		footprint->nodes ? HT_MIN(footprint->pace, speed) : speed;
 	HT_PUSH(footprint->weights, footprint->nodes, weight);
 }
 
@@ -24,7 +41,7 @@ void ht_footprint_sort(ht_footprint_t *footprint)
 }
 
 bool ht_footprint_is_within(const ht_footprint_t *footprint,
-			    const ht_footprint_t *stock, bool dearer)
+			    const ht_footprint_t *stock, ht_dearer_t dearer)
 {
 	if ((footprint->nodes > stock->nodes) &&
 	    !(footprint->any_node_count && (stock->nodes > 1)))
@@ -36,7 +53,11 @@ bool ht_footprint_is_within(const ht_footprint_t *footprint,
 	for (int level = 0; level < HT_MAX_SWITCH_LEVELS; level++)
 		if (footprint->switches[level] > stock->switches[level])
 			return false;
-	return dearer || (footprint->bill <= stock->bill * SAME_BILL);
+	return (dearer == HT_DEARER_YES) ||
+	       (footprint->bill <= stock->bill * SAME_BILL) ||
+	       ((dearer == HT_DEARER_BILL) &&
+		(footprint->bill * stock->pace <=
+		 stock->bill * footprint->pace * SAME_BILL));
 }
 
 ht_class_set_t ht_preferred_classes(const ht_preference_t *preference,

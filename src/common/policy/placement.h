@@ -32,18 +32,29 @@ typedef struct {
 	uint32_t nodes;
 	uint32_t *weights; /* heaviest first, after ht_footprint_sort() */
 	uint32_t switches[HT_MAX_SWITCH_LEVELS]; /* from the leaves up */
-	double bill;
+	double bill; /* for a second */
+	double pace; /* the job's speed on the slowest node */
 	bool any_node_count; /* see ht_request_takes_any_node_count() */
 } ht_footprint_t;
 
-void ht_footprint_add_node(ht_footprint_t *footprint, uint32_t weight);
+/* What a job may be billed, against stock's choice. */
+typedef struct {
+	ht_dearer_t dearer;
+	const float *speed; /* its own, by class; NULL if the factors hold */
+} ht_bill_limit_t;
+
+double ht_bill_limit_speed(const ht_bill_limit_t *limit,
+			   const ht_cluster_t *cluster,
+			   const ht_request_t *request, int node);
+void ht_footprint_add_node(ht_footprint_t *footprint, uint32_t weight,
+			   double speed);
 void ht_footprint_sort(ht_footprint_t *footprint);
 /*
- * No more switches, no heavier nodes, and unless "dearer" no higher bill. There
- * may be more nodes only where stock has several, and any number will do.
+ * No more switches, no heavier nodes, and no higher bill than "dearer" allows.
+ * There may be more nodes only where stock has several, and any number will do.
  */
 bool ht_footprint_is_within(const ht_footprint_t *footprint,
-			    const ht_footprint_t *stock, bool dearer);
+			    const ht_footprint_t *stock, ht_dearer_t dearer);
 
 typedef enum {
 	HT_TRIAL_FITS,

@@ -87,6 +87,7 @@ void ready_refresh(ht_engine_t *engine, job_t *job, double now)
 
 	if (!job_is_pending(job))
 		return;
+	job->was_blocked |= !met || (job->released > 0);
 	if (!met) {
 		job->unblocked = NAN;
 		job->dead |= job->facts.never ||

@@ -105,6 +105,7 @@ struct job {
 	/* The estimate. It is frozen while the job runs. */
 	bool owns_speed : 1;
 	bool is_guess : 1;
+	uint8_t kept_by : 2; /* an ht_kept_by_t, once it has started */
 	uint8_t source;
 	float spread;
 	double work;
@@ -158,6 +159,7 @@ struct job {
 	bool some_link_failed : 1;
 	bool next_task_has_child : 1;
 	bool counted : 1; /* see ht_workflow_progress_t */
+	bool was_blocked : 1; /* by a dependency */
 	bool dead : 1;
 	bool reordered : 1;
 	bool timed : 1; /* its start was seen, so its run time is exact */
@@ -285,6 +287,14 @@ static inline ht_reason_t job_why_unsteered(const ht_engine_t *engine,
 	    (engine->site.settings->place == HT_PLACE_STOCK))
 		return HT_REASON_SETTINGS;
 	return job->facts.unsteered;
+}
+
+static inline ht_bill_limit_t job_bill_limit(const ht_engine_t *engine,
+					     const job_t *job)
+{
+	return (ht_bill_limit_t){ job->dearer ? HT_DEARER_YES
+					      : engine->site.settings->dearer,
+				  job->owns_speed ? job->speed : NULL };
 }
 
 /* Whether hetero decides where the job goes. */

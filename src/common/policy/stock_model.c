@@ -228,8 +228,13 @@ static void _measure(const ht_stock_model_t *model, const ht_grant_t *grants,
 	for (size_t i = 0; i < count; i++) {
 		const ht_node_t *node = &cluster->nodes[grants[i].node];
 
-		ht_footprint_add_node(footprint, node->weight);
-		if (model->billing && !model->dearer)
+		ht_footprint_add_node(
+			footprint, node->weight,
+			ht_bill_limit_speed(&model->bill_limit, cluster,
+					    model->request,
+					    (int) grants[i].node));
+		if (model->billing &&
+		    (model->bill_limit.dearer != HT_DEARER_YES))
 			footprint->bill += ht_billing_rate(
 				&model->billing[ht_facts_partition_of(
 					model->facts, cluster, grants[i].node)],
@@ -238,17 +243,19 @@ static void _measure(const ht_stock_model_t *model, const ht_grant_t *grants,
 	ht_footprint_sort(footprint);
 }
 
-static bool _is_within_stock(ht_stock_model_t *model, const ht_grant_t *grants,
-			     size_t count)
+bool ht_stock_model_affords(ht_stock_model_t *model, const ht_grant_t *grants,
+			    size_t count)
 {
 	_measure(model, grants, count, &model->footprint);
 	return ht_footprint_is_within(&model->footprint,
-				      &model->stock_footprint, model->dearer);
+				      &model->stock_footprint,
+				      model->bill_limit.dearer);
 }
 
-bool ht_stock_model_affords(ht_stock_model_t *model, const ht_grant_t *grant)
+void ht_stock_model_assume(ht_stock_model_t *model, const ht_grant_t *grants,
+			   size_t count)
 {
-	return _is_within_stock(model, grant, 1);
+	_measure(model, grants, count, &model->stock_footprint);
 }
 
 static bool _take_stock(void *context)
@@ -275,7 +282,7 @@ static ht_class_set_t _ask_stock(void *context)
 		return 0;
 	ht_allocation_copy(&model->stock, &model->trial);
 	_take_stock(model);
-	_measure(model, stock->grants, stock->count, &model->stock_footprint);
+	ht_stock_model_assume(model, stock->grants, stock->count);
 	for (uint32_t n = 0; n < stock->count; n++)
 		classes |= HT_CLASS_BIT(
 			model->order->cluster->nodes[stock->grants[n].node]
@@ -287,7 +294,8 @@ static ht_trial_t _judge_trial(ht_stock_model_t *model, bool fits)
 {
 	if (!fits)
 		return HT_TRIAL_NO_ROOM;
-	if (!_is_within_stock(model, model->trial.grants, model->trial.count))
+	if (!ht_stock_model_affords(model, model->trial.grants,
+				    model->trial.count))
 		return HT_TRIAL_EXCEEDS_STOCK;
 	ht_allocation_copy(&model->chosen, &model->trial);
 	return HT_TRIAL_FITS;
@@ -310,7 +318,8 @@ ht_placement_t ht_stock_model_begin(ht_stock_model_t *model,
 				    const ht_facts_t *facts,
 				    const ht_request_t *request,
 				    const ht_preference_t *preference,
-				    ht_class_set_t usable, bool dearer)
+				    ht_class_set_t usable,
+				    ht_bill_limit_t bill_limit)
 {
 	static const ht_selector_t selector = { _ask_stock, _take_stock,
 						_try_classes, _try_node };
@@ -318,7 +327,7 @@ ht_placement_t ht_stock_model_begin(ht_stock_model_t *model,
 	model->facts = facts;
 	model->request = request;
 	model->usable = usable;
-	model->dearer = dearer;
+	model->bill_limit = bill_limit;
 	return (ht_placement_t){ .selector = &selector,
 				 .context = model,
 				 .preference = preference,

@@ -42,7 +42,7 @@ typedef struct {
 	const ht_facts_t *facts;
 	const ht_request_t *request;
 	ht_class_set_t usable;
-	bool dearer;
+	ht_bill_limit_t bill_limit;
 	ht_allocation_t trial, stock;
 	ht_footprint_t footprint, stock_footprint;
 } ht_stock_model_t;
@@ -57,7 +57,12 @@ ht_placement_t ht_stock_model_begin(ht_stock_model_t *model,
 				    const ht_facts_t *facts,
 				    const ht_request_t *request,
 				    const ht_preference_t *preference,
-				    ht_class_set_t usable, bool dearer);
-/* Whether the job could have this grant for no more than stock's choice. */
-bool ht_stock_model_affords(ht_stock_model_t *model, const ht_grant_t *grant);
+				    ht_class_set_t usable,
+				    ht_bill_limit_t bill_limit);
+/* Takes these grants for stock's choice. */
+void ht_stock_model_assume(ht_stock_model_t *model, const ht_grant_t *grants,
+			   size_t count);
+/* Whether the job could have these grants for no more than stock's choice. */
+bool ht_stock_model_affords(ht_stock_model_t *model, const ht_grant_t *grants,
+			    size_t count);
 void ht_stock_model_free(ht_stock_model_t *model);

@@ -8,6 +8,7 @@
 #include "src/common/policy/ending.h"
 #include "src/common/policy/explain.h"
 #include "src/common/policy/graph.h"
+#include "src/common/policy/kept_by.h"
 #include "src/common/policy/load.h"
 #include "src/common/policy/namesakes.h"
 #include "src/common/policy/ready.h"
@@ -113,6 +114,7 @@ static void _inherit(const ht_engine_t *engine, job_t *job)
 	job->facts.submit = array->facts.submit;
 	job->eligible = array->eligible;
 	job->unblocked = array->unblocked;
+	job->was_blocked = array->was_blocked;
 	job->path_before = array->path_before;
 	job->waiting_since = array->waiting_since;
 	job->awaited = array->awaited;
@@ -174,6 +176,11 @@ static void _count_start(const ht_engine_t *engine, const job_t *job)
 	char *name;
 
 	changes_count(engine, ht_decision_name(job->decision));
+	if (job->kept_by) {
+		name = ht_format("kept_by_%s", ht_kept_by_name(job->kept_by));
+		changes_count(engine, name);
+		free(name);
+	}
 	if (!reason)
 		return;
 	name = ht_format("%s_%s",
@@ -227,6 +234,9 @@ static void _start(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	job->unblocked = fmin(job->unblocked, job->eligible);
 	job->dead = false;
 	ready_leave(engine, job, true);
+	job->kept_by = job->timed ? kept_by_find(engine, job, view->grants,
+						 view->grant_count)
+				  : HT_KEPT_BY_NOTHING;
 	load_occupy(engine, job, view->grants, view->grant_count, now);
 	_measure_balance(engine, job);
 	job->decision = _start_decision(engine, job);

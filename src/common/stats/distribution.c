@@ -93,6 +93,18 @@ double ht_distribution_quantile(const ht_distribution_t *distribution,
 	return fmin(fmax(middle, distribution->min), distribution->max);
 }
 
+uint64_t ht_distribution_count_up_to(const ht_distribution_t *distribution,
+				     double bound)
+{
+	int last = (int) ceil(log(bound) / log(GROWTH)) -
+		   distribution->first_bucket;
+	uint64_t count = distribution->zeros;
+
+	for (int i = 0; (i <= last) && (i < distribution->bucket_count); i++)
+		count += distribution->buckets[i];
+	return count;
+}
+
 /* The buckets do not support more than four digits. */
 static void _set_quantile(json_object *json, const char *key,
 			  const ht_distribution_t *distribution, double share)

@@ -35,6 +35,10 @@ void ht_distribution_free(ht_distribution_t *distribution);
 double ht_distribution_quantile(const ht_distribution_t *distribution,
 				double share);
 
+/* Values within 2% above the bound may count too. */
+uint64_t ht_distribution_count_up_to(const ht_distribution_t *distribution,
+				     double bound);
+
 /* count, mean, min, median, p95, p99 and max. */
 json_object *ht_distribution_summary(const ht_distribution_t *distribution);
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/common/stats/group.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,8 +14,8 @@
 
 #define PLUGIN ((1U << HT_OVERALL) | (1U << HT_BY_MODE))
 #define NODES (PLUGIN | (1U << HT_BY_PARTITION) | (1U << HT_BY_CLASS))
-#define JOBS (NODES | (1U << HT_BY_USER))
-#define WORKFLOWS (JOBS & ~(1U << HT_BY_CLASS))
+#define JOBS (NODES | (1U << HT_BY_USER) | (1U << HT_BY_SIZE))
+#define WORKFLOWS (JOBS & ~(1U << HT_BY_CLASS) & ~(1U << HT_BY_SIZE))
 
 #define RATIO(name, in, text) \
 	{ \
@@ -33,6 +34,7 @@ const ht_scope_info_t ht_scopes[HT_SCOPE_COUNT] = {
 	[HT_BY_CLASS] = { "classes", "class" },
 	[HT_BY_MODE] = { "modes", "mode" },
 	[HT_BY_USER] = { "users", "user" },
+	[HT_BY_SIZE] = { "sizes", "size" },
 };
 
 const ht_figure_t ht_distributions[HT_DISTRIBUTION_COUNT] = {
@@ -106,6 +108,42 @@ const ht_figure_t ht_counters[HT_COUNTER_COUNT] = {
 			   .help = "Decisions of the plugin.",
 			   .scopes = PLUGIN },
 };
+
+/* With these, no bound of the waits is over 1.5 times the one before, from 1 s
+ * on. */
+static const double further_wait_bounds[] = {
+	1.5,   2,     4.5,   6.75,   15,     20,     45,     90,      135,
+	200,   420,   600,   1200,   1800,   2700,   5400,   7200,    10800,
+	21600, 28800, 64800, 129600, 172800, 345600, 432000, INFINITY
+};
+
+int ht_figure_buckets(ht_distribution_id_t id,
+		      const ht_distribution_t *distribution,
+		      ht_bucket_t buckets[HT_MAX_BUCKETS])
+{
+	const ht_figure_t *figure = &ht_distributions[id];
+	const double *further = further_wait_bounds;
+	uint64_t before = 0;
+	int count = 0;
+
+	for (int i = 0; i < HT_BIN_COUNT; before += distribution->bins[i++]) {
+		double bound = ht_bin_bounds[i];
+		uint64_t exact = before + distribution->bins[i];
+
+		for (; (id == HT_WAIT) && (*further < bound); further++) {
+			uint64_t about = ht_distribution_count_up_to(
+				distribution, *further);
+
+			buckets[count++] = (ht_bucket_t){
+				*further, HT_MIN(HT_MAX(about, before), exact)
+			};
+		}
+		if (isinf(bound) || ((bound >= figure->lowest_bound) &&
+				     (bound <= figure->highest_bound)))
+			buckets[count++] = (ht_bucket_t){ bound, exact };
+	}
+	return count;
+}
 
 /*
  * The zeroed value of "size" bytes for a name. Names are kept printable, so

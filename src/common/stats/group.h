@@ -11,6 +11,7 @@ typedef enum {
 	HT_BY_CLASS,
 	HT_BY_MODE,
 	HT_BY_USER,
+	HT_BY_SIZE,
 	HT_SCOPE_COUNT
 } ht_scope_t;
 
@@ -77,13 +78,18 @@ static inline bool ht_figure_applies(const ht_figure_t *figure,
 	return (figure->scopes >> scope) & 1;
 }
 
-/* Whether a figure's histogram has this bin's upper bound. */
-static inline bool ht_figure_has_bound(const ht_figure_t *figure, int bin)
-{
-	return (bin == HT_BIN_COUNT - 1) ||
-	       ((ht_bin_bounds[bin] >= figure->lowest_bound) &&
-		(ht_bin_bounds[bin] <= figure->highest_bound));
-}
+/* The bucket of a figure's histogram that ends at "bound". */
+typedef struct {
+	double bound;
+	uint64_t count; /* of all the values up to there */
+} ht_bucket_t;
+
+#define HT_MAX_BUCKETS 64
+
+/* Gives their number. The last bound is INFINITY. */
+int ht_figure_buckets(ht_distribution_id_t id,
+		      const ht_distribution_t *distribution,
+		      ht_bucket_t buckets[HT_MAX_BUCKETS]);
 
 typedef struct {
 	ht_distribution_t distributions[HT_DISTRIBUTION_COUNT];

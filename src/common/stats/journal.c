@@ -65,6 +65,7 @@ static const field_t job_fields[] = {
 	JOB(NUMBER, factor),
 	JOB(INTEGER, node_count),
 	JOB(INTEGER, cpus),
+	JOB(TEXT, class_cpus),
 	JOB(INTEGER, gpus),
 	JOB(TEXT, gpu_type),
 	JOB(BOOL, exclusive),

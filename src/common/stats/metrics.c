@@ -68,19 +68,18 @@ static metric_family_t _start_family(FILE *out, ht_scope_t scope,
 }
 
 static void _print_buckets(const metric_family_t *family,
-			   const ht_figure_t *figure,
+			   ht_distribution_id_t id,
 			   const ht_distribution_t *distribution)
 {
-	uint64_t count = 0;
+	ht_bucket_t buckets[HT_MAX_BUCKETS];
+	int count = ht_figure_buckets(id, distribution, buckets);
 
-	for (int i = 0; i < HT_BIN_COUNT; i++) {
+	for (int i = 0; i < count; i++) {
 		char bound[32] = "+Inf";
 
-		count += distribution->bins[i];
-		if (isfinite(ht_bin_bounds[i]))
-			snprintf(bound, sizeof(bound), "%g", ht_bin_bounds[i]);
-		if (ht_figure_has_bound(figure, i))
-			_print_series(family, "_bucket", "le", bound, count);
+		if (isfinite(buckets[i].bound))
+			snprintf(bound, sizeof(bound), "%g", buckets[i].bound);
+		_print_series(family, "_bucket", "le", bound, buckets[i].count);
 	}
 }
 
@@ -114,7 +113,7 @@ static void _print_distribution(FILE *out, const ht_map_t *groups,
 
 		family.group = ht_map_key(entry);
 		if (is_time)
-			_print_buckets(&family, figure, values);
+			_print_buckets(&family, id, values);
 		else
 			_print_quantiles(&family, values);
 		_print_series(&family, "_sum", NULL, NULL, values->sum);

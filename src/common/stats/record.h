@@ -38,6 +38,8 @@ typedef struct {
 	double factor; /* the configured factor at which it ran there */
 	uint32_t node_count;
 	uint32_t cpus; /* over all its nodes */
+	/* "perf:1=32 perf:2=64" if they are of several classes; else NULL. */
+	const char *class_cpus;
 	uint32_t gpus;
 	const char *gpu_type; /* as requested; NULL for a CPU job */
 	bool exclusive;

@@ -92,6 +92,7 @@ static void _find_groups(ht_tally_t *tally, const char *partition,
 	groups[HT_BY_CLASS] = ht_tally_group(tally, HT_BY_CLASS, class_name);
 	groups[HT_BY_MODE] = ht_tally_group(tally, HT_BY_MODE, mode);
 	groups[HT_BY_USER] = ht_tally_group(tally, HT_BY_USER, user);
+	groups[HT_BY_SIZE] = NULL;
 	free(first);
 }
 
@@ -130,6 +131,19 @@ static void _add_run(ht_group_t *group, const ht_job_record_t *job)
 		ht_group_count(group, HT_PLACEMENTS, job->decision, 1);
 }
 
+const char *ht_size_name(double cpus, double gpus)
+{
+	if (gpus > 0)
+		return (gpus <= 1)   ? "gpu=1"
+		       : (gpus <= 4) ? "gpu=2-4"
+				     : "gpu=5+";
+	if (cpus <= 8)
+		return (cpus <= 1) ? "cpu=1" : "cpu=2-8";
+	return (cpus <= 64)    ? "cpu=9-64"
+	       : (cpus <= 512) ? "cpu=65-512"
+			       : "cpu=513+";
+}
+
 void ht_tally_job(ht_tally_t *tally, const ht_job_record_t *job)
 {
 	ht_group_t *groups[HT_SCOPE_COUNT];
@@ -137,6 +151,9 @@ void ht_tally_job(ht_tally_t *tally, const ht_job_record_t *job)
 
 	_find_groups(tally, job->partition, ran ? job->class_name : NULL,
 		     job->mode, job->uid, groups);
+	if (ran)
+		groups[HT_BY_SIZE] = ht_tally_group(
+			tally, HT_BY_SIZE, ht_size_name(job->cpus, job->gpus));
 	for (int i = 0; i < HT_SCOPE_COUNT; i++) {
 		if (!groups[i])
 			continue;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Totals of jobs, workflows and node use: overall, and by partition, node
- * class, mode and user. It does no I/O, and its memory does not grow with the
- * number of jobs. doc/statistics.md defines each figure.
+ * class, mode, user and size. It does no I/O, and its memory does not grow with
+ * the number of jobs. doc/statistics.md defines each figure.
  */
 #pragma once
 
@@ -26,6 +26,10 @@ void ht_tally_count_users(ht_tally_t *tally, size_t limit);
 
 /* Takes H and the classes' sizes, and lists idle partitions and classes too. */
 void ht_tally_cluster(ht_tally_t *tally, const ht_cluster_t *cluster);
+
+/* The group of jobs of that size, such as "cpu=2-8". The names sort by
+ * strverscmp(). */
+const char *ht_size_name(double cpus, double gpus);
 
 /* A record whose partition, class or mode is NULL is in no such group. */
 void ht_tally_job(ht_tally_t *tally, const ht_job_record_t *job);

@@ -24,23 +24,20 @@ static uint64_t _add_counter(json_object *json, const ht_group_t *group,
 	return total;
 }
 
-static void _add_histogram(json_object *json, const ht_figure_t *figure,
-			   const ht_distribution_t *distribution)
+static void _add_histogram(json_object *json, const ht_distribution_t *waits)
 {
 	json_object *bins = ht_json_add_array(json, "histogram");
-	uint64_t count = 0;
+	ht_bucket_t buckets[HT_MAX_BUCKETS];
+	int count = ht_figure_buckets(HT_WAIT, waits, buckets);
 
-	for (int i = 0; i < HT_BIN_COUNT; i++) {
-		json_object *bin;
+	for (int i = 0; i < count; i++) {
+		json_object *bin = json_object_new_object();
 
-		count += distribution->bins[i];
-		if (!ht_figure_has_bound(figure, i))
-			continue;
-		bin = json_object_new_object();
-		ht_json_set_number(bin, "up_to", ht_bin_bounds[i]);
-		ht_json_set_integer(bin, "count", count);
+		ht_json_set_number(bin, "up_to", buckets[i].bound);
+		ht_json_set_integer(bin, "count",
+				    buckets[i].count -
+					    (i ? buckets[i - 1].count : 0));
 		json_object_array_add(bins, bin);
-		count = 0;
 	}
 }
 
@@ -72,8 +69,7 @@ static void _summarise(json_object *json, const ht_group_t *group,
 			continue;
 		summary = ht_distribution_summary(&group->distributions[i]);
 		if (i == HT_WAIT)
-			_add_histogram(summary, figure,
-				       &group->distributions[i]);
+			_add_histogram(summary, &group->distributions[i]);
 		json_object_object_add(json, figure->key, summary);
 	}
 	if (ht_figure_applies(&ht_sums[HT_BUSY_WORK], scope)) {
@@ -207,6 +203,9 @@ static int _decode_scope(ht_tally_t *tally, ht_scope_t scope,
 	json_object *groups = ht_json_member(json, key, json_type_object);
 	json_object_iter member;
 
+	/* Release b302aa1 counted no sizes. */
+	if (!groups && (scope == HT_BY_SIZE))
+		return 0;
 	if (!groups)
 		return HT_FAIL(error, "\"%s\" is missing", key);
 	json_object_object_foreachC(groups, member)

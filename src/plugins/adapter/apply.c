@@ -17,6 +17,7 @@ typedef struct {
 	/* That the advice was made for; 0 if the job keeps it. */
 	uint32_t stock_priority;
 	ht_advice_t advice;
+	ht_bill_limit_t bill_limit;
 	char *note;
 } change_t;
 
@@ -59,7 +60,9 @@ void apply_withdraw(job_record_t *job, record_t *record, bool keep_note)
 
 static change_t _prepare(ht_engine_t *engine, uint32_t id, double now)
 {
-	change_t change = { .id = id, .advice = *ht_engine_advice(engine, id) };
+	change_t change = { .id = id,
+			    .advice = *ht_engine_advice(engine, id),
+			    .bill_limit = ht_engine_bill_limit(engine, id) };
 	ht_note_t note;
 
 	if (ht_engine_explain(engine, id, now, &note)) {
@@ -84,6 +87,17 @@ static bool _is_current(const change_t *change)
 		return true;
 	ids_add(&shared.unread, change->id);
 	return false;
+}
+
+static void _keep_speeds(record_t *record, const ht_bill_limit_t *limit)
+{
+	size_t bytes = shared.site->cluster.class_count * sizeof(*limit->speed);
+
+	free(record->speed);
+	record->speed =
+		(limit->speed && (limit->dearer == HT_DEARER_BILL))
+			? memcpy(ht_alloc(1, bytes), limit->speed, bytes)
+			: NULL;
 }
 
 /* Gives whether a wait has ended. */
@@ -115,6 +129,7 @@ static bool _apply(const change_t *change, bool may_reorder)
 	if (record->state == RECORD_NEW)
 		record_enter(record, RECORD_ADVISED);
 	record->preference = change->advice.preference;
+	_keep_speeds(record, &change->bill_limit);
 	return wait_advise(job, record, &change->advice);
 }
 

@@ -174,8 +174,11 @@ quote_t footprint_quote(const trials_t *trials, bitstr_t *nodes)
 	EACH_BIT(nodes, index) {
 		const node_record_t *node = node_record_table_ptr[index];
 
-		ht_footprint_add_node(&quote.footprint,
-				      node ? node->weight : 0);
+		ht_footprint_add_node(
+			&quote.footprint, node ? node->weight : 0,
+			ht_bill_limit_speed(&trials->bill_limit, &site->cluster,
+					    &trials->request,
+					    site_node(site, index)));
 	}
 	ht_footprint_sort(&quote.footprint);
 	if ((quote.footprint.nodes > 1) && site->switch_count)
@@ -196,7 +199,7 @@ bool footprint_is_within(const trials_t *trials, const quote_t *quote,
 		return false;
 	return quote->within_limits &&
 	       ht_footprint_is_within(&quote->footprint, &stock->footprint,
-				      trials->dearer);
+				      trials->bill_limit.dearer);
 }
 
 void footprint_free(quote_t *quote)

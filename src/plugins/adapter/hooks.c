@@ -97,10 +97,15 @@ static int _steer(const job_test_t *test, record_t *record)
 	job_record_t *job = test->job;
 	ht_hint_t hint = ht_hint_parse(job->comment);
 	ht_preference_t preference;
+	bool advised = record && (record->state != RECORD_NEW) &&
+		       (record->state < RECORD_RUNNING);
 	trials_t trials;
 
 	trials_begin(&trials, test, &preference,
-		     hint.dearer || shared.site->settings.dearer);
+		     (ht_bill_limit_t){ hint.dearer
+						? HT_DEARER_YES
+						: shared.site->settings.dearer,
+					advised ? record->speed : NULL });
 	if ((test->mode == SELECT_MODE_RUN_NOW) && !in_backfill &&
 	    closure_holds_back(job)) {
 		trace(job, "is held back behind a closed partition");
@@ -108,8 +113,7 @@ static int _steer(const job_test_t *test, record_t *record)
 	}
 	if (!_is_steered(job, &hint))
 		return test->stock(test);
-	if (record && (record->state != RECORD_NEW) &&
-	    (record->state < RECORD_RUNNING))
+	if (advised)
 		preference = record->preference;
 	else
 		preference = ht_default_preference(&shared.site->view,

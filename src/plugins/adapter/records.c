@@ -60,6 +60,12 @@ record_t *record_add(uint32_t id)
 	return record;
 }
 
+static void _destroy(void *record)
+{
+	free(((record_t *) record)->speed);
+	free(record);
+}
+
 void record_remove(record_t *record)
 {
 	ids_t *all = &shared.record_ids;
@@ -68,7 +74,7 @@ void record_remove(record_t *record)
 	ASSERT(!record->wait);
 	all->ids[record->slot] = moved;
 	record_find(moved)->slot = record->slot;
-	free(ht_id_map_remove(_map_of(record->id), record->id));
+	_destroy(ht_id_map_remove(_map_of(record->id), record->id));
 }
 
 void records_free(void)
@@ -83,7 +89,7 @@ void records_free(void)
 	for (size_t i = 0; i < HT_COUNT(lists); i++)
 		free(lists[i]->ids);
 	for (size_t i = 0; i < RECORD_MAPS; i++)
-		ht_id_map_clear(&shared.records[i], free);
+		ht_id_map_clear(&shared.records[i], _destroy);
 	FREE_NULL_BITMAP(shared.full_nodes);
 	site_destroy(shared.site);
 	memset(&shared, 0, sizeof(shared));

@@ -91,6 +91,7 @@ typedef struct {
 	uint64_t fingerprint; /* of the last view */
 	double ended_at; /* if RECORD_ENDED */
 	wait_t *wait; /* if RECORD_WAITING or RECORD_PINNED */
+	float *speed; /* as in ht_bill_limit_t, under hetero_dearer=bill */
 	ht_preference_t preference; /* unless RECORD_NEW */
 
 	uint32_t stock_priority;

@@ -5,13 +5,13 @@
 #include "src/plugins/adapter/request.h"
 
 void trials_begin(trials_t *trials, const job_test_t *test,
-		  const ht_preference_t *preference, bool dearer)
+		  const ht_preference_t *preference, ht_bill_limit_t bill_limit)
 {
 	job_record_t *job = test->job;
 
 	*trials = (trials_t){ .test = test,
 			      .preference = preference,
-			      .dearer = dearer,
+			      .bill_limit = bill_limit,
 			      .memory = job->details->pn_min_memory,
 			      .total_cpus = job->total_cpus,
 			      .start_time = job->start_time };
@@ -28,7 +28,8 @@ static void _undo(trials_t *trials)
 	FREE_NULL_BITMAP(trials->chosen);
 }
 
-static bool _call_stock(trials_t *trials, bitstr_t *nodes, uint16_t mode, bool now)
+static bool _call_stock(trials_t *trials, bitstr_t *nodes, uint16_t mode,
+			bool now)
 {
 	job_test_t narrow = *trials->test;
 	job_record_t *job = narrow.job;
@@ -63,9 +64,11 @@ bool trials_try(trials_t *trials, bitstr_t *nodes)
 
 time_t trials_earliest(trials_t *trials, bitstr_t *nodes)
 {
-	time_t start = ((bit_set_count(nodes) >= (int) HT_MAX(trials->test->min_nodes, 1)) &&
+	time_t start = ((bit_set_count(nodes) >=
+			 (int) HT_MAX(trials->test->min_nodes, 1)) &&
 			_call_stock(trials, nodes, SELECT_MODE_WILL_RUN, false))
-			       ? HT_MAX(trials->test->job->start_time, 1) : 0;
+			       ? HT_MAX(trials->test->job->start_time, 1)
+			       : 0;
 
 	_undo(trials);
 	return start;

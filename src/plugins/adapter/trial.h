@@ -7,7 +7,7 @@
 typedef struct {
 	const job_test_t *test;
 	const ht_preference_t *preference;
-	bool dearer; /* the job may be billed more than stock's choice would */
+	ht_bill_limit_t bill_limit;
 	ht_request_t request;
 	/*
 	 * The nodes of the last trial, if it succeeded. The job's record
@@ -21,7 +21,8 @@ typedef struct {
 } trials_t;
 
 void trials_begin(trials_t *trials, const job_test_t *test,
-		  const ht_preference_t *preference, bool dearer);
+		  const ht_preference_t *preference,
+		  ht_bill_limit_t bill_limit);
 /*
  * Gives whether the job can start on the nodes now, without preempting anyone.
  */

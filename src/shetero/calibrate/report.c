@@ -24,29 +24,6 @@ typedef struct {
 	size_t line_count;
 } result_t;
 
-/* Frees "list", which may be NULL. */
-static char *_with_item(char *list, const char *item)
-{
-	char *longer = list ? ht_format("%s,%s", list, item) : ht_strdup(item);
-
-	free(list);
-	return longer;
-}
-
-/* The node's features, with the new factor in place of the old. */
-static char *_features(const calibrate_target_t *target)
-{
-	char *old = ht_strdup(target->node->features), *rest = old;
-	char *features = NULL, perf[32];
-
-	for (const char *item; (item = strsep(&rest, ","));)
-		if (*item && !ht_after_prefix(item, "perf:"))
-			features = _with_item(features, item);
-	free(old);
-	snprintf(perf, sizeof(perf), "perf:%.10g", target->factor);
-	return _with_item(features, perf);
-}
-
 /* Frees "names". */
 static void _add_node_line(result_t *result, char *names, const char *features,
 			   double spread)
@@ -68,11 +45,13 @@ static void _add_node_lines(result_t *result, const calibrate_group_t *group)
 	ht_map_t names = { 0 }; /* by features */
 
 	for (size_t i = 0; i < group->count; i++) {
-		char *features = _features(group->members[i]);
+		const calibrate_target_t *target = group->members[i];
+		char *features = ht_features_with_perf(target->node->features,
+						       target->factor),
+		     *list = ht_map_get(&names, HT_TEXT_KEY(features));
 
-		ht_map_put(&names, HT_TEXT_KEY(features),
-			   _with_item(ht_map_get(&names, HT_TEXT_KEY(features)),
-				      group->members[i]->name));
+		ht_append_item(&list, ",", "%s", target->name);
+		ht_map_put(&names, HT_TEXT_KEY(features), list);
 		free(features);
 		if ((i + 1 < group->count) && ((i + 1) % NODES_PER_LINE))
 			continue;
@@ -90,13 +69,11 @@ static void _add_gres_line(result_t *result, const calibration_t *calibration)
 
 	for (size_t i = 0; i < calibration->target_count; i++) {
 		const calibrate_target_t *target = &calibration->targets[i];
-		char item[HT_GPU_TYPE_SIZE + 64];
 
 		if (target->failure)
 			continue;
-		snprintf(item, sizeof(item), "hetero_gres=%s:%.10g",
-			 target->name, target->factor);
-		items = _with_item(items, item);
+		ht_append_item(&items, ",", "hetero_gres=%s:%.10g",
+			       target->name, target->factor);
 		spread = fmax(spread, target->spread);
 	}
 	if (items)

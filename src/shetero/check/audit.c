@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/check/audit.h"
+#include "src/shetero/check/placement.h"
 
 #include <stdlib.h>
 
@@ -108,6 +109,27 @@ static void _audit_weights(const ht_cluster_t *cluster,
 	}
 }
 
+static void _audit_placement(const site_t *site, findings_t *findings)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < site->cluster.partition_count; i++) {
+		partition_verdict_t verdict = partition_verdict(site, i);
+		char *text = partition_verdict_text(site, i);
+
+		any |= !verdict.decided_by;
+		if (*verdict.reason.text)
+			finding_add(findings, FINDING_REMARK, "placement", "%s",
+				    text);
+		free(text);
+	}
+	if (!any && (site->settings.place != HT_PLACE_STOCK))
+		finding_add(findings, FINDING_WARNING, "placement",
+			    "the nodes differ in speed, but hetero can change "
+			    "placement in no partition; shetero advise "
+			    "proposes a slurm.conf");
+}
+
 void audit_settings(const site_t *site, findings_t *findings)
 {
 	const ht_cluster_t *cluster = &site->cluster;
@@ -124,5 +146,8 @@ void audit_settings(const site_t *site, findings_t *findings)
 	if (ht_cluster_heterogeneity(cluster) <= 1)
 		finding_add(findings, FINDING_REMARK, "uniform",
 			    "all nodes have the same factors, so placement is "
-			    "Slurm's own; shetero calibrate measures them");
+			    "Slurm's own; shetero advise and shetero calibrate "
+			    "find them");
+	else
+		_audit_placement(site, findings);
 }

@@ -7,6 +7,7 @@
 #include "src/shetero/check/audit.h"
 #include "src/shetero/check/wrappers.h"
 #include "src/shetero/cli.h"
+#include "src/shetero/formats/config/slurm_conf.h"
 #include "src/shetero/slurm/site_live.h"
 
 static void _add_mistake(void *findings, const char *message)
@@ -14,13 +15,33 @@ static void _add_mistake(void *findings, const char *message)
 	finding_add(findings, FINDING_ERROR, "setting", "%s", message);
 }
 
+static void _add_file_warning(void *findings, const char *message)
+{
+	finding_add(findings, FINDING_WARNING, "file", "%s", message);
+}
+
+static void _load_files(check_t *check, const ht_problems_t *mistakes)
+{
+	conf_t conf = { 0 };
+	ht_error_t error;
+
+	if (conf_read(&conf, check->conf,
+		      &(ht_problems_t){ _add_file_warning, &check->findings },
+		      &error) ||
+	    site_from_conf(&check->site, &conf, mistakes, &error))
+		cli_die("%s", error.text);
+	conf_free(&conf);
+}
+
 static void _load_site(check_t *check)
 {
 	ht_problems_t mistakes = { _add_mistake, &check->findings };
 	ht_error_t error = { "scontrol lists none" };
 
-	if (site_load_live(&check->site, &mistakes, &error) &&
-	    !site_value(&check->site, "SLURM_VERSION"))
+	if (check->conf)
+		_load_files(check, &mistakes);
+	else if (site_load_live(&check->site, &mistakes, &error) &&
+		 !site_value(&check->site, "SLURM_VERSION"))
 		cli_die("%s", error.text);
 	/* PrivateData may hide them. */
 	if (!check->site.cluster.node_count)
@@ -71,7 +92,7 @@ static void _probe(check_t *check)
 bool check_run(check_t *check)
 {
 	_load_site(check);
-	if (!check->no_probe)
+	if (!check->no_probe && !check->conf)
 		_probe(check);
 	audit_wrappers(&check->site, check->outcome, &check->findings);
 	audit_settings(&check->site, &check->findings);

@@ -7,6 +7,7 @@
 #include "src/shetero/slurm/site.h"
 
 typedef struct {
+	const char *conf; /* NULL: ask the controller */
 	probe_options_t probe;
 	bool no_probe;
 	bool strict;

@@ -132,7 +132,14 @@ static bool _audit_search(const site_t *site, const plugin_search_t *search,
 	size_t before = findings->count;
 
 	if (!search->wrapper) {
-		if (outcome != PROBE_ANSWERED)
+		/* Files alone may be a site's that has yet to install hetero.
+		 */
+		if (!running)
+			finding_add(findings, FINDING_REMARK, "missing",
+				    "no directory of PluginDir holds hetero's "
+				    "%s on this host",
+				    file);
+		else if (outcome != PROBE_ANSWERED)
 			_report_absent(search, file, outcome, findings);
 		return false;
 	}

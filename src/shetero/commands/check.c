@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "src/shetero/check/check.h"
+#include "src/shetero/check/placement.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/report/table.h"
@@ -16,6 +17,7 @@ static const char help[] =
 	"Says whether the running controller has loaded hetero, lists the\n"
 	"node classes, and looks for mistakes in the settings. It asks the\n"
 	"plugin through a held job, which it cancels again.\n\n"
+	"      --conf FILE       check this slurm.conf, and ask no controller\n"
 	"  -p, --partition NAME  the held job's partition,\n"
 	"  -A, --account NAME    account\n"
 	"  -q, --qos NAME        and QOS, where the site needs them\n"
@@ -29,6 +31,7 @@ static const char *const level_names[] = { "error", "warning", "remark" };
 static void _read_options(check_t *check, int argc, char **argv)
 {
 	static const struct option options[] = {
+		{ "conf", required_argument, NULL, 'C' },
 		{ "partition", required_argument, NULL, 'p' },
 		{ "account", required_argument, NULL, 'A' },
 		{ "qos", required_argument, NULL, 'q' },
@@ -42,7 +45,9 @@ static void _read_options(check_t *check, int argc, char **argv)
 
 	while ((option = cli_option(argc, argv, "p:A:q:", options, help)) >=
 	       0) {
-		if (option == 'p')
+		if (option == 'C')
+			check->conf = optarg;
+		else if (option == 'p')
 			check->probe.partition = optarg;
 		else if (option == 'A')
 			check->probe.account = optarg;
@@ -92,13 +97,9 @@ static void _print_classes(const ht_cluster_t *cluster)
 	       ht_cluster_heterogeneity(cluster));
 }
 
-static void _print_text(const check_t *check)
+static void _print_outcome(const check_t *check)
 {
-	static const char *const colours[] = { "\033[1;31m", "\033[1;33m",
-					       "\033[1m" };
-	const ht_settings_t *settings = &check->site.settings;
 	const char *release = site_value(&check->site, "SLURM_VERSION");
-	bool colour = cli_colour(STDOUT_FILENO);
 
 	if (check->outcome == PROBE_ANSWERED)
 		printf("hetero %s is loaded", check->status.version);
@@ -107,12 +108,27 @@ static void _print_text(const check_t *check)
 	else
 		printf("It is not known whether hetero is loaded");
 	printf(" in slurmctld %s.\n", release ? release : "");
+}
+
+static void _print_text(const check_t *check)
+{
+	static const char *const colours[] = { "\033[1;31m", "\033[1;33m",
+					       "\033[1m" };
+	const ht_settings_t *settings = &check->site.settings;
+	bool colour = cli_colour(STDOUT_FILENO);
+
+	if (!check->conf)
+		_print_outcome(check);
 	printf("Settings: mode %s, order %s, placement %s, hand-off %s\n",
 	       _mode(check), ht_order_name(settings->order),
 	       ht_place_name(settings->place),
 	       settings->handoff ? "yes" : "no");
 	if (check->site.cluster.class_count)
 		_print_classes(&check->site.cluster);
+	if (check->site.cluster.partition_count) {
+		putchar('\n');
+		table_print(partition_verdicts_table(&check->site));
+	}
 
 	putchar('\n');
 	for (int level = 0; level < FINDING_LEVELS; level++)
@@ -201,6 +217,7 @@ static void _print_json(const check_t *check, bool ok)
 	ht_json_set_number(
 		json, "heterogeneity",
 		cluster->class_count ? ht_cluster_heterogeneity(cluster) : NAN);
+	partition_verdicts_describe(&check->site, json);
 	_add_lists(json, check);
 	cli_print_json(json);
 }

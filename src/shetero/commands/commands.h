@@ -4,6 +4,7 @@
  */
 #pragma once
 
+int command_advise(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_queue(int argc, char **argv);
 int command_why(int argc, char **argv);

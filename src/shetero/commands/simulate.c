@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* shetero simulate: one trace under stock Slurm, tuned stock and hetero. */
-#include <errno.h>
+#include <ctype.h>
 #include <stdlib.h>
 
+#include "src/shetero/check/placement.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/simulator/compare.h"
 #include "src/shetero/simulator/input.h"
@@ -80,9 +81,16 @@ static void _print_tables(const simulate_options_t *options,
 		comparison_print_overall(comparison, style);
 		return;
 	}
-	printf("Jobs replayed: %zu. Rows skipped: %zu. Nodes: %zu.\n\n",
+	printf("Jobs replayed: %zu. Rows skipped: %zu. Nodes: %zu.\n",
 	       trace->job_count, trace_skipped(trace),
 	       trace->site->cluster.node_count);
+	for (size_t i = 0; i < trace->site->cluster.partition_count; i++) {
+		char *text = partition_verdict_text(trace->site, i);
+
+		printf("%c%s.\n", toupper(*text), text + 1);
+		free(text);
+	}
+	putchar('\n');
 	comparison_print_overall(comparison, style);
 	printf("\nMean turnaround of each user's workflows and single jobs, "
 	       "worst hit first%s\n\n",
@@ -98,18 +106,17 @@ static void _print_json(const input_t *input, const comparison_t *comparison)
 	ht_json_set_text(json, "format", "hetero-simulation");
 	ht_json_set_integer(json, "version", FORMAT_VERSION);
 	input_describe(input, json);
+	partition_verdicts_describe(&input->site, json);
 	comparison_describe(comparison, json);
 	cli_print_json(json);
 }
 
 static void _write_page(const char *path, const comparison_t *comparison)
 {
-	FILE *out = strcmp(path, "-") ? fopen(path, "we") : stdout;
+	FILE *out = cli_create(path);
 
-	if (out)
-		comparison_write_page(comparison, out);
-	if (!out || ((out != stdout) && (ferror(out) || fclose(out))))
-		cli_die("cannot write %s: %s", path, strerror(errno));
+	comparison_write_page(comparison, out);
+	cli_close(out, path);
 }
 
 int command_simulate(int argc, char **argv)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* shetero stats: waiting times and efficiency, from the plugin's files. */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -21,7 +20,7 @@ static const char help[] =
 	"  -u, --user A,B       only these users' jobs\n"
 	"  -r, --partition A,B  only jobs in these partitions\n"
 	"      --mode A,B       only jobs that ended under this hetero_mode\n"
-	"      --by A,B         group by partition, class, mode or user\n"
+	"      --by A,B         group by partition, class, mode, user or size\n"
 	"                       (default: partition,class,mode)\n"
 	"  -l, --long           show every figure, with the groups side by "
 	"side\n"
@@ -92,7 +91,7 @@ static void _take_option(stats_options_t *options, int option)
 {
 	static const char *const modes[] = { "on", "observe", "off", NULL };
 	static const char *const scopes[] = { "partition", "class", "mode",
-					      "user", NULL };
+					      "user",	   "size",  NULL };
 	stats_filter_t *filter = &options->filter;
 
 	if (option == 'S')
@@ -228,12 +227,10 @@ static void _write_page(const char *path, const stats_group_t *all,
 			      .summary_count = 1,
 			      .workflows = recent->spans,
 			      .workflow_count = recent->count };
-	FILE *out = strcmp(path, "-") ? fopen(path, "we") : stdout;
+	FILE *out = cli_create(path);
 
-	if (out)
-		stats_write_page(out, &page);
-	if (!out || ((out != stdout) && (ferror(out) || fclose(out))))
-		cli_die("cannot write %s: %s", path, strerror(errno));
+	stats_write_page(out, &page);
+	cli_close(out, path);
 }
 
 static void _print_figures(stats_options_t *options)

@@ -114,7 +114,7 @@ static void _print_verdict(const weight_search_t *search,
 
 	if (tuning->confirmed) {
 		char *line =
-			search_merge_parameters(trace->site, tuning->changes);
+			site_merge_parameters(trace->site, tuning->changes);
 
 		printf("SchedulerParameters=%s\n", line);
 		free(line);
@@ -174,10 +174,9 @@ static void _print_json(const input_t *input, const weight_search_t *search,
 {
 	static const char *const parts[] = { "tuning", "check" };
 	json_object *json = json_object_new_object();
-	char *line =
-		tuning->confirmed
-			? search_merge_parameters(&input->site, tuning->changes)
-			: NULL;
+	char *line = tuning->confirmed ? site_merge_parameters(&input->site,
+							       tuning->changes)
+				       : NULL;
 
 	ht_json_set_text(json, "format", "hetero-tuning");
 	ht_json_set_integer(json, "version", FORMAT_VERSION);

@@ -9,6 +9,7 @@
 #include "src/shetero/query/estimates.h"
 #include "src/shetero/query/reasons.h"
 #include "src/shetero/report/table.h"
+#include "src/shetero/report/wrap.h"
 #include "src/shetero/simulator/forecast.h"
 
 #define LABEL_WIDTH 10
@@ -114,19 +115,10 @@ static double _chain(const workflow_job_t *member)
 				      : member->job->note.path;
 }
 
-/* Wraps the text beside its label, and frees it. */
+/* Frees the text. */
 static void _paragraph(const char *label, char *text)
 {
-	char *rest = ht_make_printable(text);
-	size_t column = printf("%-*s", LABEL_WIDTH - 1, label);
-
-	for (const char *word; (word = strsep(&rest, " "));) {
-		if ((column >= LABEL_WIDTH) &&
-		    (column + 1 + strlen(word) > LINE_WIDTH))
-			column = printf("\n%*s", LABEL_WIDTH - 1, "") - 1;
-		column += printf(" %s", word);
-	}
-	putchar('\n');
+	text_print_wrapped(label, LABEL_WIDTH - 1, LINE_WIDTH, text);
 	free(text);
 }
 
@@ -224,6 +216,8 @@ static void _add_note_json(json_object *json, const workflows_t *queue,
 	ht_json_set_text(part, "source", ht_source_name(note->source));
 	ht_json_set_integer(part, "samples", note->samples);
 	ht_json_set_bool(json, "observed", note->observed);
+	ht_json_set_text(json, "kept_by",
+			 note->kept_by ? ht_kept_by_name(note->kept_by) : NULL);
 	ht_json_set_number(json, "rank", member->rank);
 	ht_json_set_number(json, "path_seconds", _chain(member));
 	ht_json_set_text(json, "node", *note->node ? note->node : NULL);

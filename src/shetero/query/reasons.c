@@ -113,7 +113,12 @@ static char *_why_pending(const workflows_t *queue,
 				 ht_duration_text(job->limit).text);
 	case HT_DECISION_YIELD:
 		if (job->note.parallel)
-			return ht_format("It %s for nodes of like speed, such as %s. On mixed nodes it would run at the slowest one's pace, and waste the others. Once it could start there, it waits %s at most.", waits, place, longest.text);
+			return ht_format(
+				"It %s for nodes of like speed, such as %s. On "
+				"mixed nodes it would run at the slowest one's "
+				"pace, and waste the others. Once it could "
+				"start there, it waits %s at most.",
+				waits, place, longest.text);
 		return ht_format(
 			"It %s for %s, and leaves the free nodes to jobs that "
 			"gain more from them. It waits %s at most.",
@@ -133,6 +138,15 @@ static char *_why_pending(const workflows_t *queue,
 
 static char *_why_there(const workflow_job_t *member, const char *place)
 {
+	static const char *const kept_by[] = {
+		[HT_KEPT_BY_WEIGHT] = "Weight decided: they are heavier, and "
+				      "Weight outranks speed",
+		[HT_KEPT_BY_BILLING] =
+			"billing decided: they would cost it more. The hint "
+			"\"dearer\" or the site's hetero_dearer allows that",
+		[HT_KEPT_BY_MODE] = "Slurm chose. With hetero_mode=on, it "
+				    "would have had them",
+	};
 	const char *runs = job_is_live(member) ? "runs" : "ran";
 	ht_decision_t decision = member->job->note.observed
 					 ? HT_DECISION_STOCK
@@ -144,6 +158,10 @@ static char *_why_there(const workflow_job_t *member, const char *place)
 		return ht_format("It is suspended on %s, and makes no progress "
 				 "until it is resumed.",
 				 place);
+	if (member->job->note.kept_by)
+		return ht_format("It %s on %s. Better nodes had room, but %s.",
+				 runs, place,
+				 kept_by[member->job->note.kept_by]);
 	switch (decision) {
 	case HT_DECISION_PLACED:
 		return ht_format("It %s on %s, the best choice that was free "

@@ -140,6 +140,51 @@ void plot_bars(FILE *out, const plot_bars_t *bars)
 	fputs("</svg>\n", out);
 }
 
+void plot_ratios(FILE *out, const char *title, const plot_ratio_t *ratios,
+		 size_t count)
+{
+	double row_height = BAR_HEIGHT + ROW_GAP, largest = 1, step = 0.25,
+	       full;
+	frame_t frame = { out, 170, 360, (double) count * row_height };
+
+	for (size_t i = 0; i < count; i++)
+		largest = fmax(largest, fmin(ratios[i].high, 100));
+	while (largest > step * MAX_TICKS)
+		step *= 2;
+	full = ceil(largest / step) * step;
+	fputs("<figure>", out);
+	_begin(&frame, title);
+	for (int i = 0; i * step <= full; i++) {
+		char label[16];
+
+		snprintf(label, sizeof(label), "%.0f%%", 100 * i * step);
+		_tick(&frame, i * step / full, label);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const plot_ratio_t *ratio = &ratios[i];
+		double top = ((double) i * row_height) + (ROW_GAP / 2.0),
+		       end = fmin(ratio->high / full, 1);
+		size_t colour = (ratio->value > 1.005) ? FAILED_COLOUR : 0;
+		char *detail = ht_format("%s: %.0f%%, from %.0f%% to %.0f%%",
+					 ratio->label, 100 * ratio->value,
+					 100 * ratio->low, 100 * ratio->high);
+
+		_row_label(&frame, top + (BAR_HEIGHT / 2.0), ratio->label);
+		_bar(&frame, top, 0, fmin(ratio->value / full, 1), colour,
+		     false, detail);
+		fprintf(out,
+			"<line class=\"mark\" x1=\"%.1f\" x2=\"%.1f\" "
+			"y1=\"%.1f\" y2=\"%.1f\"/><text x=\"%.1f\" "
+			"y=\"%.0f\">%.0f%%</text>\n",
+			frame.left + (fmin(ratio->low / full, 1) * frame.width),
+			frame.left + (end * frame.width), top + 5.5, top + 5.5,
+			frame.left + (end * frame.width) + 5,
+			top + BAR_HEIGHT - 2, 100 * ratio->value);
+		free(detail);
+	}
+	fputs("</svg></figure>\n", out);
+}
+
 /* Ticks at round local times. */
 static void _time_axis(const frame_t *frame, double first, double length)
 {

@@ -19,6 +19,15 @@ typedef struct {
 
 void plot_bars(FILE *out, const plot_bars_t *bars);
 
+/* A value against 1, with the range in which it may lie. */
+typedef struct {
+	const char *label;
+	double value, low, high;
+} plot_ratio_t;
+
+void plot_ratios(FILE *out, const char *title, const plot_ratio_t *ratios,
+		 size_t count);
+
 /* Something that waited from "queued", and then ran. Times since the epoch. */
 typedef struct {
 	char *label;

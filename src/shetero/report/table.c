@@ -8,6 +8,7 @@
 
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
+#include "src/shetero/report/html.h"
 
 typedef struct {
 	bool right;
@@ -127,6 +128,16 @@ static void _print_row(const table_t *table, char *const *cells)
 	putchar('\n');
 }
 
+static void _destroy(table_t *table)
+{
+	for (size_t i = 0; i < table->cell_count; i++)
+		free(table->cells[i]);
+	free(table->cells);
+	free(table->columns);
+	free(table->shown);
+	free(table);
+}
+
 void table_print(table_t *table)
 {
 	size_t columns = table->column_count;
@@ -134,10 +145,27 @@ void table_print(table_t *table)
 	for (size_t at = table->style.no_header ? columns : 0;
 	     at + columns <= table->cell_count; at += columns)
 		_print_row(table, table->cells + at);
-	for (size_t i = 0; i < table->cell_count; i++)
-		free(table->cells[i]);
-	free(table->cells);
-	free(table->columns);
-	free(table->shown);
-	free(table);
+	_destroy(table);
+}
+
+void table_write_html(table_t *table, FILE *out)
+{
+	size_t columns = table->column_count;
+
+	fputs("<section><table>\n", out);
+	for (size_t at = 0; at + columns <= table->cell_count; at += columns) {
+		fputs(at ? "<tr>" : "<thead><tr>", out);
+		for (size_t i = 0; i < columns; i++) {
+			char *tag = ht_format("%s%s", at ? "td" : "th",
+					      table->columns[i].right
+						      ? ""
+						      : " class=\"text\"");
+
+			html_element(out, tag, table->cells[at + i]);
+			free(tag);
+		}
+		fputs(at ? "</tr>\n" : "</tr></thead>\n", out);
+	}
+	fputs("</table></section>\n", out);
+	_destroy(table);
 }

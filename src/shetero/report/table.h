@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "src/common/base/alloc.h"
 
@@ -42,3 +43,5 @@ HT_PRINTF(2, 3) void table_cell(table_t *table, const char *format, ...);
 
 /* Prints the table, and frees it. */
 void table_print(table_t *table);
+/* The same for a page, with every column. */
+void table_write_html(table_t *table, FILE *out);

@@ -37,7 +37,7 @@ typedef struct {
 	const replay_t *replay;
 	const ht_cluster_t *cluster;
 	ht_settings_t settings;
-	ht_billing_t *billing; /* by partition */
+	ht_billing_t *billing; /* by partition; NULL if nothing is billed */
 	ht_engine_t *engine;
 	double now;
 

@@ -110,7 +110,7 @@ static void _read_file(input_t *input, const char *path, workflow_t *files)
 
 	if (source_read(&source, path, TRACE_MAX_BYTES, &error))
 		cli_die("%s", error.text);
-	if (trace_is_history(source.text)) {
+	if (input->histories_only || trace_is_history(source.text)) {
 		if (trace_parse(&input->trace, path, source.text, &error))
 			cli_die("%s", error.text);
 	} else if (workflow_parse(&files[input->stream.file_count++], path,
@@ -118,7 +118,7 @@ static void _read_file(input_t *input, const char *path, workflow_t *files)
 				  &error)) {
 		cli_warn("%s is taken for a workflow, as it is not an SWF "
 			 "trace, "
-			 "a jobs.jsonl, or sacct -P output with its header",
+			 "a jobs.jsonl, or sacct's output with its header",
 			 path);
 		cli_die("%s", error.text);
 	}
@@ -155,7 +155,8 @@ void input_load(input_t *input, char **paths, int count)
 			"--load and the numbers of users need --stream");
 	if (stream->single_users >= stream->users)
 		cli_usage_error("--single-users must be less than --users");
-	_load_site(input);
+	if (!input->site.cluster.node_count)
+		_load_site(input);
 	stream->files = files = ht_alloc(count, sizeof(*files));
 	for (int i = 0; i < count; i++)
 		_read_file(input, paths[i], files);

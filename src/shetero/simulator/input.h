@@ -44,7 +44,7 @@ enum {
 	"      --tick SECONDS   time between passes without hetero's hand-off\n" \
 	"      --fair-share     users with less recent usage go first\n" \
 	"\n" \
-	"A TRACE is an SWF file, the output of sacct -P, or a jobs.jsonl; it may be\n" \
+	"A TRACE is an SWF file, the output of sacct, or a jobs.jsonl; it may be\n" \
 	"gzipped, and - is standard input. Workflow files are each submitted once,\n" \
 	"all at the same time, unless --stream is given.\n" \
 	"\n" \
@@ -63,6 +63,7 @@ typedef struct {
 	stream_t stream;
 	bool shapes_workflows; /* an option for workflow files was given */
 	bool shapes_stream;
+	bool histories_only;
 	site_t site;
 	trace_t trace;
 	replay_t replay; /* of the whole trace; the policy is yet to be set */
@@ -71,7 +72,8 @@ typedef struct {
 void input_begin(input_t *input);
 /* Gives whether the option was one of these. */
 bool input_option(input_t *input, int option, const char *value);
-/* Reads the site and the files, warns of the remarks, or ends the program. */
+/* Reads the files, and the site if it has no nodes yet, warns of the remarks,
+ * or ends the program. */
 void input_load(input_t *input, char **paths, int count);
 /* Adds the member "trace". */
 void input_describe(const input_t *input, json_object *json);

@@ -381,6 +381,7 @@ static double _end_after(const controller_t *controller, double seconds)
 static double _billing_rate(const controller_t *controller,
 			    const simulated_job_t *run)
 {
+	static const ht_billing_t by_cpus = { .cpu = 1 };
 	double rate = 0;
 
 	for (uint32_t i = 0; i < run->grant_count; i++) {
@@ -389,11 +390,34 @@ static double _billing_rate(const controller_t *controller,
 			&run->needs->facts, controller->cluster, grant->node);
 
 		rate += ht_billing_rate(
-			&controller->billing[HT_MAX(partition, 0)],
+			controller->billing
+				? &controller->billing[HT_MAX(partition, 0)]
+				: &by_cpus,
 			&controller->cluster->nodes[grant->node],
 			&grant->holds);
 	}
 	return rate;
+}
+
+/* The sum of the factors of the GPUs that it holds, or else of the CPUs. */
+static double _speed_held(const controller_t *controller,
+			  const simulated_job_t *run)
+{
+	const char *gpu = ht_request_gpu(&run->needs->request);
+	double speed = 0;
+
+	for (uint32_t i = 0; i < run->grant_count; i++) {
+		const ht_node_t *node =
+			&controller->cluster->nodes[run->grants[i].node];
+		const ht_resources_t *holds = &run->grants[i].holds;
+
+		speed += ht_class_factor(&controller->cluster
+						  ->classes[node->class_index],
+					 gpu) *
+			 (gpu ? ht_node_gpus_in(node, holds)
+			      : holds->of[HT_CPUS]);
+	}
+	return speed;
 }
 
 void jobs_start(controller_t *controller, uint32_t index,
@@ -428,6 +452,9 @@ void jobs_start(controller_t *controller, uint32_t index,
 	if (result) {
 		result->start = run->start;
 		result->end = run->end;
+		result->overran = run->overran;
+		result->billed = seconds * _billing_rate(controller, run);
+		result->held = seconds * _speed_held(controller, run);
 	}
 	if (result && result->class_ends)
 		result->class_ends[controller->cluster->nodes[grants->node]

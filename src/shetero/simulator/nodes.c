@@ -138,7 +138,7 @@ static nodes_choice_t _choose_among(controller_t *controller, uint32_t index,
 		&advice->preference,
 		classes & ht_classes_for(controller->cluster,
 					 ht_request_gpu(&needs->request)),
-		controller->settings.dearer);
+		ht_engine_bill_limit(controller->engine, index + 1));
 
 	if (!ht_place_as_stock(&placement))
 		return NODES_BUSY;

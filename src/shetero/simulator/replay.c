@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/common/base/clock.h"
 #include "src/shetero/report/progress.h"
 #include "src/shetero/simulator/jobs.h"
 #include "src/shetero/simulator/nodes.h"
@@ -187,7 +188,8 @@ static void _play(controller_t *controller)
 
 		if (controller->ends.count)
 			next = fmin(next, controller->ends.items->key);
-		if (isinf(next))
+		if (isinf(next) || ((replay->deadline > 0) &&
+				    (ht_monotonic() > replay->deadline)))
 			break;
 		controller->now = fmax(controller->now, next);
 		if (_take_events(controller))
@@ -204,6 +206,8 @@ static void _play(controller_t *controller)
 						controller->queued),
 				      (double) controller->job_count);
 	}
+	controller->outcome.cut_short =
+		(replay->deadline > 0) && (ht_monotonic() > replay->deadline);
 	if (replay->tally)
 		_sample_usage(controller, &sampled);
 }
@@ -245,7 +249,6 @@ static void _configure(controller_t *controller)
 {
 	const replay_t *replay = controller->replay;
 	const site_t *site = replay->trace->site;
-	const char *flags = site_value(site, "PriorityFlags");
 
 	controller->settings =
 		replay->settings ? *replay->settings : site->settings;
@@ -256,12 +259,7 @@ static void _configure(controller_t *controller)
 		controller->settings.queueing = HT_QUEUE_STOCK;
 		controller->settings.handoff = false;
 	}
-	controller->billing = ht_alloc(site->cluster.partition_count,
-				       sizeof(*controller->billing));
-	for (size_t i = 0; i < site->cluster.partition_count; i++)
-		controller->billing[i] = ht_billing_parse(
-			site->cluster.partitions[i].billing_weights,
-			flags && strcasestr(flags, "MAX_TRES"));
+	controller->billing = site_billing(site);
 }
 
 static void _run_engine(controller_t *controller)

@@ -26,6 +26,10 @@ typedef struct {
 	double *class_ends;
 	double start;
 	double end; /* 0 if it never ran */
+	bool overran; /* it was killed at its limit, though it once completed */
+	double billed;
+	/* Seconds x the factors of its GPUs, or else of its CPUs. */
+	double held;
 	const ht_variant_t *variant; /* NULL if it has none */
 } job_result_t;
 
@@ -49,6 +53,7 @@ typedef struct {
 	size_t max_queued;
 	bool coarse;
 	bool learns_nothing; /* the estimates stay as they are given */
+	double deadline; /* by ht_monotonic(), when it stops; 0 for never */
 	job_result_t *results; /* by job of this replay; may be NULL */
 	ht_history_t *history; /* NULL: start with nothing learned */
 	ht_tally_t *tally; /* may be NULL; a user's uid is the trace's index */
@@ -71,6 +76,7 @@ typedef struct {
 typedef struct {
 	totals_t all;
 	totals_t *users; /* by the trace's index; the caller frees it */
+	bool cut_short; /* by the deadline */
 	double makespan; /* from the first submission to the last end */
 } outcome_t;
 

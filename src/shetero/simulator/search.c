@@ -6,14 +6,12 @@
 #include "src/shetero/simulator/search.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/common/base/text.h"
-#include "src/shetero/report/progress.h"
+#include "src/shetero/simulator/batch.h"
 
 #define MAX_ROUNDS 6
 #define MAX_VALUES 8
@@ -56,9 +54,6 @@ typedef struct {
 	const weight_search_t *search;
 	size_t split;
 	trial_t *trials;
-	size_t count;
-	atomic_size_t next;
-	atomic_size_t done;
 } trial_batch_t;
 
 static void _write_changes(const trial_t *trial, char *text, size_t size)
@@ -71,8 +66,10 @@ static void _write_changes(const trial_t *trial, char *text, size_t size)
 				 choices[k].key, trial->values[k]);
 }
 
-static void _run_trial(const trial_batch_t *batch, trial_t *trial)
+static void _run_trial(void *context, size_t index)
 {
+	const trial_batch_t *batch = context;
+	trial_t *trial = &batch->trials[index];
 	replay_t replay = batch->search->replay;
 	const char *own = site_value(replay.trace->site, "SchedulerParameters");
 	char changes[256], *parameters;
@@ -90,41 +87,13 @@ static void _run_trial(const trial_batch_t *batch, trial_t *trial)
 	free(parameters);
 }
 
-static bool _run_next(trial_batch_t *batch)
-{
-	size_t index = atomic_fetch_add(&batch->next, 1);
-
-	if (index >= batch->count)
-		return false;
-	_run_trial(batch, &batch->trials[index]);
-	atomic_fetch_add(&batch->done, 1);
-	return true;
-}
-
-static void *_work(void *batch)
-{
-	while (_run_next(batch))
-		;
-	return NULL;
-}
-
 static void _run_batch(const weight_search_t *search, size_t split,
 		       trial_t *trials, size_t count, const char *label)
 {
-	trial_batch_t batch = { search, split, trials, count, 0, 0 };
-	size_t wanted = HT_MIN(search->threads, count), started = 0;
-	pthread_t *threads = ht_alloc(wanted, sizeof(*threads));
+	trial_batch_t batch = { search, split, trials };
 
-	while ((started + 1 < wanted) &&
-	       !pthread_create(&threads[started], NULL, _work, &batch))
-		started++;
-	while (_run_next(&batch))
-		progress_show(label, (double) atomic_load(&batch.done),
-			      (double) count);
-	while (started)
-		pthread_join(threads[--started], NULL);
-	progress_clear();
-	free(threads);
+	batch_run(&(batch_t){ _run_trial, &batch, count, search->threads,
+			      label });
 }
 
 static void _note_harm(score_t *score, const totals_t *own,
@@ -300,26 +269,4 @@ int search_run(const weight_search_t *search, tuning_t *tuning,
 	for (int part = 0; part < PART_COUNT; part++)
 		free(stock[part].outcome.users);
 	return status;
-}
-
-char *search_merge_parameters(const site_t *site, const char *changes)
-{
-	char *own = ht_strdup(site_value(site, "SchedulerParameters")),
-	     *rest = own, *line = ht_strdup("");
-
-	for (char *item; (item = strsep(&rest, ","));) {
-		char *key = ht_format("%.*s=", (int) strcspn(item, "="), item),
-		     *before = line;
-
-		if (*item && !(ht_after_prefix(item, "hetero_") &&
-			       strcasestr(changes, key))) {
-			line = ht_format("%s%s,", before, item);
-			free(before);
-		}
-		free(key);
-	}
-	free(own);
-	own = ht_format("%s%s", line, changes);
-	free(line);
-	return ht_make_printable(own);
 }

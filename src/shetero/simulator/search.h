@@ -47,6 +47,3 @@ typedef struct {
 /* Fails if the trace is too short to split, or energy is not modelled. */
 int search_run(const weight_search_t *search, tuning_t *tuning,
 	       ht_error_t *error);
-
-/* The site's SchedulerParameters with the changes made; the caller frees it. */
-char *search_merge_parameters(const site_t *site, const char *changes);

@@ -19,7 +19,7 @@
 	"CPUSpecList,RealMemory,MemSpecLimit,Weight,AvailableFeatures,Gres"
 #define PARTITION_KEYS \
 	"PartitionName,Default,MaxTime,PriorityTier,TRESBillingWeights," \
-	"OverSubscribe,Exclusive,SelectTypeParameters,DefMemPerCPU," \
+	"OverSubscribe,Exclusive,LLN,SelectTypeParameters,DefMemPerCPU," \
 	"DefMemPerNode,MaxMemPerCPU,JobDefaults"
 #define CLUSTER_KEYS \
 	"SelectType,SelectTypeParameters,DefMemPerCPU,DefMemPerNode," \

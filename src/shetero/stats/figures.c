@@ -57,10 +57,17 @@ const stats_figure_t stats_figures[] = {
 	{ 0 },
 };
 
+static int _by_name(const void *left, const void *right)
+{
+	return strverscmp(((const stats_group_t *) left)->name,
+			  ((const stats_group_t *) right)->name);
+}
+
 void stats_add_groups(stats_group_t **groups, size_t *count,
 		      const json_object *summary, const char *scope)
 {
 	json_object *members = NULL;
+	size_t before = *count;
 	json_object_iter member;
 
 	for (int i = HT_BY_PARTITION; i < HT_SCOPE_COUNT; i++)
@@ -77,6 +84,9 @@ void stats_add_groups(stats_group_t **groups, size_t *count,
 			(stats_group_t){ name ? name : member.key, member.val,
 					 scope });
 	}
+	if ((*count > before) && !strcmp(scope, "size"))
+		qsort(*groups + before, *count - before, sizeof(**groups),
+		      _by_name);
 }
 
 double stats_value(const stats_group_t *group, const stats_figure_t *figure)

@@ -9,7 +9,7 @@
 typedef struct {
 	const char *name;
 	const json_object *json;
-	const char *scope; /* "partition", "class", "mode" or "user"; or NULL */
+	const char *scope; /* as for --by; or NULL */
 } stats_group_t;
 
 /* Appends the summary's groups of one scope to an array grown by HT_PUSH. */

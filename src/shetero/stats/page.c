@@ -6,6 +6,7 @@
 
 #include "src/common/base/alloc.h"
 #include "src/common/base/map.h"
+#include "src/common/stats/group.h"
 #include "src/shetero/report/html.h"
 
 static void _begin_section(FILE *out, const char *heading)
@@ -90,17 +91,25 @@ static const json_object *_waits(const stats_group_t *group)
 }
 
 /* NULL past the last one. */
-static const json_object *_wait_bin(const stats_group_t *group, size_t bin)
+/* The page has a bar for each of the exact bins, which are fewer than the
+ * JSON's. */
+static double _waits_in_bin(const stats_group_t *group, size_t bin)
 {
-	const json_object *bins =
+	const json_object *buckets =
 		ht_json_member(_waits(group), "histogram", json_type_array);
+	double count = 0;
 
-	return bins ? json_object_array_get_idx(bins, bin) : NULL;
-}
+	for (size_t i = 0; buckets && (i < json_object_array_length(buckets));
+	     i++) {
+		const json_object *bucket =
+			json_object_array_get_idx(buckets, i);
+		double bound = ht_json_get_number(bucket, "up_to", INFINITY);
 
-static double _bin_bound(const stats_group_t *group, size_t bin)
-{
-	return ht_json_get_number(_wait_bin(group, bin), "up_to", NAN);
+		if ((bound > ht_bin_bounds[bin - 1]) &&
+		    (bound <= ht_bin_bounds[bin]))
+			count += ht_json_get_number(bucket, "count", 0);
+	}
+	return count;
 }
 
 static ht_short_text_t _round_time(double seconds)
@@ -121,14 +130,15 @@ static ht_short_text_t _round_time(double seconds)
 	return out;
 }
 
-static char *_bin_label(const stats_group_t *group, size_t bin)
+static char *_bin_label(size_t bin)
 {
-	ht_short_text_t low = _round_time(bin ? _bin_bound(group, bin - 1) : 0);
-	double high = _bin_bound(group, bin);
+	double from = ht_bin_bounds[bin - 1], to = ht_bin_bounds[bin];
+	ht_short_text_t low = _round_time(
+		(from < ht_distributions[HT_WAIT].lowest_bound) ? 0 : from);
 
-	if (isnan(high))
+	if (isinf(to))
 		return ht_format("over %s", low.text);
-	return ht_format("%s to %s", low.text, _round_time(high).text);
+	return ht_format("%s to %s", low.text, _round_time(to).text);
 }
 
 static void _write_waits(FILE *out, const stats_group_t *groups, size_t count)
@@ -137,24 +147,21 @@ static void _write_waits(FILE *out, const stats_group_t *groups, size_t count)
 	ht_map_t rows = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
-		for (size_t bin = 0; _wait_bin(&groups[i], bin); bin++) {
-			if (ht_json_get_number(_wait_bin(&groups[i], bin),
-					       "count", 0) > 0) {
+		for (size_t bin = 1; bin < HT_BIN_COUNT; bin++) {
+			if (_waits_in_bin(&groups[i], bin) > 0) {
 				first = HT_MIN(first, bin);
 				end = HT_MAX(end, bin + 1);
 			}
 		}
 	}
 	for (size_t bin = first; bin < end; bin++) {
-		char *label = _bin_label(&groups[0], bin);
+		char *label = _bin_label(bin);
 		double *shares = _row(&rows, label, count);
 
 		for (size_t i = 0; i < count; i++)
-			shares[i] =
-				ht_json_get_number(_wait_bin(&groups[i], bin),
-						   "count", NAN) /
-				ht_json_get_number(_waits(&groups[i]), "count",
-						   NAN);
+			shares[i] = _waits_in_bin(&groups[i], bin) /
+				    ht_json_get_number(_waits(&groups[i]),
+						       "count", NAN);
 		free(label);
 	}
 	_write_bars(out, "Jobs by their wait from eligibility", &rows, groups,
@@ -310,6 +317,7 @@ void stats_write_page(FILE *out, const stats_page_t *page)
 	}
 	_write_scope(out, page, "class", "By node class");
 	_write_scope(out, page, "partition", "By partition");
+	_write_scope(out, page, "size", "By job size");
 	_write_scope(out, page, "user", "By user");
 	_write_comparison(out, groups, count, true);
 	html_end(out);

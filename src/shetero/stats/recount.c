@@ -27,6 +27,19 @@ static bool _ends_in_time(const stats_filter_t *filter, double end)
 	return (end >= filter->start) && (end < filter->end);
 }
 
+static double _cpus_in(const ht_job_record_t *job, const char *class)
+{
+	size_t length = strlen(class);
+
+	if (!job->class_cpus)
+		return strcmp(class, job->class_name) ? 0 : job->cpus;
+	for (const char *at = job->class_cpus; *at;
+	     at += strcspn(at, " "), at += (*at == ' '))
+		if (!strncmp(at, class, length) && (at[length] == '='))
+			return (double) strtoul(at + length + 1, NULL, 10);
+	return 0;
+}
+
 static void _add_busy_time(recount_t *count, const ht_job_record_t *job)
 {
 	const stats_filter_t *filter = count->request->filter;
@@ -36,9 +49,9 @@ static void _add_busy_time(recount_t *count, const ht_job_record_t *job)
 	if (!(job->end > job->start) || (inside <= 0) || !job->class_name)
 		return;
 	for (size_t i = 0; i < count->class_count; i++)
-		if (!strcmp(count->classes[i].name, job->class_name))
-			count->busy[i] += job->cpus * job->run_time * inside /
-					  (job->end - job->start);
+		count->busy[i] += _cpus_in(job, count->classes[i].name) *
+				  job->run_time * inside /
+				  (job->end - job->start);
 }
 
 static void _count_job(void *context, const ht_job_record_t *job)
@@ -72,6 +85,7 @@ static void _count_workflow(void *context, const ht_workflow_record_t *workflow)
 		recent_add_workflow(request->recent, workflow);
 }
 
+/* Jobs may have shared CPUs, or held some that the class no longer has. */
 static void _add_usage(const recount_t *count, double seconds)
 {
 	for (size_t i = 0; i < count->class_count; i++) {
@@ -82,7 +96,8 @@ static void _add_usage(const recount_t *count, double seconds)
 			ht_tally_class_usage(
 				count->tally, count->classes[i].name,
 				ht_json_get_number(class, "factor", 1),
-				count->busy[i], cpus * seconds);
+				fmin(count->busy[i], cpus * seconds),
+				cpus * seconds);
 	}
 }
 

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ typedef struct {
 	int depth;
 } conf_reader_t;
 
-static int _read_source(conf_reader_t *reader, const char *path,
+static int _read_source(conf_reader_t *reader, conf_file_t file,
 			source_t *source);
 
 char *conf_beside(const char *path, const char *name)
@@ -114,13 +115,13 @@ static int _add_line(conf_reader_t *reader, conf_line_t line, char *text)
 }
 
 static int _include_file(conf_reader_t *reader, const conf_line_t *line,
-			 const char *path)
+			 const char *path, bool is_relative)
 {
 	source_t source;
 	int status;
 
 	if ((reader->depth == MAX_DEPTH) ||
-	    (++reader->conf->files_read > MAX_FILES))
+	    (reader->conf->file_count > MAX_FILES))
 		return CONF_FAIL(reader->error, line,
 				 "more than %d levels or %d files of Include; "
 				 "does a file include itself?",
@@ -130,64 +131,115 @@ static int _include_file(conf_reader_t *reader, const conf_line_t *line,
 		return CONF_FAIL(reader->error, line, "%s",
 				 reader->error->text);
 	reader->depth++;
-	status = _read_source(reader, path, &source);
+	status = _read_source(reader,
+			      (conf_file_t){ .path = path,
+					     .include = *line,
+					     .is_relative = is_relative },
+			      &source);
 	reader->depth--;
 	return status;
 }
 
-/* A copy of a cluster's files still names the paths that they have there. */
+static bool _exists(const char *pattern)
+{
+	glob_t found = { 0 };
+	bool exists = strchr(pattern, '*') ? !glob(pattern, 0, NULL, &found)
+					   : !access(pattern, F_OK);
+
+	globfree(&found);
+	return exists;
+}
+
+/*
+ * Slurm looks for a relative name beside slurm.conf, and before 23.02 beside
+ * the file that names it. A copy of a cluster's files still has the paths that
+ * they have there, so an absolute one is also tried from each of its folders
+ * on.
+ */
 static char *_locate(conf_reader_t *reader, const conf_line_t *line,
 		     const char *name)
 {
-	char *path = conf_beside(line->path, name), *copy;
+	const char *bases[] = { reader->conf->files->path, line->path },
+		   *tail = name;
 
-	if ((*name != '/') || !access(path, F_OK))
-		return path;
-	copy = conf_beside(line->path, strrchr(name, '/') + 1);
-	if (access(copy, F_OK)) {
-		free(copy);
-		return path;
+	if ((*name == '/') && _exists(name))
+		return ht_strdup(name);
+	do {
+		tail += (*tail == '/');
+		for (size_t i = 0; i < HT_COUNT(bases); i++) {
+			char *path = conf_beside(bases[i], tail);
+
+			/* "*.conf" alone would match slurm.conf itself. */
+			if (!_exists(path) ||
+			    ((tail != name) && !strchr(tail, '/') &&
+			     strchr(tail, '*'))) {
+				free(path);
+				continue;
+			}
+			if (tail != name)
+				ht_problem(
+					reader->problems,
+					"%s:%u: %s is missing, so %s is read",
+					line->path, line->number, name, path);
+			return path;
+		}
+	} while ((*name == '/') && (tail = strchr(tail, '/')));
+	return conf_beside(line->path, name);
+}
+
+/* Slurm writes the cluster's name in lower case. */
+static const char *_expand_cluster_name(conf_t *conf, const char *name)
+{
+	size_t done = 0;
+
+	for (const char *mark; (mark = strstr(name + done, "%c"));) {
+		char *longer = ht_format("%.*s%s%s", (int) (mark - name), name,
+					 conf->cluster_name, mark + 2);
+
+		done = mark - name;
+		for (size_t left = strlen(conf->cluster_name); left--; done++)
+			longer[done] =
+				(char) tolower((unsigned char) longer[done]);
+		name = pool_take(&conf->pool, longer);
 	}
-	ht_problem(reader->problems, "%s:%u: %s is missing, so %s is read",
-		   line->path, line->number, path, copy);
-	free(path);
-	return copy;
+	return name;
 }
 
 static int _include(conf_reader_t *reader, const conf_line_t *line,
 		    const char *name)
 {
 	conf_t *conf = reader->conf;
-	const char *mark = strstr(name, "%c"), *path;
+	const char *path;
 	glob_t found = { 0 };
 	int status = 0;
 
 	if (!reader->may_include)
 		return CONF_FAIL(reader->error, line, "Include needs a file");
-	if (mark && !conf->cluster_name)
+	if (strlen(name) >= PATH_MAX)
+		return CONF_FAIL(reader->error, line, "the path is too long");
+	if (strstr(name, "%c") && !conf->cluster_name)
 		return CONF_FAIL(reader->error, line,
 				 "%%c needs a ClusterName before it");
-	if (mark)
-		name = pool_take(&conf->pool,
-				 ht_format("%.*s%s%s", (int) (mark - name),
-					   name, conf->cluster_name, mark + 2));
+	name = _expand_cluster_name(conf, name);
 	path = pool_take(&conf->pool, _locate(reader, line, name));
 	if (!strchr(name, '*'))
-		return _include_file(reader, line, path);
+		return _include_file(reader, line, path, *name != '/');
 	if (!glob(path, 0, NULL, &found))
 		for (size_t i = 0; !status && (i < found.gl_pathc); i++)
-			status = _include_file(reader, line, found.gl_pathv[i]);
+			status = _include_file(reader, line, found.gl_pathv[i],
+					       *name != '/');
 	globfree(&found);
 	return status;
 }
 
 /* Takes over the source. */
-static int _read_source(conf_reader_t *reader, const char *path,
+static int _read_source(conf_reader_t *reader, conf_file_t file,
 			source_t *source)
 {
 	conf_t *conf = reader->conf;
-	conf_line_t line = { .path = pool_text(&conf->pool, path) };
-	char *rest = pool_take(&conf->pool, source->text);
+	const char *path = file.path = pool_text(&conf->pool, file.path);
+	conf_line_t line = { .path = path, .file = conf->file_count };
+	char *whole = pool_take(&conf->pool, source->text), *rest = whole;
 	unsigned passed = 0;
 
 	if ((conf->bytes_read += source->size) > MAX_BYTES)
@@ -198,12 +250,16 @@ static int _read_source(conf_reader_t *reader, const char *path,
 	if (!strchr(rest, '\n'))
 		for (char *end = rest; (end = strchr(end, '\r'));)
 			*end = '\n';
+	file.text = pool_text(&conf->pool, whole);
+	HT_PUSH(conf->files, conf->file_count, file);
 	while (rest) {
 		const char *name;
 		char *text;
 
 		line.number = passed + 1;
+		line.begin = rest - whole;
 		text = ht_trim(_next_line(&rest, &passed));
+		line.end = rest ? (size_t) (rest - whole) : source->size;
 		name = ht_after_prefix(text, "include");
 		if (name && isblank((unsigned char) *name)) {
 			if (_include(reader, &line,
@@ -224,7 +280,7 @@ int conf_read(conf_t *conf, const char *path, const ht_problems_t *problems,
 
 	if (source_read(&source, path, MAX_BYTES, error))
 		return -1;
-	return _read_source(&reader, path, &source);
+	return _read_source(&reader, (conf_file_t){ .path = path }, &source);
 }
 
 int conf_parse(conf_t *conf, const char *name, const char *text, size_t size,
@@ -235,12 +291,13 @@ int conf_parse(conf_t *conf, const char *name, const char *text, size_t size,
 
 	if (source_copy(&source, name, text, size, MAX_BYTES, error))
 		return -1;
-	return _read_source(&reader, name, &source);
+	return _read_source(&reader, (conf_file_t){ .path = name }, &source);
 }
 
 void conf_free(conf_t *conf)
 {
 	free(conf->lines);
+	free(conf->files);
 	pool_free(&conf->pool);
 	*conf = (conf_t){ 0 };
 }
@@ -278,4 +335,10 @@ bool conf_parse_number(const char *text, uint64_t most, uint64_t *number)
 		end++;
 	}
 	return isdigit((unsigned char) *text) && !*end && (*number <= most);
+}
+
+bool conf_is_yes(const char *text)
+{
+	return text && (!strcasecmp(text, "YES") || !strcasecmp(text, "UP") ||
+			!strcasecmp(text, "TRUE") || !strcmp(text, "1"));
 }

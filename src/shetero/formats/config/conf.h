@@ -19,16 +19,27 @@ typedef struct {
 	unsigned number;
 	const conf_pair_t *pairs; /* at least one */
 	size_t count;
+	size_t file; /* an index */
+	size_t begin, end; /* in that file's text, with the last line break */
 } conf_line_t;
+
+typedef struct {
+	const char *path;
+	const char *text; /* as it was read */
+	conf_line_t
+		include; /* the line that named it, unless it is the first */
+	bool is_relative; /* that name */
+} conf_file_t;
 
 /* All zero is empty. Included files' lines stand in place of the Include. */
 typedef struct {
 	conf_line_t *lines;
 	size_t count;
+	conf_file_t *files; /* each comes after the one that includes it */
+	size_t file_count;
 	pool_t pool;
 	const char *cluster_name;
 	size_t bytes_read;
-	size_t files_read;
 } conf_t;
 
 #define CONF_FAIL(error, line, ...) \
@@ -48,6 +59,8 @@ const char *conf_value(const conf_line_t *line, const char *key);
 
 /* The path of a file in the directory of another. The caller frees it. */
 char *conf_beside(const char *path, const char *name);
+/* Takes NULL too. */
+bool conf_is_yes(const char *text);
 bool conf_is_unlimited(const char *text);
 /*
  * As in Slurm, 010 is octal, a "k" multiplies by 1024, and UNLIMITED is "most".

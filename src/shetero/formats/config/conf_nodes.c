@@ -265,7 +265,16 @@ static int _add_nodes(node_reader_t *reader, const ht_settings_t *settings)
 	return 0;
 }
 
-/* A name in the list is a node, a node set, or ALL. */
+static void _mark_feature(const ht_cluster_t *cluster, const char *feature,
+			  bool *has_node)
+{
+	for (size_t i = 0; feature && (i < cluster->node_count); i++)
+		has_node[i] |=
+			cluster->nodes[i].features &&
+			ht_list_has(cluster->nodes[i].features, ',', feature);
+}
+
+/* A name in the list is a node, a node set, "feature{NAME}", or ALL. */
 static int _mark_nodes(node_reader_t *reader, const conf_line_t *line,
 		       const char *text, bool *has_node)
 {
@@ -274,10 +283,16 @@ static int _mark_nodes(node_reader_t *reader, const conf_line_t *line,
 	int status = text ? _expand(reader, line, text, &list) : 0;
 
 	for (size_t i = 0; !status && (i < list.count); i++) {
-		const char *name = list.names[i];
+		char *name = list.names[i];
+		const char *feature = ht_after_prefix(name, "feature{");
 		const bool *set = ht_map_get(&reader->sets, HT_TEXT_KEY(name));
 		int index = ht_cluster_find_node(cluster, name);
 
+		if (feature && (name[strlen(name) - 1] == '}')) {
+			name[strlen(name) - 1] = '\0';
+			_mark_feature(cluster, feature, has_node);
+			continue;
+		}
 		if (index >= 0)
 			has_node[index] = true;
 		else if (set || !strcasecmp(name, "ALL"))
@@ -305,17 +320,9 @@ static int _add_set(node_reader_t *reader, const conf_line_t *line)
 				 CONF_MAX_GROUPS);
 	if (!set)
 		set = pool_alloc(&reader->pool, cluster->node_count + 1, 1);
-	for (size_t i = 0; feature && (i < cluster->node_count); i++)
-		set[i] |= cluster->nodes[i].features &&
-			  ht_list_has(cluster->nodes[i].features, ',', feature);
+	_mark_feature(cluster, feature, set);
 	ht_map_put(&reader->sets, HT_TEXT_KEY(name), set);
 	return _mark_nodes(reader, line, conf_value(line, "Nodes"), set);
-}
-
-static bool _is_yes(const char *text)
-{
-	return text && (!strcasecmp(text, "YES") || !strcasecmp(text, "UP") ||
-			!strcasecmp(text, "TRUE") || !strcmp(text, "1"));
 }
 
 static int _add_partition(node_reader_t *reader, const conf_line_t *line,
@@ -334,7 +341,7 @@ static int _add_partition(node_reader_t *reader, const conf_line_t *line,
 		return CONF_FAIL(reader->error, line,
 				 "more than the limit of %d partitions",
 				 CONF_MAX_GROUPS);
-	if (limit && !conf_is_unlimited(limit) &&
+	if (limit && !conf_is_unlimited(limit) && (strcmp(limit, "-1") != 0) &&
 	    !parse_duration(limit, 60, &seconds))
 		return CONF_FAIL(reader->error, line,
 				 "MaxTime=%s is not a time such as 2-12:00:00",
@@ -347,7 +354,7 @@ static int _add_partition(node_reader_t *reader, const conf_line_t *line,
 		partition->tier =
 			values->number[values->text[PRIORITY] ? PRIORITY
 							      : TIER];
-	if (_is_yes(values->text[IS_DEFAULT]))
+	if (conf_is_yes(values->text[IS_DEFAULT]))
 		for (size_t i = 0; i < cluster->partition_count; i++)
 			cluster->partitions[i].is_default =
 				&cluster->partitions[i] == partition;

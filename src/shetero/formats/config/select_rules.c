@@ -10,6 +10,7 @@
 static void _read_parameters(ht_select_rules_t *rules, const char *list)
 {
 	rules->one_task_per_core |= !!strcasestr(list, "CR_ONE_TASK_PER_CORE");
+	rules->least_loaded_first |= !!strcasestr(list, "CR_LLN");
 	if (!strcasestr(list, "CR_C") && !strcasestr(list, "CR_Socket") &&
 	    !strcasestr(list, "CR_Memory"))
 		return;
@@ -59,6 +60,8 @@ int select_rules_read(ht_select_rules_t *rules, const conf_line_t *line,
 		else if (!strcasecmp(key, "OverSubscribe") ||
 			 !strcasecmp(key, "Shared"))
 			rules->whole_nodes = !strcasecmp(value, "EXCLUSIVE");
+		else if (!strcasecmp(key, "LLN"))
+			rules->least_loaded_first |= conf_is_yes(value);
 		else if (!strcasecmp(key, "Exclusive"))
 			rules->whole_nodes |= !strcasecmp(value, "NODE");
 		else if (!_is_amount(key) || conf_is_unlimited(value))

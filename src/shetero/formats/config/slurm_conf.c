@@ -110,20 +110,28 @@ static int _load_topology(ht_cluster_t *cluster, const char *path,
 	return status;
 }
 
+int site_from_conf(site_t *site, const conf_t *conf,
+		   const ht_problems_t *problems, ht_error_t *error)
+{
+	char *topology = conf_beside(conf->files->path, "topology.conf");
+	int status = _fill(site, conf, conf->files->path, problems, error);
+
+	if (!status && !access(topology, F_OK))
+		status = _load_topology(&site->cluster, topology, problems,
+					error);
+	free(topology);
+	return status;
+}
+
 int site_load_conf(site_t *site, const char *path,
 		   const ht_problems_t *problems, ht_error_t *error)
 {
-	char *topology = conf_beside(path, "topology.conf");
 	conf_t conf = { 0 };
 	int status = conf_read(&conf, path, problems, error);
 
 	if (!status)
-		status = _fill(site, &conf, path, problems, error);
-	if (!status && !access(topology, F_OK))
-		status = _load_topology(&site->cluster, topology, problems,
-					error);
+		status = site_from_conf(site, &conf, problems, error);
 	conf_free(&conf);
-	free(topology);
 	return status;
 }
 

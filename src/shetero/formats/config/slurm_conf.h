@@ -2,6 +2,7 @@
 /* Reads a cluster from its configuration files, with no controller. */
 #pragma once
 
+#include "src/shetero/formats/config/conf.h"
 #include "src/shetero/slurm/site.h"
 
 /*
@@ -10,6 +11,10 @@
  * succeeds.
  */
 int site_load_conf(site_t *site, const char *path,
+		   const ht_problems_t *problems, ht_error_t *error);
+
+/* The same from files that have been read. */
+int site_from_conf(site_t *site, const conf_t *conf,
 		   const ht_problems_t *problems, ht_error_t *error);
 
 /* The same for text in memory, which can include no file. */

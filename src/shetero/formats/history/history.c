@@ -5,6 +5,7 @@
 
 #include "src/common/base/text.h"
 #include "src/shetero/formats/history/readers.h"
+#include "src/shetero/formats/history/sacct_json.h"
 #include "src/shetero/formats/history/sheet.h"
 
 /* A title may come before sacct's header, but no more than this. */
@@ -15,23 +16,30 @@ typedef int history_reader_t(trace_t *trace, const char *path, char *text,
 
 static history_reader_t *_parser_of(const char *text)
 {
-	char *head = ht_strndup(text, HEAD_BYTES), *rest = head, *line;
 	history_reader_t *parser = NULL;
-	unsigned number = 0;
+	char *head;
 
-	while (!parser && (line = trace_next_line(&rest, &number))) {
-		line = ht_trim(line);
+	if (sacct_json_is(text))
+		return trace_parse_sacct;
+	head = ht_strndup(text, HEAD_BYTES);
+	for (char *rest = head; !parser && *(rest += strspn(rest, "\r\n"));
+	     rest += strcspn(rest, "\r\n")) {
+		const char *line = rest + strspn(rest, " \t");
+
 		if (*line == '{') {
+			rest[strcspn(rest, "\r\n")] = '\0';
 			if (strstr(line, "\"type\"") && strstr(line, "\"uid\""))
 				parser = trace_parse_journal;
 			break;
 		}
 		if ((*line == '<') || ht_after_prefix(line, "tasks:"))
 			break;
-		if (sheet_separator(line))
+		if (sheet_is_header(rest))
 			parser = trace_parse_sacct;
-		else if ((*line == ';') || (strspn(line, "0123456789 \t.-") >
-					    strlen("1 0 0 1 1 -1 -1 1")))
+		else if (((*line == ';') &&
+			  !strchr("\r\n", line[strspn(line, "; \t")])) ||
+			 (strspn(line, "0123456789 \t.-") >
+			  strlen("1 0 0 1 1 -1 -1 1")))
 			parser = trace_parse_swf;
 	}
 	free(head);
@@ -50,7 +58,7 @@ int trace_parse(trace_t *trace, const char *path, char *text, ht_error_t *error)
 	if (!parser)
 		return HT_FAIL(error,
 			       "%s is not an SWF trace, a jobs.jsonl, or the "
-			       "output of sacct -P with its header",
+			       "output of sacct with its header",
 			       path);
 	return parser(trace, path, text, error);
 }

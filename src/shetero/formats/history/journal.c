@@ -35,6 +35,30 @@ static double _factor(const ht_cluster_t *cluster,
 	return (factor > 0) ? factor : 1;
 }
 
+/* The journal names only a job's slowest node. */
+static trace_record_t *_record(trace_t *trace, const ht_job_record_t *job)
+{
+	trace_record_t *record = pool_alloc(&trace->pool, 1, sizeof(*record));
+	int node = job->node ? ht_cluster_find_node(&trace->site->cluster,
+						    job->node)
+			     : -1;
+
+	*record = (trace_record_t){
+		.seconds =
+			(job->earlier_work > 0) ? NAN : (float) job->run_time,
+		.wait = (float) (job->start - job->eligible),
+		.factor = (float) _factor(&trace->site->cluster, job),
+		.uid = job->uid,
+		.node_count = (node >= 0) && !job->class_cpus &&
+			      (job->node_count == 1),
+		.nodes = pool_copy(&trace->pool, &node, 1, sizeof(node)),
+		.gpu = job->gpus ? trace_text(trace, job->gpu_type) : NULL,
+		.partition = trace_text(trace, job->partition),
+		.totals = { job->node_count, job->cpus, job->gpus, 0 },
+	};
+	return record;
+}
+
 static void _add_job(void *context, const ht_job_record_t *record)
 {
 	trace_t *trace = context;
@@ -75,6 +99,7 @@ static void _add_job(void *context, const ht_job_record_t *record)
 				? HT_MIN(record->gpus, TRACE_MAX_COUNT)
 				: 0,
 			0 });
+	job.record = _record(trace, record);
 	trace_set_run(trace, &job, record->run_time,
 		      _factor(&trace->site->cluster, record));
 	if (record->earlier_work > 0) {

@@ -36,21 +36,20 @@ enum {
 	STATUS_CANCELLED = 5
 };
 
-/* Gives why the line cannot be used, or NULL. */
+/* Gives why the line cannot be used, or NULL. Some sites add further fields. */
 static const char *_read_fields(char *line, double *fields)
 {
 	char *rest;
 	int count = 0;
 
-	for (char *word = strtok_r(line, " \t", &rest); word && (*word != ';');
+	for (char *word = strtok_r(line, " \t", &rest);
+	     word && (*word != ';') && (count < SWF_FIELDS);
 	     word = strtok_r(NULL, " \t", &rest)) {
-		if (count == SWF_FIELDS)
-			return "it does not have 18 fields";
 		if (!ht_parse_number(word, &fields[count++]))
 			return "a field is not a number";
 	}
 	if (count != SWF_FIELDS)
-		return "it does not have 18 fields";
+		return "it has fewer than 18 fields";
 	if (fields[SWF_CPUS] < 1)
 		fields[SWF_CPUS] = fields[SWF_REQUESTED_CPUS];
 	if ((fields[SWF_STATUS] >= STATUS_FIRST_PART) &&

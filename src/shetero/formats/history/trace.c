@@ -161,7 +161,9 @@ const trace_needs_t *trace_recorded_needs(trace_t *trace, unsigned line,
 	}
 	*request = (ht_request_t){ .tasks = cpus,
 				   .exclusive = request->exclusive };
-	_set_recorded_memory(trace->site, &spec, 0, HT_PER_CPU);
+	_set_recorded_memory(trace->site, &spec,
+			     totals.nodes ? 0 : (totals.memory_mb / cpus),
+			     HT_PER_CPU);
 	return trace_needs(trace, &spec);
 }
 
@@ -273,6 +275,8 @@ static void _resolve_links(trace_t *trace, const trace_job_t *job,
 static void _add_leg(trace_t *trace, trace_job_t *job, const trace_job_t *leg)
 {
 	job->work += leg->work;
+	if (job->record)
+		job->record->seconds = NAN;
 	job->limit = (leg->limit > 0) && (job->limit > 0)
 			     ? (job->limit + leg->limit)
 			     : 0;

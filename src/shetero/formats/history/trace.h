@@ -40,6 +40,30 @@ typedef struct {
 	double left;
 } trace_live_t;
 
+typedef struct {
+	uint32_t nodes; /* 0 if unknown */
+	uint32_t cpus;
+	uint32_t gpus;
+	double memory_mb;
+} trace_totals_t;
+
+#define TRACE_NO_UID UINT32_MAX
+
+/* What a history says of how a job really ran. The texts may be NULL. */
+typedef struct {
+	float seconds; /* NAN if it was requeued */
+	float wait; /* NAN if unknown */
+	float factor; /* at which its work was reckoned */
+	uint32_t uid;
+	uint32_t node_count; /* 0 unless slurm.conf has all its nodes */
+	const uint32_t *nodes;
+	const char *gpu; /* the type that it got, or "gpu" */
+	const char *account;
+	const char *partition;
+	const char *constraint;
+	trace_totals_t totals;
+} trace_record_t;
+
 typedef enum {
 	TIMING_WORK, /* it takes its work over its factor, or is killed */
 	/* the same, but it completes by its limit at the latest */
@@ -52,7 +76,8 @@ typedef struct {
 	double work; /* seconds at factor 1 */
 	const char *kind;
 	const trace_needs_t *needs;
-	/* These three may be NULL. */
+	/* These four may be NULL. */
+	trace_record_t *record;
 	const float *speeds; /* by class: its own, in place of the factors */
 	const trace_variants_t *variants;
 	const trace_live_t *live;
@@ -121,13 +146,6 @@ const trace_needs_t *trace_needs(trace_t *trace, const job_spec_t *spec);
  * The same for a job of a history, which records totals and not a request. The
  * spec has the partition, the GPUs' type and whether the job was exclusive.
  */
-typedef struct {
-	uint32_t nodes; /* 0 if unknown */
-	uint32_t cpus;
-	uint32_t gpus;
-	double memory_mb;
-} trace_totals_t;
-
 const trace_needs_t *trace_recorded_needs(trace_t *trace, unsigned line,
 					  job_spec_t spec,
 					  trace_totals_t totals);
