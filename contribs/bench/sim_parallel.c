@@ -5,7 +5,8 @@
 #include "src/shetero/formats/source.h"
 
 #define MAX_JOBS 12000
-/* A seed moves each run time by about this share, which gives another schedule.
+/*
+ * A seed moves each run time by about this share, which gives another schedule.
  */
 #define JITTER 0.01
 

@@ -2,8 +2,10 @@
 #include "contribs/bench/sim_bench.h"
 #include "src/shetero/formats/source.h"
 
-/* A launch takes a tenth of a real second, under a clock that is 60 times too
- * fast. */
+/*
+ * A launch takes a tenth of a real second, under a clock that is 60 times too
+ * fast.
+ */
 #define LAUNCH_SECONDS 6
 
 static const char help[] = "Usage: sim_played SLURM_CONF JOBS\n\n"

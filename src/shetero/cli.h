@@ -38,8 +38,10 @@ int cli_choice(const char *option, const char *text, const char *const *words);
 /* Prints the object on stdout, and frees it. */
 void cli_print_json(json_object *json);
 
-/* For a file that an option names; "-" is stdout. Both end the program on
- * failure. */
+/*
+ * For a file that an option names; "-" is stdout. Both end the program on
+ * failure.
+ */
 FILE *cli_create(const char *path);
 void cli_close(FILE *file, const char *path);
 

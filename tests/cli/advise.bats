@@ -61,6 +61,12 @@ slurm_accepts() {
 	equal "$(advise '[.install, .nodes.new1.source, .calibrate.cpus]')" '[false,"unknown","old1,new1"]'
 }
 
+@test "it says so if the site has GPUs and the history shows none" {
+	make_history 20 'old[1-4]=1'
+	echo 'NodeName=gpu Gres=gpu:v100:1' >>slurm.conf
+	shetero advise jobs --conf slurm.conf | xargs -d '\n' | grep -F 'only if AccountingStorageTRES has gres/gpu'
+}
+
 @test "the plugin is not credited with what a Weight would do" {
 	sed -i s/old/base/ slurm.conf
 	make_history 1000 'base[1-4]=1' 'new[1-4]=4'

@@ -54,16 +54,17 @@ printed() {
 	equal "$(_shetero_words shetero plan --partition '')" main
 }
 
-@test "a new site's path works, from calibrating to switching off" {
+@test "a new site's path works, from advice to switching off" {
 	slow_and_fast
 	ln -s "$SLURM_CONF" slurm.conf
 	# An SWF trace: two users' jobs of 1 to 9 minutes, two minutes apart.
 	seq 200 | awk '{ print $1, $1 * 120, 0, ($1 * 7 % 9 + 1) * 60, 1, -1, -1, 1, 600,
 		-1, 1, $1 % 2 + 1, 1, -1, 1, 1, -1, -1 }' >history
 	follow admin.md
+	printed '^(Install hetero|Nothing to gain)'
 	printed '^NodeName=.* Features=perf:1'
 	printed '[Tt]uned'
 	printed 'SchedulerParameters=|defaults'
-	equal "$(sed -n 's/^Settings: mode \([a-z]*\).*/\1/p' <<<"$output" | xargs)" "observe on off"
+	equal "$(sed -n 's/^Settings: mode \([a-z]*\).*/\1/p' <<<"$output" | xargs)" "on observe on off"
 	ran_on "$(submit true)" base
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Whether better nodes had room when a job started, and what kept it from them.
+/*
+ * Whether better nodes had room when a job started, and what kept it from them.
  */
 #pragma once
 

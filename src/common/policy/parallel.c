@@ -73,7 +73,8 @@ static bool _may_wait(const pass_t *pass, const job_t *job, int node,
 	       waiting_is_allowed(pass, job, bound);
 }
 
-/* The classes at those places of its order, without any that it would overrun.
+/*
+ * The classes at those places of its order, without any that it would overrun.
  */
 static ht_class_set_t _classes(const pass_t *pass, const job_t *job, int best,
 			       int worst)
@@ -90,7 +91,8 @@ static int _last_place(const pass_t *pass, const job_t *job)
 			      cost_usable_classes(pass->engine, job));
 }
 
-/* Appends the nodes of those classes that the job may use, up to that Weight.
+/*
+ * Appends the nodes of those classes that the job may use, up to that Weight.
  */
 static size_t _add_nodes(const pass_t *pass, const job_t *job,
 			 ht_class_set_t classes, uint32_t heaviest,
@@ -243,7 +245,8 @@ static bool _needs_several_nodes(const pass_t *pass, const job_t *job)
 		_partition(pass, job)->most_cpus);
 }
 
-/* A node of the best speed that could hold the whole job, if it has a choice.
+/*
+ * A node of the best speed that could hold the whole job, if it has a choice.
  */
 static int _find_unmixed(const pass_t *pass, const job_t *job)
 {
@@ -269,8 +272,10 @@ static int _find_unmixed(const pass_t *pass, const job_t *job)
 	return (speeds > 1) ? found : HT_NO_NODE;
 }
 
-/* Among several Weights, the nodes that it had reserved could prove heavier
- * than stock's. */
+/*
+ * Among several Weights, the nodes that it had reserved could prove heavier
+ * than stock's.
+ */
 void parallel_keep_unmixed(pass_t *pass, const job_t *job,
 			   placement_plan_t *plan)
 {

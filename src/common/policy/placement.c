@@ -108,8 +108,10 @@ static bool _try(ht_placement_t *placement, ht_class_set_t classes)
 					       placement->context, classes));
 }
 
-/* Classes that are liked equally can differ in footprint, and need a trial
- * each. */
+/*
+ * Classes that are liked equally can differ in footprint, and need a trial
+ * each.
+ */
 static bool _try_equals(ht_placement_t *placement, ht_class_set_t classes)
 {
 	bool exceeded_stock = placement->exceeds_stock;

@@ -15,6 +15,8 @@ bool waiting_is_allowed(const pass_t *pass, const job_t *job, double max_wait);
 /* The classes that the job likes at least as well as the given one. */
 ht_class_set_t waiting_accepts(const ht_engine_t *engine, const job_t *job,
 			       int class);
-/* The bound on its wait. It rises to "seconds" if no person or job waits for
- * it. */
+/*
+ * The bound on its wait. It rises to "seconds" if no person or job waits for
+ * it.
+ */
 double waiting_bound(const pass_t *pass, const job_t *job, double seconds);

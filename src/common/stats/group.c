@@ -109,8 +109,10 @@ const ht_figure_t ht_counters[HT_COUNTER_COUNT] = {
 			   .scopes = PLUGIN },
 };
 
-/* With these, no bound of the waits is over 1.5 times the one before, from 1 s
- * on. */
+/*
+ * With these, no bound of the waits is over 1.5 times the one before, from 1 s
+ * on.
+ */
 static const double further_wait_bounds[] = {
 	1.5,   2,     4.5,   6.75,   15,     20,     45,     90,      135,
 	200,   420,   600,   1200,   1800,   2700,   5400,   7200,    10800,

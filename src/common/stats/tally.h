@@ -27,8 +27,10 @@ void ht_tally_count_users(ht_tally_t *tally, size_t limit);
 /* Takes H and the classes' sizes, and lists idle partitions and classes too. */
 void ht_tally_cluster(ht_tally_t *tally, const ht_cluster_t *cluster);
 
-/* The group of jobs of that size, such as "cpu=2-8". The names sort by
- * strverscmp(). */
+/*
+ * The group of jobs of that size, such as "cpu=2-8". The names sort by
+ * strverscmp().
+ */
 const char *ht_size_name(double cpus, double gpus);
 
 /* A record whose partition, class or mode is NULL is in no such group. */

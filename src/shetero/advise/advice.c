@@ -8,7 +8,8 @@
 
 /* A smaller gain is not worth a plugin in slurmctld. */
 #define WORTH_IT 0.97
-/* Mean waits match within this ratio, or within this share of the turnaround.
+/*
+ * Mean waits match within this ratio, or within this share of the turnaround.
  */
 #define MATCHING_RATIO 2.0
 #define MATCHING_SHARE 0.1
@@ -90,6 +91,11 @@ static bool _lacks_factors(const site_advice_t *advice)
 			    FACTOR_UNKNOWN)
 				return true;
 	return false;
+}
+
+bool advice_misses_gpus(const site_advice_t *advice)
+{
+	return advice->hardware[1].count && !advice->hardware[1].jobs;
 }
 
 char *advice_verdict(const site_advice_t *advice)

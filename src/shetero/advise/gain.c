@@ -20,8 +20,10 @@
 #define HETERO_SHARE 0.4
 /* Student's t for 9 in 10, with GAIN_RUNS - 1 degrees of freedom. */
 #define T_VALUE 1.9
-/* Shorter mean waits count as this many seconds, so that no ratio is of
- * noughts. */
+/*
+ * Shorter mean waits count as this many seconds, so that no ratio is of
+ * noughts.
+ */
 #define LEAST_WAIT 1.0
 
 typedef struct {
@@ -130,8 +132,10 @@ static void _count_job(const estimator_t *estimator, run_outcome_t *run,
 	}
 }
 
-/* After a replay that was cut short, only the jobs before the first that is
- * missing count. */
+/*
+ * After a replay that was cut short, only the jobs before the first that is
+ * missing count.
+ */
 static void _sum_up(const estimator_t *estimator, run_outcome_t *run,
 		    job_result_t *const results[SETUPS], size_t first,
 		    size_t end)

@@ -16,8 +16,10 @@ typedef enum {
 	SETUPS
 } setup_t;
 
-/* A geometric mean over the runs, and where one more run would fall 9 times
- * in 10. */
+/*
+ * A geometric mean over the runs, and where one more run would fall 9 times in
+ * 10.
+ */
 typedef struct {
 	double mean, low, high;
 	double error; /* of the mean's logarithm */
@@ -57,11 +59,15 @@ typedef struct {
 	setup_figures_t setups[SETUPS];
 	setup_t best_stock;
 	wait_figures_t real_waits; /* NAN if the history has none */
-	/* hetero's over the present set-up's, but for "over_best" and
-	 * "best_stock_ratio". */
+	/*
+	 * hetero's over the present set-up's, but for "over_best" and
+	 * "best_stock_ratio".
+	 */
 	ratio_range_t turnaround, over_best, best_stock_ratio, wait, bill;
-	/* The nodes or GPUs that would be added by the same saving; [1] is
-	 * GPUs. */
+	/*
+	 * The nodes or GPUs that would be added by the same saving; [1] is
+	 * GPUs.
+	 */
 	ratio_range_t capacity[2];
 	group_gain_t *groups[GROUPINGS]; /* worst hit first */
 	size_t group_counts[GROUPINGS];

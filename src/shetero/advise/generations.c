@@ -23,8 +23,10 @@
 /* A standard error beyond which a factor counts as unknown, and as rough. */
 #define USELESS_ERROR 0.3
 #define ROUGH_ERROR 0.07
-/* Differences within so many standard errors are chance. Many pairs are
- * compared. */
+/*
+ * Differences within so many standard errors are chance. Many pairs are
+ * compared.
+ */
 #define CHANCE 3.5
 #define LEAST_DIFFERENCE 0.03
 
@@ -147,8 +149,10 @@ static size_t _number_kinds(generations_t *generations, const trace_t *trace,
 	return count;
 }
 
-/* Whole kinds are left out, since leaving out single runs by their length would
- * bias the rest. */
+/*
+ * Whole kinds are left out, since leaving out single runs by their length would
+ * bias the rest.
+ */
 static size_t _keep_telling_kinds(observed_run_t *runs, size_t count,
 				  const kind_sums_t *sums)
 {
@@ -244,8 +248,10 @@ static void _fit_without_bias(generations_t *generations, const trace_t *trace)
 		_fit(generations, trace, true);
 }
 
-/* One whose factor is stated, so that the others keep its scale; else the
- * slowest. */
+/*
+ * One whose factor is stated, so that the others keep its scale; else the
+ * slowest.
+ */
 static size_t _choose_reference(const generations_t *generations)
 {
 	const generation_t *items = generations->items;
@@ -311,8 +317,10 @@ static void _begin_fits(generations_t *generations, const trace_t *trace)
 	generations->job_of_kind = ht_alloc(trace->job_count, sizeof(uint32_t));
 }
 
-/* Its hardware, its features, and its name without the digits. The caller frees
- * it. */
+/*
+ * Its hardware, its features, and its name without the digits. The caller frees
+ * it.
+ */
 static char *_description(const ht_node_t *node, bool with_names)
 {
 	char *text = ht_format(
@@ -348,7 +356,8 @@ static void _group_nodes(generations_t *cpus, const ht_cluster_t *cluster,
 	cpus->count = 0;
 	for (uint32_t i = 0; i < cluster->node_count; i++) {
 		const ht_node_t *node = &cluster->nodes[i];
-		/* A line is given one factor, so its first node speaks for it.
+		/*
+		 * A line is given one factor, so its first node speaks for it.
 		 */
 		const uint32_t *known = by_line[lines[i]];
 		char *key = (detail == 2) ? ht_format("%zu", lines[i])
@@ -398,7 +407,8 @@ static int _most_runs_first(const void *left, const void *right, void *context)
 		       : HT_COMPARE(a, b);
 }
 
-/* Each joins the nearest of the better-known ones that it may be the same as.
+/*
+ * Each joins the nearest of the better-known ones that it may be the same as.
  */
 static void _merge(generations_t *cpus, const ht_cluster_t *cluster)
 {
@@ -521,8 +531,10 @@ bool generation_needs_calibrating(const generations_t *generations,
 {
 	const generation_t *own = &generations->items[index];
 
-	/* Among GPUs, a wide interval is the kinds' own spread, which no
-	 * calibration lessens. */
+	/*
+	 * Among GPUs, a wide interval is the kinds' own spread, which no
+	 * calibration lessens.
+	 */
 	return generations->jobs && ((own->source == FACTOR_UNKNOWN) ||
 				     (!generations->of_gpus && !own->stated &&
 				      (own->error > ROUGH_ERROR)));

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The generations of a site's CPUs, or its GPU types, and their factors by a
- * history. */
+/*
+ * The generations of a site's CPUs, or its GPU types, and their factors by a
+ * history.
+ */
 #pragma once
 
 #include "src/shetero/advise/speed_fit.h"
@@ -35,7 +37,8 @@ typedef struct {
 	size_t reference;
 	uint32_t *of_node; /* for CPUs */
 	size_t jobs; /* of the trace, that use this sort of hardware */
-	/* Where users chose the nodes, their jobs there were of another size.
+	/*
+	 * Where users chose the nodes, their jobs there were of another size.
 	 */
 	bool choices_mislead;
 	speed_fit_t fit;

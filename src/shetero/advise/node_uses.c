@@ -5,8 +5,10 @@
 
 #include "src/common/stats/distribution.h"
 
-/* Times the usual memory for each CPU. Less will do if the admin has also made
- * it heavy. */
+/*
+ * Times the usual memory for each CPU. Less will do if the admin has also made
+ * it heavy.
+ */
 #define LARGE 2.5
 #define LARGE_IF_HEAVY 1.9
 

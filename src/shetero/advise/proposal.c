@@ -94,8 +94,10 @@ static void _add_parameter(proposer_t *proposer, const char *parameter,
 	ht_append_item(&proposer->reasons, " ", "%s", reason);
 }
 
-/* The new hetero_gres replace all the old, so those that still hold are
- * repeated. */
+/*
+ * The new hetero_gres replace all the old, so those that still hold are
+ * repeated.
+ */
 static void _propose_gpu_factors(proposer_t *proposer,
 				 const generations_t *gpus)
 {
@@ -125,8 +127,10 @@ static void _propose_gpu_factors(proposer_t *proposer,
 	free(items);
 }
 
-/* Marks the nodes of that use which share a partition with others of another
- * speed. */
+/*
+ * Marks the nodes of that use which share a partition with others of another
+ * speed.
+ */
 static void _mark_rivals(const ht_cluster_t *cluster, const node_use_t *uses,
 			 node_use_t use, bool *rivals)
 {

@@ -357,6 +357,8 @@ static void _write_trust(const advice_writer_t *writer)
 
 static void _write(const advice_writer_t *writer)
 {
+	if (advice_misses_gpus(writer->advice))
+		_paragraph(writer, ht_strdup(ADVICE_ON_GPUS));
 	_write_gain(writer);
 	_heading(writer, "Who gains and who loses");
 	for (grouping_id_t grouping = 0; grouping < GROUPINGS; grouping++)

@@ -54,8 +54,10 @@ static void _describe_factor(json_object *json, const generation_t *own)
 	ht_json_set_integer(json, "runs", (int64_t) own->runs);
 }
 
-/* Those that ran on several generations, each of which is named by a node or a
- * GPU type. */
+/*
+ * Those that ran on several generations, each of which is named by a node or a
+ * GPU type.
+ */
 static void _add_kinds(json_object *list, const trace_t *trace,
 		       const generations_t *generations)
 {

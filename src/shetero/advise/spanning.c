@@ -7,8 +7,10 @@
 #include "src/shetero/advise/node_uses.h"
 #include "src/shetero/check/placement.h"
 
-/* Keys that follow from the hardware. Partitions that differ in any other are
- * for other jobs. */
+/*
+ * Keys that follow from the hardware. Partitions that differ in any other are
+ * for other jobs.
+ */
 static const char *const hardware_keys[] = {
 	"PartitionName",    "Nodes",
 	"Default",	    "TRESBillingWeights",
@@ -153,8 +155,10 @@ static bool _covers_members(const spanner_t *spanner,
 	return true;
 }
 
-/* The slowest partition's rates, and the others' for their own GPU types. Free
- * it; it may be NULL. */
+/*
+ * The slowest partition's rates, and the others' for their own GPU types. Free
+ * it; it may be NULL.
+ */
 static char *_billing_weights(const spanner_t *spanner)
 {
 	char *weights =
@@ -227,8 +231,10 @@ static void _span_members(spanner_t *spanner)
 	for (size_t i = 0; i < spanner->cluster->partition_count; i++) {
 		if (!_covers_members(spanner, &partitions[i]))
 			continue;
-		/* Beside a default that spans them, they are for those who ask,
-		 * such as their owners. */
+		/*
+		 * Beside a default that spans them, they are for those who ask,
+		 * such as their owners.
+		 */
 		if (partitions[i].is_default)
 			return;
 		spanning = _have_one_policy(spanner, i, *spanner->members)

@@ -10,8 +10,10 @@
 
 /* A prior so wide that it only keeps the equations solvable. */
 #define PRIOR_PRECISION 0.01
-/* A kind's variance starts at that of all kinds, with the weight of so many
- * runs. */
+/*
+ * A kind's variance starts at that of all kinds, with the weight of so many
+ * runs.
+ */
 #define POOLED_RUNS 8
 /* And that at 1/4, with the weight of two. */
 #define FIRST_SQUARES 0.5
@@ -161,7 +163,8 @@ static void _solve(speed_fit_t *fit)
 	free(right);
 }
 
-/* Whether the cells scatter about the fit by more than their variances explain.
+/*
+ * Whether the cells scatter about the fit by more than their variances explain.
  */
 static bool _is_overdispersed(const speed_fit_t *fit)
 {
@@ -184,8 +187,10 @@ static bool _is_overdispersed(const speed_fit_t *fit)
 			freedom += (i > first);
 		}
 	}
-	/* Less one for each speed that the runs, and not the prior, have
-	 * decided. */
+	/*
+	 * Less one for each speed that the runs, and not the prior, have
+	 * decided.
+	 */
 	for (size_t g = 0; g < fit->generations; g++)
 		freedom -= 1 - (PRIOR_PRECISION *
 				fit->covariances[(g * fit->generations) + g]);

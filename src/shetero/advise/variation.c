@@ -6,8 +6,10 @@
 
 #include "src/common/base/random.h"
 
-/* On a full cluster, moving run times by this share gives quite another
- * schedule. */
+/*
+ * On a full cluster, moving run times by this share gives quite another
+ * schedule.
+ */
 #define JITTER 0.01
 
 typedef struct {
@@ -85,8 +87,10 @@ static void _draw_kind(variation_maker_t *maker, drawn_speeds_t *speeds,
 			generations, &maker->cluster->classes[c], own);
 }
 
-/* Its work is what would take as long as it really did, on the nodes that it
- * had. */
+/*
+ * Its work is what would take as long as it really did, on the nodes that it
+ * had.
+ */
 static void _set_speeds(variation_maker_t *maker, size_t index,
 			trace_job_t *job)
 {

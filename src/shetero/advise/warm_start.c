@@ -79,8 +79,10 @@ void warm_start_write(const char *path, const trace_t *trace,
 			 path, strangers);
 	json = ht_history_to_json(history);
 	ht_store_label(&ht_history_store, json);
-	/* It names users' jobs, and the plugin refuses a file that others may
-	 * write. */
+	/*
+	 * It names users' jobs, and the plugin refuses a file that others may
+	 * write.
+	 */
 	mask = umask(S_IRWXG | S_IRWXO);
 	out = cli_create(path);
 	umask(mask);

@@ -4,7 +4,9 @@
 
 #include "src/shetero/formats/history/trace.h"
 
-/* "cluster" has the factors that the plugin will have. It ends the program on
- * failure. */
+/*
+ * "cluster" has the factors that the plugin will have. It ends the program on
+ * failure.
+ */
 void warm_start_write(const char *path, const trace_t *trace,
 		      const ht_cluster_t *cluster);

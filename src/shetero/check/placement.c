@@ -65,8 +65,10 @@ static size_t _find_examples(const ht_cluster_t *cluster,
 	return count;
 }
 
-/* Of the smallest job that is faster on one of the nodes, or of one that takes
- * all. */
+/*
+ * Of the smallest job that is faster on one of the nodes, or of one that takes
+ * all.
+ */
 static bool _is_dearer(const site_t *site, const ht_billing_t *billing,
 		       const ht_partition_t *partition,
 		       const ht_node_t *const pair[2], bool exclusive)

@@ -132,7 +132,8 @@ static bool _audit_search(const site_t *site, const plugin_search_t *search,
 	size_t before = findings->count;
 
 	if (!search->wrapper) {
-		/* Files alone may be a site's that has yet to install hetero.
+		/*
+		 * Files alone may be a site's that has yet to install hetero.
 		 */
 		if (!running)
 			finding_add(findings, FINDING_REMARK, "missing",

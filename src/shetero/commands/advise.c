@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* shetero advise: from a site's job history and slurm.conf to what hetero would
- * give it. */
+/*
+ * shetero advise: from a site's job history and slurm.conf to what hetero would
+ * give it.
+ */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -189,6 +191,9 @@ static void _advise(const advise_options_t *options, const input_t *input,
 	if (!advice.gain.runs)
 		cli_die("no job could be replayed within --time-limit");
 	_write_files(options, &advice);
+	if ((options->json || options->prints_file) &&
+	    advice_misses_gpus(&advice))
+		cli_warn(ADVICE_ON_GPUS);
 	if (options->json)
 		_print_json(input, &advice);
 	else if (!options->prints_file)

@@ -26,9 +26,11 @@ typedef struct {
 size_t delimited_split(const dialect_t *dialect, const char *text,
 		       const char *through, field_span_t *fields, size_t most,
 		       const char **end);
-/* Without its quotes, or else the white space around it. The caller frees it.
+/*
+ * Without its quotes, or else the white space around it. The caller frees it.
  */
 char *delimited_text(const dialect_t *dialect, field_span_t field);
-/* Passes the line break at "end", and adds the lines since "text" to the count.
+/*
+ * Passes the line break at "end", and adds the lines since "text" to the count.
  */
 const char *delimited_next(const char *text, const char *end, unsigned *lines);

@@ -4,7 +4,9 @@
 
 #include <stddef.h>
 
-/* The text stands beside a label of so many columns, or at the margin for 0.
- * Users' text is safe to pass. */
+/*
+ * The text stands beside a label of so many columns, or at the margin for 0.
+ * Users' text is safe to pass.
+ */
 void text_print_wrapped(const char *label, size_t indent, size_t width,
 			const char *text);

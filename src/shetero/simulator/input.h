@@ -72,8 +72,10 @@ typedef struct {
 void input_begin(input_t *input);
 /* Gives whether the option was one of these. */
 bool input_option(input_t *input, int option, const char *value);
-/* Reads the files, and the site if it has no nodes yet, warns of the remarks,
- * or ends the program. */
+/*
+ * Reads the files, and the site if it has no nodes yet, warns of the remarks,
+ * or ends the program.
+ */
 void input_load(input_t *input, char **paths, int count);
 /* Adds the member "trace". */
 void input_describe(const input_t *input, json_object *json);

@@ -51,7 +51,8 @@ void nodes_free(controller_t *controller)
 	ht_stock_model_free(&controller->stock);
 }
 
-/* The nodes of those classes that the job may use, in stock's order. Free them.
+/*
+ * The nodes of those classes that the job may use, in stock's order. Free them.
  */
 static uint32_t *_open_nodes(const controller_t *controller,
 			     const trace_needs_t *needs, ht_class_set_t classes,

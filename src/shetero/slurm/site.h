@@ -15,8 +15,10 @@ typedef struct {
 const char *site_value(const site_t *site, const char *key);
 void site_set_value(site_t *site, const char *key, const char *value);
 
-/* Its SchedulerParameters, with "changes" in place of the hetero_ keys that
- * they name. Free it. */
+/*
+ * Its SchedulerParameters, with "changes" in place of the hetero_ keys that
+ * they name. Free it.
+ */
 char *site_merge_parameters(const site_t *site, const char *changes);
 /* By partition; NULL if the site bills nothing. The caller frees it. */
 ht_billing_t *site_billing(const site_t *site);

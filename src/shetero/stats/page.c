@@ -91,8 +91,10 @@ static const json_object *_waits(const stats_group_t *group)
 }
 
 /* NULL past the last one. */
-/* The page has a bar for each of the exact bins, which are fewer than the
- * JSON's. */
+/*
+ * The page has a bar for each of the exact bins, which are fewer than the
+ * JSON's.
+ */
 static double _waits_in_bin(const stats_group_t *group, size_t bin)
 {
 	const json_object *buckets =

@@ -296,8 +296,10 @@ static char *_replaced(const char *text, replacements_t *replacements)
 
 		if (item->begin > done)
 			fwrite(text + done, 1, item->begin - done, out);
-		/* What is appended repeats a last line, which may be an Include
-		 * that has been replaced. */
+		/*
+		 * What is appended repeats a last line, which may be an Include
+		 * that has been replaced.
+		 */
 		fputs(item->text +
 			      ((item->order == SIZE_MAX) && (done > item->begin)
 				       ? (done - item->begin)
@@ -352,7 +354,8 @@ char *conf_edit_whole(const conf_edit_t *edit, bool moved)
 	replacements_t *files = _list_replacements(edit);
 	char *text;
 
-	/* First, so that a file knows whether one that it includes has changed.
+	/*
+	 * First, so that a file knows whether one that it includes has changed.
 	 */
 	for (size_t i = conf->file_count; --i;)
 		if (files[i].count)

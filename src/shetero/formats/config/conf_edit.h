@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Changes to Slurm's configuration files that keep all else, comments too, as
- * it is. */
+/*
+ * Changes to Slurm's configuration files that keep all else, comments too, as
+ * it is.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -29,7 +31,8 @@ void conf_edit_free(conf_edit_t *edit);
 /* Each change gets its reason as a comment. */
 void conf_edit_set(conf_edit_t *edit, size_t line, const char *key,
 		   const char *value, const char *reason);
-/* On the last line that has the key, or on a new one. Call it once for a key.
+/*
+ * On the last line that has the key, or on a new one. Call it once for a key.
  */
 void conf_edit_set_global(conf_edit_t *edit, const char *key, const char *value,
 			  const char *reason);
@@ -39,8 +42,10 @@ void conf_edit_add(conf_edit_t *edit, size_t line, const char *text,
 /* Appends " KEY=VALUE" to a text on the heap. */
 void conf_append_pair(char **text, const char *key, const char *value);
 
-/* Only the settings, with those of included files, for site_parse_conf(). Free
- * it. */
+/*
+ * Only the settings, with those of included files, for site_parse_conf(). Free
+ * it.
+ */
 char *conf_edit_flatten(const conf_edit_t *edit);
 /*
  * The first file, whole. An included file that has changed stands in place of

@@ -28,8 +28,10 @@ typedef struct {
 	field_span_t fields[MAX_COLUMNS + MAX_SURPLUS];
 } sheet_t;
 
-/* "Job ID" and "job_id" are JobID. Gives what the text lacks of the name, or
- * NULL. */
+/*
+ * "Job ID" and "job_id" are JobID. Gives what the text lacks of the name, or
+ * NULL.
+ */
 static const char *_rest_of_name(const char *text, const char *name)
 {
 	for (; *text; text++)
@@ -186,7 +188,8 @@ bool sheet_is_header(const char *line)
 	return is_header;
 }
 
-/* What it costs to put a delimiter inside the column; 0 if there can be none.
+/*
+ * What it costs to put a delimiter inside the column; 0 if there can be none.
  */
 static int _cost_of_delimiter(const sheet_t *sheet, sacct_column_t column)
 {
@@ -286,8 +289,10 @@ static void _fill_row(const sheet_t *sheet, sacct_row_t *row)
 	}
 }
 
-/* Reads the lines from "text" through that place as one row. Gives how many
- * fields they have. */
+/*
+ * Reads the lines from "text" through that place as one row. Gives how many
+ * fields they have.
+ */
 static size_t _try_row(sheet_t *sheet, const char *text, const char **through,
 		       sacct_row_t *row)
 {
@@ -314,7 +319,8 @@ static size_t _try_row(sheet_t *sheet, const char *text, const char **through,
 	return count;
 }
 
-/* Gives the row's end. A line that is a good row by itself is part of no other.
+/*
+ * Gives the row's end. A line that is a good row by itself is part of no other.
  */
 static const char *_read_row(sheet_t *sheet, const char *text, sacct_row_t *row,
 			     size_t *count)
@@ -364,8 +370,10 @@ static void _read_rows(sheet_t *sheet, const char *text, unsigned number,
 		if (!strchr("\r\n", *end)) {
 			end = _read_row(sheet, text, &row, &count);
 			row.line = number;
-			/* A short line after a row that ends in free text is
-			 * the rest of that text. */
+			/*
+			 * A short line after a row that ends in free text is
+			 * the rest of that text.
+			 */
 			if (!may_go_on || !row.damage ||
 			    (2 * count > sheet->width) ||
 			    ((count > 1) && isdigit((unsigned char) *text))) {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* sacct's output as a table: with any delimiter, or in columns of fixed width.
+/*
+ * sacct's output as a table: with any delimiter, or in columns of fixed width.
  */
 #pragma once
 
