@@ -28,7 +28,7 @@ def draw_kinds(random: Random) -> list[Job]:
     """A pattern for each kind, with its mean work and a limit of three times that."""
     works = [random.uniform(0.5, 1.5) for _ in range(KINDS)]
     # Names that differ only in a final number would be learned as one kind.
-    return [Job(0, index % USERS + 1, f"kind-{ascii_lowercase[index]}", work, 3 * work)
+    return [Job(0, index % USERS + 1, f"kind_{ascii_lowercase[index]}", work, 3 * work)
             for index, work in enumerate(works)]
 
 

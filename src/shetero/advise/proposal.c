@@ -197,9 +197,9 @@ static void _level_weights(proposer_t *proposer, const ht_cluster_t *cluster,
 		snprintf(weight, sizeof(weight), "%u", level->weight);
 		conf_edit_set(proposer->edit, proposer->lines[i], "Weight",
 			      weight,
-			      "This Weight only put one generation before "
-			      "another, and it outranks speed. Put it back if "
-			      "hetero is ever not on.");
+			      "Weight only put one generation before another, "
+			      "and it outranks speed, so it is made level. Put "
+			      "it back if hetero is ever not on.");
 	}
 	free(done);
 }

@@ -317,8 +317,8 @@ static void _write_trust(const advice_writer_t *writer)
 
 	_heading(writer, "How far to trust this");
 	_paragraph(writer,
-		   ht_format("The history has %zu jobs; %zu rows were skipped. "
-			     "Each of %zu runs replayed about %.0f of them%s, "
+		   ht_format("Jobs in the history: %zu. Rows skipped: %zu. "
+			     "Each of %zu runs replayed about %.0f jobs%s, "
 			     "with speeds drawn "
 			     "from their intervals, and with nothing learned "
 			     "at the start.",
