@@ -36,7 +36,8 @@ static inline void bench_option(bench_runs_t *runs, int key, const char *value)
 	if (key == 'p')
 		runs->parameters = value;
 	else if (key == 'f')
-		runs->first_seed = cli_integer("--first-seed", value, 0, INT32_MAX);
+		runs->first_seed =
+			cli_integer("--first-seed", value, 0, INT32_MAX);
 	else if (key == 's')
 		runs->seeds = cli_integer("--seeds", value, 1, 10000);
 }

@@ -12,11 +12,11 @@ static const char help[] =
 	"turnarounds over tuned stock's. Four users submit Pegasus workflows, "
 	"and\n"
 	"two submit single jobs.\n"
-	"\n"
-	BENCH_HELP(3001)
-	"      --workflows N    in each run (default: 60)\n"
-	"      --only H         just this one of 1.25, 2, 4 and 10\n"
-	"      --cells          also print every cell\n";
+	"\n" BENCH_HELP(
+		3001) "      --workflows N    in each run (default: 60)\n"
+		      "      --only H         just this one of 1.25, 2, 4 and "
+		      "10\n"
+		      "      --cells          also print every cell\n";
 
 static const char *const names[] = { "Montage_25", "CyberShake_30", "Sipht_30",
 				     "Epigenomics_24", "Inspiral_30" };

@@ -12,9 +12,8 @@ static const char help[] =
 	"      --fair-share     with users of unequal activity\n"
 	"      --at-factors     no kind has speeds of its own\n"
 	"      --lies           one user hints a tenth of the true work\n"
-	"      --changes        one user's kinds keep changing\n"
-	BENCH_HELP(1001)
-	"      --jobs N         in each run (default: 24000)\n";
+	"      --changes        one user's kinds keep changing\n" BENCH_HELP(
+		1001) "      --jobs N         in each run (default: 24000)\n";
 
 static const double loads[] = { 0.7, 0.9 };
 
@@ -256,8 +255,8 @@ int main(int argc, char **argv)
 	world_make_site(&bench.world, bench.runs.parameters);
 	seeds = (double) bench.runs.seeds;
 	for (uint64_t i = 0; i < bench.runs.seeds; i++)
-		sustained +=
-			log(_run_seed(&bench, bench.runs.first_seed + i, ratios));
+		sustained += log(
+			_run_seed(&bench, bench.runs.first_seed + i, ratios));
 	puts("| Load | Turnaround | Range of the seeds | Worst user | 1, 2, 4 "
 	     "and 8 GPUs |\n|---|--:|--:|--:|--:|");
 	for (size_t i = 0; i < HT_COUNT(loads); i++) {

@@ -17,7 +17,7 @@ teardown() {
 }
 
 make_history() {
-	"$BATS_TEST_DIRNAME/histories.py" 1 "$@" >jobs
+	"$BATS_TEST_DIRNAME/histories.py" 1 "$@" >"jobs"
 }
 
 # advise FILTER [OPTION]...
@@ -150,7 +150,7 @@ real_site() {
 	chmod -R u+w "$1"
 	sed -i -E "$3" "$1"/*.conf
 	equal "$(verdicts "$1/slurm.conf")" "$4"
-	printf '%s\n' 'JobID|Submit|Elapsed|NodeList' "1|1700000000|01:00:00|$2" >jobs
+	printf '%s\n' 'JobID|Submit|Elapsed|NodeList' "1|1700000000|01:00:00|$2" >"jobs"
 	shetero advise jobs --conf "$1/slurm.conf" --plugin-dir plugins --output "$1/new.conf" >/dev/null
 	[[ " $(verdicts "$1/new.conf")" == *" $5=hetero"* ]]
 }
@@ -180,7 +180,7 @@ reads_as_one_job() {
 	head='JobID|JobName|Submit|Start|End|ReqTRES|AllocTRES|NodeList|Comment'
 	times='2024-03-04T10:00:00|2024-03-04T10:00:00|2024-03-04T11:00:00'
 	row="7|a|$times|cpu=1,node=1|cpu=1,node=1|new1|b"
-	for delimiter in '|' , ';' '^|^' '<SEP>' $'\t' :::; do
+	for delimiter in '|' ',' ';' '^|^' '<SEP>' $'\t' :::; do
 		printf '%s\n' "${head//|/$delimiter}" "${row//|/$delimiter}" | reads_as_one_job
 	done
 	printf '%s\n' "$head" "${row/|a|/|a|b$'\n\n'c|}|d" 'more of the comment' | reads_as_one_job

@@ -7,7 +7,7 @@ load scenes
 # A whole fast node is billed at twice the rate, and is three times as fast.
 billed_nodes() {
 	cluster_up --node 'base CPUs=1' --node 'fast CPUs=2 Features=perf:3' --param hetero_stats_period=1 \
-		--conf 'PartitionName=main Nodes=ALL Default=YES TRESBillingWeights=CPU=1' "$@"
+		--conf 'PartitionName=main Nodes=ALL Default=YES TRESBillingWeights=CPU=1'
 }
 
 has_counted() {
@@ -64,7 +64,7 @@ has_counted() {
 	{
 		echo 'JobID|User|JobName|Submit|Elapsed|NCPUS|NodeList'
 		for job in 1 2 3; do echo "$job|$(id -un)|fold|1700000000|00:10:00|1|fast"; done
-	} >jobs
+	} >"jobs"
 	cluster stop slurmctld
 	shetero advise jobs --conf "$SLURM_CONF" --warm-start "$HETERO_CLUSTER/state/hetero_history.json"
 	cluster start slurmctld

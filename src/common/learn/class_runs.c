@@ -25,7 +25,8 @@ void ht_class_runs_add(ht_class_runs_t *runs, ht_log_t factor, double log_work)
 	else if (at == HT_MAX_SPEEDUPS)
 		at = 0;
 	if (at < runs->count)
-		runs->count = ht_remove_at(classes, runs->count, sizeof(*classes), at);
+		runs->count = ht_remove_at(classes, runs->count,
+					   sizeof(*classes), at);
 	own.count += (own.count < HT_WINDOW);
 	share = 1.0 / own.count;
 	off = log_work - ht_log_unpack(own.mean);

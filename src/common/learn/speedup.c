@@ -162,7 +162,9 @@ static void _set_loss(ht_profile_t *profile, ht_class_key_t class_key,
 	if (at == HT_MAX_SPEEDUPS)
 		at = 0;
 	if (at < profile->speedup_count)
-		profile->speedup_count = ht_remove_at(speedups, profile->speedup_count, sizeof(*speedups), at);
+		profile->speedup_count =
+			ht_remove_at(speedups, profile->speedup_count,
+				     sizeof(*speedups), at);
 	speedups[profile->speedup_count++] =
 		(ht_speedup_t){ class_key, ht_log_pack(loss) };
 }

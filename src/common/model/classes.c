@@ -187,7 +187,8 @@ static void _fill_classes(ht_cluster_t *cluster, const grouping_t *grouping)
 	}
 }
 
-static void _describe_partition(const ht_cluster_t *cluster, ht_partition_t *partition)
+static void _describe_partition(const ht_cluster_t *cluster,
+				ht_partition_t *partition)
 {
 	const ht_node_t *last = NULL;
 
@@ -200,7 +201,8 @@ static void _describe_partition(const ht_cluster_t *cluster, ht_partition_t *par
 			continue;
 		partition->classes |= HT_CLASS_BIT(node->class_index);
 		partition->most_cpus = HT_MAX(partition->most_cpus, node->cpus);
-		partition->one_weight &= !last || (last->weight == node->weight);
+		partition->one_weight &=
+			!last || (last->weight == node->weight);
 		last = node;
 	}
 }

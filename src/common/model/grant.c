@@ -313,11 +313,16 @@ bool ht_allocation_retry(ht_allocation_t *allocation)
 	return allocation->evenly = true;
 }
 
-bool ht_allocation_on_idle(ht_allocation_t *allocation, const ht_cluster_t *cluster, const uint32_t *nodes, size_t count)
+bool ht_allocation_on_idle(ht_allocation_t *allocation,
+			   const ht_cluster_t *cluster, const uint32_t *nodes,
+			   size_t count)
 {
 	do {
-		for (size_t i = 0; (i < count) && !ht_allocation_is_complete(allocation); i++) {
-			ht_resources_t idle = ht_node_capacity(&cluster->nodes[nodes[i]]);
+		for (size_t i = 0;
+		     (i < count) && !ht_allocation_is_complete(allocation);
+		     i++) {
+			ht_resources_t idle =
+				ht_node_capacity(&cluster->nodes[nodes[i]]);
 
 			ht_allocation_add(allocation, cluster, nodes[i], &idle);
 		}

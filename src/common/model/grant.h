@@ -72,6 +72,8 @@ bool ht_allocation_is_complete(const ht_allocation_t *allocation);
 /* Starts over if small nodes may have used up the job's count of nodes. */
 bool ht_allocation_retry(ht_allocation_t *allocation);
 /* On those nodes, as if all were idle. */
-bool ht_allocation_on_idle(ht_allocation_t *allocation, const ht_cluster_t *cluster, const uint32_t *nodes, size_t count);
+bool ht_allocation_on_idle(ht_allocation_t *allocation,
+			   const ht_cluster_t *cluster, const uint32_t *nodes,
+			   size_t count);
 void ht_allocation_copy(ht_allocation_t *to, const ht_allocation_t *from);
 void ht_allocation_free(ht_allocation_t *allocation);

@@ -275,7 +275,8 @@ bool ht_request_may_span(const ht_request_t *request)
 
 bool ht_request_takes_any_node_count(const ht_request_t *request)
 {
-	return (request->tasks > 1) && !request->max_nodes && !request->exclusive && !request->gpus &&
+	return (request->tasks > 1) && !request->max_nodes &&
+	       !request->exclusive && !request->gpus &&
 	       ((request->memory_per != HT_PER_NODE) || !request->memory_mb);
 }
 

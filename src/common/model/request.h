@@ -83,7 +83,9 @@ double ht_request_cpus(const ht_request_t *request);
 double ht_request_gpus(const ht_request_t *request);
 /* Whether Slurm may give it more than one node. */
 bool ht_request_may_span(const ht_request_t *request);
-/* Whether it asks for tasks alone, and holds the same on any number of nodes. */
+/*
+ * Whether it asks for tasks alone, and holds the same on any number of nodes.
+ */
 bool ht_request_takes_any_node_count(const ht_request_t *request);
 
 /*

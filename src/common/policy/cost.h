@@ -12,7 +12,8 @@ bool cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed,
 			const double *prices);
 double cost_run_time(const job_t *job, int class);
 /* The class that sets the job's pace on those nodes. */
-int cost_slowest_class(const ht_engine_t *engine, const job_t *job, const ht_grant_t *grants, size_t count);
+int cost_slowest_class(const ht_engine_t *engine, const job_t *job,
+		       const ht_grant_t *grants, size_t count);
 double cost_least_time(const ht_engine_t *engine, const job_t *job);
 double cost_time_left(const ht_engine_t *engine, const job_t *job, double now);
 double cost_transfer(const ht_engine_t *engine, const job_t *job, int node);

@@ -172,7 +172,9 @@ void demand_count(demand_t *demand, const ht_engine_t *engine)
 	size_t count = engine->window_count, earlier = 0, passed = 0;
 
 	*demand = (demand_t){ .engine = engine,
-			      .contended = (engine->site.settings->place == HT_PLACE_FINISH) && _is_contended(engine) };
+			      .contended = (engine->site.settings->place ==
+					    HT_PLACE_FINISH) &&
+					   _is_contended(engine) };
 	if (!demand->contended)
 		return;
 	_find_groups(engine->site.cluster, NULL, &demand->groups[0]);

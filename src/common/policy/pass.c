@@ -73,9 +73,11 @@ static void _contest_needed_nodes(pass_t *pass, const job_t *job)
 			unbooked[unbooked_count++] = i;
 	}
 	ht_allocation_begin(allocation, rules, job->request);
-	if (!ht_allocation_on_idle(allocation, cluster, unbooked, unbooked_count)) {
+	if (!ht_allocation_on_idle(allocation, cluster, unbooked,
+				   unbooked_count)) {
 		ht_allocation_begin(allocation, rules, job->request);
-		pass->contested = ht_allocation_on_idle(allocation, cluster, usable, usable_count);
+		pass->contested = ht_allocation_on_idle(allocation, cluster,
+							usable, usable_count);
 	}
 	for (size_t i = 0; pass->contested && (i < usable_count); i++)
 		pass->unbookable[usable[i]] = true;
@@ -160,7 +162,9 @@ static placement_plan_t _place(pass_t *pass, job_t *job)
 			pass->blocked = true;
 			break;
 		}
-		plan.cannot_start_yet = !plan.reserves && _needs_settling_node(pass->availability);
+		plan.cannot_start_yet =
+			!plan.reserves &&
+			_needs_settling_node(pass->availability);
 		if (pass->blocked)
 			parallel_keep_unmixed(pass, job, &plan);
 		pass_start(pass, job, &free, met);
@@ -316,7 +320,9 @@ ht_pass_summary_t pass_run(ht_engine_t *engine, double now)
 			_advise(engine, job, &plans[i], now);
 		else if (!_keeps_waiting(&pass, job))
 			_advise(engine, job, &no_wait, now);
-		waiters += (job->advice.await_node != HT_NO_NODE) && (!job->advice.reserves || !isnan(job->waiting_since));
+		waiters +=
+			(job->advice.await_node != HT_NO_NODE) &&
+			(!job->advice.reserves || !isnan(job->waiting_since));
 		if (job->decision != HT_DECISION_QUEUED)
 			next = fmin(next,
 				    job->waiting_since + job->advice.max_wait);

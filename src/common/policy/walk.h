@@ -37,8 +37,10 @@ typedef struct {
 	size_t booking_count;
 	size_t waiters; /* for one node */
 	size_t parallel_choices; /* jobs that have weighed a wait */
-	size_t unmixed; /* jobs that were looked at for parallel_keep_unmixed() */
-	bool blocked; /* a job ahead cannot start, and backfill may reserve for it */
+	size_t unmixed; /* jobs that were looked at for parallel_keep_unmixed()
+			 */
+	bool blocked; /* a job ahead cannot start, and backfill may reserve for
+			 it */
 	size_t startable;
 	bool *unbookable; /* by node; outlasts the walk */
 	bool contested; /* a later job needs a booked node, so walk again */

@@ -20,7 +20,9 @@
 #include "src/plugins/adapter/wakeup.h"
 
 #define SITE_CHECK_SECONDS 1.0
-/* Estimates of running jobs age, so a wait is reconsidered after so many polls. */
+/*
+ * Estimates of running jobs age, so a wait is reconsidered after so many polls.
+ */
 #define REPLAN_POLLS 2
 /*
  * Between two holds of the locks in a long read, for Slurm's threads to get the
@@ -202,7 +204,8 @@ static void _replan(double now)
 	}
 	if (cycle.summary.waiters)
 		cycle.summary.next_plan =
-			fmin(cycle.summary.next_plan, now + (REPLAN_POLLS * cycle.poll_seconds));
+			fmin(cycle.summary.next_plan,
+			     now + (REPLAN_POLLS * cycle.poll_seconds));
 }
 
 static void _plan(const news_t *news, double *look_again)

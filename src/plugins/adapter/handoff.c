@@ -52,7 +52,8 @@ static struct {
 static void _count_passes(double now)
 {
 	uint32_t passes = slurmctld_diag_stats.schedule_cycle_counter;
-	double cost = slurmctld_diag_stats.schedule_cycle_last / 1e6, *costs = ration.costs;
+	double cost = slurmctld_diag_stats.schedule_cycle_last / 1e6,
+	       *costs = ration.costs;
 
 	budget_earn(&ration.budget, now - ration.counted_at);
 	ration.counted_at = now;
@@ -62,12 +63,14 @@ static void _count_passes(double now)
 	}
 	ration.wanted &= (passes == ration.passes_when_wanted);
 	if (passes != ration.passes_seen) {
-		memmove(costs + 1, costs, sizeof(ration.costs) - sizeof(*costs));
+		memmove(costs + 1, costs,
+			sizeof(ration.costs) - sizeof(*costs));
 		costs[0] = cost;
 		ration.passes_seen = passes;
 	}
 	/* One pass that started many jobs says little of the next. */
-	ration.wait = budget_wait(&ration.budget, fmin(costs[0], fmin(costs[1], costs[2])));
+	ration.wait = budget_wait(&ration.budget,
+				  fmin(costs[0], fmin(costs[1], costs[2])));
 }
 
 static bool _site_allows(void)

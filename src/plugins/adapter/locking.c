@@ -9,7 +9,9 @@
 #include "src/plugins/adapter/persistence.h"
 
 #define HOLD_SECONDS 0.001
-/* One hold that the kernel has interrupted must not stop all planning for long. */
+/*
+ * One hold that the kernel has interrupted must not stop all planning for long.
+ */
 #define LONGEST_REST_SECONDS 0.5
 #define FRESH_SECONDS 0.0005
 
@@ -94,5 +96,6 @@ double lock_budget_rest(void)
 	paced_at = now;
 	budget_earn(&lock_budget, elapsed);
 	budget_earn(&cpu_budget, elapsed);
-	return fmax(fmin(budget_wait(&lock_budget, 0), LONGEST_REST_SECONDS), budget_wait(&cpu_budget, 0));
+	return fmax(fmin(budget_wait(&lock_budget, 0), LONGEST_REST_SECONDS),
+		    budget_wait(&cpu_budget, 0));
 }

@@ -16,9 +16,15 @@
 #define GATHER_SECONDS 0.02
 /* ...or, on a long queue, once in this many times as long as a cycle takes. */
 #define GATHER_CYCLES 100
-/* Updates and held submissions call no hook, so they are looked for this often... */
+/*
+ * Updates and held submissions call no hook, so they are looked for this
+ * often...
+ */
 #define POLL_SECONDS 0.5
-/* ...or, where cycles are costly, so that looking leaves most of the budgets for news. */
+/*
+ * ...or, where cycles are costly, so that looking leaves most of the budgets
+ * for news.
+ */
 #define POLL_CYCLES 300
 #define LONGEST_POLL_SECONDS 4.0
 #define AVERAGED_CYCLES 16
@@ -36,13 +42,20 @@ static void *_work(void *unused)
 	pthread_setname_np(pthread_self(), "hetero");
 	for (int taken; !((taken = wakeup_take()) & WAKE_STOP);) {
 		double began = ht_clock(CLOCK_THREAD_CPUTIME_ID);
-		double next = cycle_run(taken, fmin(LONGEST_POLL_SECONDS, fmax(POLL_SECONDS, POLL_CYCLES * usual_cost)));
+		double next = cycle_run(
+			taken,
+			fmin(LONGEST_POLL_SECONDS,
+			     fmax(POLL_SECONDS, POLL_CYCLES * usual_cost)));
 		double cost = ht_clock(CLOCK_THREAD_CPUTIME_ID) - began;
 
 		usual_cost += (cost - usual_cost) / AVERAGED_CYCLES;
-		/* A lone submission is planned at once, before Slurm's next pass. */
+		/*
+		 * A lone submission is planned at once, before Slurm's next
+		 * pass.
+		 */
 		if (taken & WAKE_SOON)
-			gather_until = clock_now() + fmax(GATHER_SECONDS, GATHER_CYCLES * cost);
+			gather_until = clock_now() + fmax(GATHER_SECONDS,
+							  GATHER_CYCLES * cost);
 		if (!attached && shared.site) {
 			attach(&adapter_hooks);
 			attached = true;

@@ -185,7 +185,7 @@ static void _run(void *context, size_t number)
 		variation_draw(request, (request->seed * GAIN_RUNS) + number,
 			       first, first + count);
 	setup_t last = estimator->may_span ? SETUP_ONE_CLASS : SETUP_TUNED;
-	job_result_t *results[SETUPS];
+	job_result_t *results[SETUPS] = { 0 };
 
 	for (setup_t setup = 0; setup <= last; setup++) {
 		outcome_t outcome = replay_run(&(replay_t){

@@ -413,7 +413,7 @@ static int _most_runs_first(const void *left, const void *right, void *context)
 static void _merge(generations_t *cpus, const ht_cluster_t *cluster)
 {
 	size_t order[MAX_GENERATIONS], leaders[MAX_GENERATIONS],
-		into[MAX_GENERATIONS], count = 0;
+		into[MAX_GENERATIONS] = { 0 }, count = 0;
 	const double *speeds = cpus->fit.log_speeds;
 	generation_t *merged = NULL;
 

@@ -244,18 +244,22 @@ uint32_t job_spec_check(const job_spec_t *spec, const ht_cluster_t *cluster,
 {
 	ht_allocation_t allocation = { 0 };
 	uint32_t nodes = 0;
-	uint32_t *usable = ht_realloc(NULL, cluster->node_count, sizeof(*usable));
+	uint32_t *usable =
+		ht_realloc(NULL, cluster->node_count, sizeof(*usable));
 
 	for (size_t i = 0; !nodes && (i < cluster->partition_count); i++) {
 		const ht_partition_t *partition = &cluster->partitions[i];
 		size_t count = 0;
 
-		if (!job_spec_names(spec, cluster, i) || _is_too_long(spec, partition))
+		if (!job_spec_names(spec, cluster, i) ||
+		    _is_too_long(spec, partition))
 			continue;
 		for (uint32_t node = 0; node < cluster->node_count; node++)
-			if (partition->has_node[node] && (!reach || reach[node]))
+			if (partition->has_node[node] &&
+			    (!reach || reach[node]))
 				usable[count++] = node;
-		ht_allocation_begin(&allocation, &partition->rules, &spec->request);
+		ht_allocation_begin(&allocation, &partition->rules,
+				    &spec->request);
 		if (ht_allocation_on_idle(&allocation, cluster, usable, count))
 			nodes = allocation.count;
 	}
