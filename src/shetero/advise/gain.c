@@ -382,8 +382,8 @@ gain_t gain_estimate(const gain_request_t *request)
 			&request->trace->jobs[i].needs->request);
 	for (grouping_id_t grouping = 0; grouping < GROUPINGS; grouping++)
 		_find_groups(&estimator, grouping);
-	batch_run(&(batch_t){ _run, &estimator, GAIN_RUNS, request->threads,
-			      "replaying" });
+	batch_run(&(replay_batch_t){ _run, &estimator, GAIN_RUNS,
+				     request->threads, "replaying" });
 	_conclude(&estimator, &gain);
 	for (size_t i = 0; i < GAIN_RUNS; i++)
 		for (grouping_id_t grouping = 0; grouping < GROUPINGS;

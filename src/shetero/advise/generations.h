@@ -56,10 +56,10 @@ void generations_free(generations_t *generations);
 
 /* The index of the GPU type. It must be one of the cluster's. */
 size_t generations_find_type(const generations_t *gpus, const char *type);
-/* The generation on which the job ran on that node; -1 if that is not known. */
+/* Its generation on the node of that index; -1 if that is not known. */
 int generations_of_run(const generations_t *generations,
 		       const ht_cluster_t *cluster,
-		       const trace_record_t *record, uint32_t node);
+		       const trace_record_t *record, uint32_t index);
 /* Whether shetero calibrate should measure it. */
 bool generation_needs_calibrating(const generations_t *generations,
 				  size_t index);

@@ -35,6 +35,7 @@ static void _make_cells(speed_fit_t *fit, const observed_run_t *runs,
 {
 	size_t cells = 0, at = 0;
 
+	fit->cells = ht_alloc(count, sizeof(*fit->cells));
 	for (size_t kind = 0; kind < fit->kinds;
 	     fit->first_cells[++kind] = cells) {
 		for (; (at < count) && (runs[at].kind == kind); at++) {
@@ -42,10 +43,8 @@ static void _make_cells(speed_fit_t *fit, const observed_run_t *runs,
 			double off;
 
 			if (!at || _by_kind(&runs[at - 1], &runs[at]))
-				HT_PUSH(fit->cells, cells,
-					(fit_cell_t){
-						.generation =
-							runs[at].generation });
+				fit->cells[cells++].generation =
+					runs[at].generation;
 			cell = &fit->cells[cells - 1];
 			off = runs[at].log_seconds - cell->mean;
 			cell->mean += off / ++cell->runs;

@@ -27,7 +27,7 @@ const char *decided_by_name(decided_by_t decided_by);
 /* Whether some job runs faster on "a" than on "b". */
 bool node_is_faster(const ht_cluster_t *cluster, const ht_node_t *a,
 		    const ht_node_t *b);
-partition_verdict_t partition_verdict(const site_t *site, size_t partition);
+partition_verdict_t partition_verdict(const site_t *site, size_t index);
 /* One sentence, which the caller frees. */
 char *partition_verdict_text(const site_t *site, size_t partition);
 table_t *partition_verdicts_table(const site_t *site);

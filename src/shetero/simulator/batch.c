@@ -10,7 +10,7 @@
 #include "src/shetero/report/progress.h"
 
 typedef struct {
-	const batch_t *batch;
+	const replay_batch_t *batch;
 	atomic_size_t next;
 	atomic_size_t done;
 } batch_state_t;
@@ -33,7 +33,7 @@ static void *_work(void *state)
 	return NULL;
 }
 
-void batch_run(const batch_t *batch)
+void batch_run(const replay_batch_t *batch)
 {
 	batch_state_t state = { batch, 0, 0 };
 	size_t wanted = HT_MIN(batch->threads, batch->count), started = 0;

@@ -10,7 +10,7 @@ typedef struct {
 	size_t count;
 	size_t threads;
 	const char *label; /* of the progress bar */
-} batch_t;
+} replay_batch_t;
 
 /* Calls "run" once for each index, and returns when all have. */
-void batch_run(const batch_t *batch);
+void batch_run(const replay_batch_t *batch);

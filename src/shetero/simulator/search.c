@@ -92,8 +92,8 @@ static void _run_batch(const weight_search_t *search, size_t split,
 {
 	trial_batch_t batch = { search, split, trials };
 
-	batch_run(&(batch_t){ _run_trial, &batch, count, search->threads,
-			      label });
+	batch_run(&(replay_batch_t){ _run_trial, &batch, count, search->threads,
+				     label });
 }
 
 static void _note_harm(score_t *score, const totals_t *own,

@@ -28,8 +28,8 @@ typedef struct {
 conf_edit_t conf_edit_begin(const conf_t *conf);
 void conf_edit_free(conf_edit_t *edit);
 
-/* Each change gets its reason as a comment. */
-void conf_edit_set(conf_edit_t *edit, size_t line, const char *key,
+/* On the line of that index. Each change gets its reason as a comment. */
+void conf_edit_set(conf_edit_t *edit, size_t index, const char *key,
 		   const char *value, const char *reason);
 /*
  * On the last line that has the key, or on a new one. Call it once for a key.

@@ -152,7 +152,7 @@ int sacct_json_read(const char *path, const char *text, sacct_row_taker_t *take,
 	json_tokener *tokener = json_tokener_new();
 	const char *at = _find_jobs(tokener, text);
 	unsigned line = 1;
-	bool sound = true;
+	bool sound = at;
 
 	while (sound && !_take_mark(&at, ']')) {
 		sacct_row_t row = { 0 };
