@@ -226,7 +226,7 @@ static void _span_members(spanner_t *spanner)
 {
 	const ht_partition_t *partitions = spanner->cluster->partitions;
 	size_t spanning = SIZE_MAX, old_default = SIZE_MAX;
-	char *names = NULL, *reason, *name;
+	char *names, *reason, *name;
 
 	for (size_t i = 0; i < spanner->cluster->partition_count; i++) {
 		if (!_covers_members(spanner, &partitions[i]))
@@ -241,13 +241,13 @@ static void _span_members(spanner_t *spanner)
 				   ? i
 				   : spanning;
 	}
-	for (size_t m = 0; m < spanner->member_count; m++) {
+	names = ht_strdup(partitions[*spanner->members].name);
+	for (size_t m = 1; m < spanner->member_count; m++)
 		ht_append_item(&names, ", ", "%s",
 			       partitions[spanner->members[m]].name);
-		old_default = partitions[spanner->members[m]].is_default
-				      ? spanner->members[m]
-				      : old_default;
-	}
+	for (size_t m = 0; m < spanner->member_count; m++)
+		if (partitions[spanner->members[m]].is_default)
+			old_default = spanner->members[m];
 	reason = ht_format(
 		"The partitions %s have one speed each, which leaves nothing "
 		"to choose. Jobs should go to one that spans them.",
