@@ -1,4 +1,4 @@
-# One Makefile for the tree. Each top folder lists its files in a module.mk.
+# One Makefile for the tree. Folders list their files in a module.mk.
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(JSON_CFLAGS) $(FORMATS_CFLAGS) \
 	$(CMOCKA_CFLAGS) -DPLUGIN_DIRECTORY='"$(libdir)/slurm-hetero"'
@@ -33,6 +33,7 @@ EXTRA_DIST = README.md
 
 include src/common/module.mk
 include src/shetero/module.mk
+include src/shetero/runner/module.mk
 include src/plugins/module.mk
 include contribs/bench/module.mk
 include contribs/packaging.mk

@@ -2,7 +2,8 @@ libcommon_a_SOURCES += \
 	%D%/balance/balance.c %D%/balance/balance.h %D%/balance/energy.c \
 	%D%/balance/energy.h %D%/balance/refine.c %D%/balance/refine.h \
 	%D%/balance/relation.c %D%/balance/relation.h \
-	%D%/base/alloc.c %D%/base/alloc.h %D%/base/clock.h %D%/base/error.c \
+	%D%/base/alloc.c %D%/base/alloc.h %D%/base/clock.h \
+	%D%/base/duration.c %D%/base/duration.h %D%/base/error.c \
 	%D%/base/error.h %D%/base/heap.c %D%/base/heap.h %D%/base/id_map.c \
 	%D%/base/id_map.h %D%/base/json.c %D%/base/json.h %D%/base/map.c \
 	%D%/base/map.h %D%/base/random.c %D%/base/random.h %D%/base/store.c \

@@ -24,8 +24,8 @@ libshetero_a_SOURCES += \
 	%D%/check/check.h %D%/check/findings.c %D%/check/findings.h \
 	%D%/check/placement.c %D%/check/placement.h %D%/check/probe.c \
 	%D%/check/probe.h %D%/check/wrappers.c %D%/check/wrappers.h \
-	%D%/formats/delimited.c %D%/formats/delimited.h %D%/formats/duration.c \
-	%D%/formats/duration.h %D%/formats/hostlist.c %D%/formats/hostlist.h \
+	%D%/formats/delimited.c %D%/formats/delimited.h \
+	%D%/formats/hostlist.c %D%/formats/hostlist.h \
 	%D%/formats/pool.c %D%/formats/pool.h %D%/formats/shell.c \
 	%D%/formats/shell.h %D%/formats/source.c %D%/formats/source.h \
 	%D%/formats/config/conf.c %D%/formats/config/conf.h \
@@ -84,25 +84,6 @@ libshetero_a_SOURCES += \
 	%D%/report/plan/pictures.c %D%/report/plan/report.h \
 	%D%/report/plan/rows.c %D%/report/plan/rows.h \
 	%D%/report/plan/summary.c \
-	%D%/runner/allocation.c %D%/runner/allocation.h %D%/runner/draft.c \
-	%D%/runner/draft.h %D%/runner/lines.c %D%/runner/lines.h \
-	%D%/runner/links.c %D%/runner/links.h %D%/runner/loop.c \
-	%D%/runner/loop.h %D%/runner/nodes.c %D%/runner/nodes.h \
-	%D%/runner/one_node.c %D%/runner/one_node.h %D%/runner/outcome.c \
-	%D%/runner/outcome.h %D%/runner/planner.c %D%/runner/planner.h \
-	%D%/runner/process.c %D%/runner/process.h %D%/runner/protocol.c \
-	%D%/runner/protocol.h %D%/runner/runlog.c %D%/runner/runlog.h \
-	%D%/runner/session.c %D%/runner/session.h %D%/runner/several_nodes.c \
-	%D%/runner/several_nodes.h %D%/runner/srun.c %D%/runner/srun.h \
-	%D%/runner/steps.c %D%/runner/steps.h %D%/runner/summary.c \
-	%D%/runner/summary.h %D%/runner/tasks.c %D%/runner/tasks.h \
-	%D%/runner/worker.c %D%/runner/worker.h \
-	%D%/runner/split/deadline.c %D%/runner/split/deadline.h \
-	%D%/runner/split/launch.c %D%/runner/split/launch.h \
-	%D%/runner/split/members.c %D%/runner/split/members.h \
-	%D%/runner/split/shares.c %D%/runner/split/shares.h \
-	%D%/runner/split/sizes.c %D%/runner/split/sizes.h \
-	%D%/runner/split/split.c %D%/runner/split/split.h \
 	%D%/simulator/batch.c %D%/simulator/batch.h %D%/simulator/compare.c \
 	%D%/simulator/compare.h %D%/simulator/controller.h \
 	%D%/simulator/fair_share.c %D%/simulator/fair_share.h \

@@ -2,11 +2,11 @@
 /* The parsers of shetero. */
 #include <math.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/stats/journal.h"
 #include "src/common/stats/tally.h"
 #include "src/shetero/check/probe.h"
 #include "src/shetero/formats/config/slurm_conf.h"
-#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/history/trace.h"
 #include "src/shetero/formats/hostlist.h"
@@ -193,7 +193,7 @@ static void _arguments(input_t input)
 	double seconds;
 
 	REQUIRE(!isinf(stats_time(input.text)));
-	if (parse_duration(input.text, 1, &seconds))
+	if (ht_parse_duration(input.text, 1, &seconds))
 		REQUIRE(isfinite(seconds));
 	if (!members_parse(&members, input.text, &error))
 		REQUIRE(members.count && (members.count <= MEMBERS_MAX) &&

@@ -3,7 +3,7 @@
 
 #include <zlib.h>
 
-#include "src/shetero/formats/duration.h"
+#include "src/common/base/duration.h"
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/workflow.h"
 
@@ -93,11 +93,11 @@ TEST(durations)
 	double seconds;
 
 	for (size_t i = 0; i < HT_COUNT(good); i++) {
-		assert_true(parse_duration(good[i].text, 60, &seconds));
+		assert_true(ht_parse_duration(good[i].text, 60, &seconds));
 		assert_near(seconds, good[i].seconds, 1e-9);
 	}
 	for (size_t i = 0; i < HT_COUNT(bad); i++)
-		assert_false(parse_duration(bad[i], 60, &seconds));
+		assert_false(ht_parse_duration(bad[i], 60, &seconds));
 }
 
 TEST(json_anchors_and_encodings)

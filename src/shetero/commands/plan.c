@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/formats/config/slurm_conf.h"
-#include "src/shetero/formats/duration.h"
 #include "src/shetero/report/plan/report.h"
 #include "src/shetero/report/progress.h"
 #include "src/shetero/slurm/site_live.h"
@@ -121,8 +121,9 @@ static void _read_deadline(plan_options_t *options, const char *text)
 
 	options->relative_deadline = length && (text[length - 1] == 'x');
 	copy = ht_strndup(text, length - options->relative_deadline);
-	good = options->relative_deadline ? ht_parse_number(copy, deadline)
-					  : parse_duration(copy, 1, deadline);
+	good = options->relative_deadline
+		       ? ht_parse_number(copy, deadline)
+		       : ht_parse_duration(copy, 1, deadline);
 	free(copy);
 	if (!good || (*deadline <= 0) || (*deadline > MAX_SECONDS))
 		cli_usage_error(

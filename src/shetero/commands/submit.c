@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/commands/commands.h"
-#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/slurm/site_live.h"
 #include "src/shetero/submit/choose.h"
@@ -78,7 +78,7 @@ static double _duration(const char *option, const char *text)
 {
 	double seconds;
 
-	if (!parse_duration(text, 1, &seconds) || (seconds <= 0))
+	if (!ht_parse_duration(text, 1, &seconds) || (seconds <= 0))
 		cli_usage_error("%s: expected a time such as 600, 90m or "
 				"1:30:00, not \"%s\"",
 				option, text);

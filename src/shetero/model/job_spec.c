@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/base/text.h"
-#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/hostlist.h"
 
 #define MAX_MINUTES 1e9
@@ -16,7 +16,7 @@ bool job_spec_set_time(job_spec_t *spec, const char *text)
 {
 	double seconds;
 
-	if (!parse_duration(text, 60, &seconds) || (seconds <= 0) ||
+	if (!ht_parse_duration(text, 60, &seconds) || (seconds <= 0) ||
 	    (seconds > (MAX_MINUTES * 60)))
 		return false;
 	spec->minutes = (uint32_t) ceil(seconds / 60);

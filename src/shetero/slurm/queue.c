@@ -13,8 +13,8 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/base/text.h"
-#include "src/shetero/formats/duration.h"
 #include "src/shetero/slurm/command.h"
 
 enum {
@@ -160,7 +160,7 @@ static double _seconds(const char *text)
 {
 	double seconds;
 
-	return parse_duration(text, 60, &seconds) ? seconds : 0;
+	return ht_parse_duration(text, 60, &seconds) ? seconds : 0;
 }
 
 /*

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/base/text.h"
 #include "src/shetero/formats/config/select_rules.h"
-#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/hostlist.h"
 
 /* The keys that DEFAULT lines can set, and that matter here. */
@@ -342,7 +342,7 @@ static int _add_partition(node_reader_t *reader, const conf_line_t *line,
 				 "more than the limit of %d partitions",
 				 CONF_MAX_GROUPS);
 	if (limit && !conf_is_unlimited(limit) && (strcmp(limit, "-1") != 0) &&
-	    !parse_duration(limit, 60, &seconds))
+	    !ht_parse_duration(limit, 60, &seconds))
 		return CONF_FAIL(reader->error, line,
 				 "MaxTime=%s is not a time such as 2-12:00:00",
 				 limit);

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/base/text.h"
-#include "src/shetero/formats/duration.h"
 
 #define DIGITS "0123456789"
 
@@ -100,13 +100,13 @@ double sacct_duration(const char *text, double unit)
 
 	/* pandas writes "2 days 01:00:00". */
 	if (clock && (clock == text + strspn(text, DIGITS)))
-		return parse_duration(clock + strlen(" days "), 1, &seconds)
+		return ht_parse_duration(clock + strlen(" days "), 1, &seconds)
 			       ? ((86400 * strtod(text, NULL)) + seconds)
 			       : NAN;
 	/* sacct's bare numbers are whole, so "3.600" is not 3.6. */
 	if (strchr(text, '.') && !strchr(text, ':'))
 		return NAN;
-	return parse_duration(text, unit, &seconds) ? seconds : NAN;
+	return ht_parse_duration(text, unit, &seconds) ? seconds : NAN;
 }
 
 /* Each item is NAME=COUNT, and no name comes twice. */

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
+#include "src/common/base/duration.h"
 #include "src/common/base/text.h"
-#include "src/shetero/formats/duration.h"
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/options.h"
 
@@ -222,7 +222,7 @@ static bool _set_value(builder_t *builder, fields_t *fields, field_key_t key,
 		task->name = ht_make_printable(pool_text(pool, text));
 		return *text;
 	case KEY_ESTIMATE:
-		if (!parse_duration(text + (*text == '-'), 1, &number))
+		if (!ht_parse_duration(text + (*text == '-'), 1, &number))
 			return false;
 		task->estimate = builder_run_time(
 			builder, (*text == '-') ? 0 : number, node->line);

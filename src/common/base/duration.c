@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#include "src/shetero/formats/duration.h"
+#include "src/common/base/duration.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -76,7 +76,7 @@ static bool _parse_units(const char *text, double *seconds)
 	return isfinite(*seconds);
 }
 
-bool parse_duration(const char *text, double unit, double *seconds)
+bool ht_parse_duration(const char *text, double unit, double *seconds)
 {
 	if (ht_parse_number(text, seconds)) {
 		*seconds *= unit;

@@ -8,4 +8,4 @@
  * Reads "90s", "1.5 h", "2h30m", or one of Slurm's MM:SS, HH:MM:SS and
  * D-HH[:MM[:SS]]. A bare number counts in "unit" seconds.
  */
-bool parse_duration(const char *text, double unit, double *seconds);
+bool ht_parse_duration(const char *text, double unit, double *seconds);
