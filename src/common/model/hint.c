@@ -22,6 +22,12 @@ static const char *_find_mark(const char *comment)
 	return NULL;
 }
 
+static void _take_name(char name[HT_KIND_SIZE], const char *value)
+{
+	snprintf(name, HT_KIND_SIZE, "%s", value);
+	ht_make_printable(name);
+}
+
 static bool _parse_item(ht_hint_t *hint, const char *item)
 {
 	const char *value;
@@ -34,8 +40,9 @@ static bool _parse_item(ht_hint_t *hint, const char *item)
 	} else if ((value = ht_after_prefix(item, "out="))) {
 		return ht_parse_bytes(value, &hint->output);
 	} else if ((value = ht_after_prefix(item, "kind="))) {
-		snprintf(hint->kind, sizeof(hint->kind), "%s", value);
-		ht_make_printable(hint->kind);
+		_take_name(hint->kind, value);
+	} else if ((value = ht_after_prefix(item, "task="))) {
+		_take_name(hint->task, value);
 	} else if (!strcasecmp(item, "off")) {
 		hint->off = true;
 	} else if (!strcasecmp(item, "dearer")) {

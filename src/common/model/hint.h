@@ -12,6 +12,7 @@ typedef struct {
 	double estimate; /* est=: seconds at factor 1; 0 if none */
 	double output; /* out=: bytes that the children read */
 	char kind[HT_KIND_SIZE]; /* kind=: what to learn under; "" if none */
+	char task[HT_KIND_SIZE]; /* task=: its id in a workflow file, or "" */
 	bool off; /* off: leave this job to stock Slurm */
 	bool dearer; /* dearer: a faster node may cost more */
 	bool probe; /* probe: shetero check asks for the plugin's status */
