@@ -6,6 +6,7 @@
 #   sbatch --ntasks=8 etc/split-pi.sh
 #SBATCH --job-name=pi
 #SBATCH --time=5
+#SBATCH --comment=hetero:balanced
 
 # shellcheck disable=SC2016 # the $ words are awk's
 shetero split --total "${INTERVALS:-10000000}" awk 'BEGIN {

@@ -10,7 +10,8 @@ libcommon_a_SOURCES += \
 	%D%/base/store.h %D%/base/text.c %D%/base/text.h %D%/base/writer.c \
 	%D%/base/writer.h \
 	%D%/learn/class_runs.c %D%/learn/class_runs.h %D%/learn/drift.c \
-	%D%/learn/history.c %D%/learn/history.h %D%/learn/kind.c \
+	%D%/learn/history.c %D%/learn/history.h %D%/learn/identity.c \
+	%D%/learn/identity.h %D%/learn/tails.c \
 	%D%/learn/profile.c %D%/learn/profile.h %D%/learn/series.c \
 	%D%/learn/series.h %D%/learn/speedup.c %D%/learn/stored.c \
 	%D%/learn/tables.c %D%/learn/tables.h %D%/learn/timeouts.c \
@@ -38,7 +39,8 @@ libcommon_a_SOURCES += \
 	%D%/policy/parallel.c %D%/policy/parallel.h %D%/policy/pass.c \
 	%D%/policy/pass.h %D%/policy/placement.c %D%/policy/placement.h \
 	%D%/policy/rank.c %D%/policy/rank.h %D%/policy/ready.c \
-	%D%/policy/ready.h %D%/policy/records.h %D%/policy/stock_model.c \
+	%D%/policy/ready.h %D%/policy/records.h %D%/policy/runs.c \
+	%D%/policy/runs.h %D%/policy/stock_model.c \
 	%D%/policy/stock_model.h %D%/policy/update.c %D%/policy/user_usage.c \
 	%D%/policy/user_usage.h %D%/policy/variants.c %D%/policy/variants.h \
 	%D%/policy/waiting.c %D%/policy/waiting.h %D%/policy/walk.h \

@@ -145,14 +145,20 @@ static void _billing(input_t input)
 	ht_cluster_free(&cluster);
 }
 
-/* The first line is the job's name, and the rest its comment. */
+/* The lines are a job's name, comment, command and directory. */
 static void _kinds(input_t input)
 {
 	const char *name = strsep(&input.text, "\n");
-	char kind[HT_KIND_SIZE];
+	const char *comment = strsep(&input.text, "\n");
+	const char *command = strsep(&input.text, "\n");
+	ht_hint_t hint = ht_hint_parse(comment);
+	ht_identity_t identity = ht_identify(
+		&(ht_job_texts_t){ name, comment, command, input.text }, &hint);
 
-	ht_kind_of_job(kind, NULL, name, input.text);
-	REQUIRE(IS_TERMINATED(kind) && *kind);
+	REQUIRE(IS_TERMINATED(identity.kind) && *identity.kind);
+	REQUIRE(IS_TERMINATED(identity.sample));
+	REQUIRE(strnlen(identity.run.start, identity.run.length) ==
+		identity.run.length);
 }
 
 static void *_decode_history(const json_object *json, ht_error_t *error)

@@ -140,6 +140,10 @@ need_accounting() {
 	hash mariadbd slurmdbd 2>/dev/null || skip "accounting needs MariaDB and slurmdbd"
 }
 
+need_snakemake() {
+	hash snakemake 2>/dev/null || skip "Snakemake is not installed"
+}
+
 # Sets $DATA to the public inputs beside the project.
 need_data() {
 	DATA=${HETERO_DATA:-$HETERO_ROOT/../shared/data}

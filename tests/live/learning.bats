@@ -103,34 +103,18 @@ expect_estimate() {
 	[ ! -e "$HISTORY.aside.1" ]
 }
 
-@test "a real Snakemake's rules become kinds" {
-	command -v snakemake >/dev/null || skip "Snakemake is not installed"
-	learning_cluster
-	cat >Snakefile <<-'EOF'
-		rule merge:
-		    input: expand("{sample}.bam", sample=["a", "b", "c"])
-		    output: "merged"
-		    shell: "cat {input} >{output}"
-		rule bowtie2:
-		    output: "{sample}.bam"
-		    shell: "echo {wildcards.sample} >{output}"
-	EOF
-	# With CI set, it looks for ended jobs each second, not every ten.
-	CI=true HOME=$PWD timeout 200 snakemake --jobs 3 --cluster 'sbatch -t 10'
-	equal "$(xargs <merged)" "a b c"
-	await saved_is "bowtie2:3 merge:1"
-}
-
 @test "Nextflow's names, Snakemake's comments and hints give the kind" {
 	learning_cluster
 	uuid=0b9f6a52-7c1e-4d0a-9a3b-5e2f8c7d1234
 	submit -J 'nf-FASTQC (sample 1)' true
 	submit -J 'nf-FASTQC_(sample_2)' true
+	submit -J 'nf-FASTQC__sample_3_' true
 	submit -J "$uuid" --comment=rule_sort_wildcards_A true
+	submit -J smk-sort-sample=liver true
 	submit -J "$uuid" --comment=rule_index true
 	submit -J 'nf-FASTQC (3)' --comment=hetero:kind=mine true
 	submit -J $'"<b>\e[1m' true
-	await saved_is '"<b>?[1m:1 FASTQC:2 index:1 mine:1 sort:1'
+	await saved_is '"<b>?[1m:1 FASTQC:3 index:1 mine:1 sort:2'
 	expect_estimate learned 0 20 -J 'nf-FASTQC (sample 9)'
 }
 

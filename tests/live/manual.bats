@@ -4,10 +4,10 @@
 load helpers
 load scenes
 
-# follow PAGE: runs the page's blocks that are marked "tested", in one shell. A
-# conf block replaces the line of slurm.conf that has the same key.
+# follow PAGE [TOOL]: runs the page's blocks that are marked "tested", or "tested
+# TOOL", in one shell. A conf block replaces slurm.conf's line of the same key.
 follow() {
-	awk '/^```/ { kind = ($2 == "tested") ? substr($1, 4) : ""; next }
+	awk -v tool="${2:-}" '/^```/ { kind = ($2 == "tested" && $3 == tool) ? substr($1, 4) : ""; next }
 		kind == "sh"
 		kind == "conf" {
 			key = substr($0, 1, index($0, "="))
@@ -34,6 +34,15 @@ printed() {
 	equal "$(cat total.count count.[1-6] | xargs)" "201000 1000 2000 3000 4000 5000 6000"
 	grep -q '^fast took 8000 ' pi.out
 	grep -q '^pi = 3.14159' pi.out
+}
+
+@test "the recipe for Snakemake works" {
+	need_snakemake
+	slow_and_fast
+	CI=true HOME=$PWD follow users.md snakemake
+	equal "$(xargs <report.txt)" "KIDNEY LIVER"
+	equal "$(squeue -h -t all -O system_comment:400 | grep -o ' of=snakemake wf=[0-9]*' | uniq -c | xargs)" \
+		"5 of=snakemake wf=1"
 }
 
 # Apart from the examples, whose estimates are far from their run times.

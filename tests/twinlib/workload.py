@@ -4,6 +4,16 @@ from dataclasses import dataclass, field
 
 from .sites import BACKFILL, SHORT_WAIT, USERS
 
+# The options that put a job in a workflow: none, Snakemake's, Nextflow's, or the hint.
+DEPENDENCIES = "--comment=hetero:est={est}"
+TOOLS = (
+    DEPENDENCIES,
+    "--comment=rule_align_wildcards_{job} hetero:est={est}|--chdir=/none/{run}",
+    DEPENDENCIES,
+    "--comment=hetero:est={est}|--chdir=/none/{run}/1f/{job:030x}",
+    "--comment=hetero:est=10,tail={est},wf={run}",
+)
+
 
 @dataclass
 class Command:
@@ -68,7 +78,8 @@ class Workload:
                                 (5, 3, 1, 1))[0].split(",")
 
     def _estimate(self, job, share):
-        job.options.append(f"--comment=hetero:est={int(job.minutes * 60 * share)}")
+        more = {3: ",balanced", 7: ",nowait"}.get(job.number % 8, "")
+        job.options.append(f"--comment=hetero:est={int(job.minutes * 60 * share)}{more}")
 
     def _shape(self, job, arrays):
         """Chooses what the job asks of its nodes."""
@@ -142,21 +153,23 @@ class Workload:
         return job
 
     def workflow(self):
-        """Branches, the longest last so that a swap pays, then their join."""
+        """Branches, the longest last so that a swap pays, then their join, or an engine's run."""
         user, partitions = self.rng.choice(USERS), self._partitions()
         qos = self.rng.choice([[]] * 3 + [[name] for name in self.site.qos_names])
         members = [self._new(user, partitions) for _ in range(self.rng.randint(3, 4))]
         jobs = []
+        tool = TOOLS[members[0].number % len(TOOLS)]
         for index, job in enumerate(members):
             job.workflow, job.qos = members[0].name, qos
             job.options += [f"--qos={name}" for name in qos]
             seconds = 10 if job is members[-1] else 30 * 8 ** index
-            job.options.append(f"--comment=hetero:est={seconds}")
+            job.options += tool.format(run=job.workflow, job=job.number, est=seconds).split("|")
             if self._chance(0.3):
                 self._shape(job, arrays=False)
             jobs += [job] + [self.ordinary() for _ in range(self._chance(0.3))]
-        members[-1].options.append(
-            "--dependency=afterany" + "".join(f":${job.name}" for job in members[:-1]))
+        if tool == DEPENDENCIES:
+            members[-1].options.append(
+                "--dependency=afterany" + "".join(f":${job.name}" for job in members[:-1]))
         return jobs
 
     def batch(self, count):

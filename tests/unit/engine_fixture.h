@@ -19,6 +19,7 @@
 typedef struct {
 	ht_view_t view;
 	char comment[160];
+	char name[64];
 	ht_link_t links[MAX_LINKS];
 	ht_grant_t grants[4];
 	ht_job_record_t record; /* once it has ended; the pointers are stale */
@@ -28,6 +29,8 @@ static struct {
 	ht_settings_t settings;
 	ht_cluster_t cluster;
 	ht_engine_t *engine;
+	ht_history_t
+		*history; /* NULL unless a test sets it before open_site() */
 	double now;
 	test_job_t jobs[MAX_JOBS]; /* by id */
 	complaints_t complaints;
@@ -39,6 +42,7 @@ static struct {
 static inline int tear_down(void **state __attribute__((unused)))
 {
 	ht_engine_destroy(world.engine);
+	ht_history_destroy(world.history);
 	ht_cluster_free(&world.cluster);
 	ht_settings_free(&world.settings);
 	memset(&world, 0, sizeof(world));
@@ -94,7 +98,8 @@ static inline void open_site(const ht_billing_t *billing)
 	world.now = EPOCH;
 	world.problems = (ht_problems_t){ complaints_add, &world.complaints };
 	world.engine = ht_engine_create(
-		&(ht_site_t){ &world.settings, &world.cluster, billing }, NULL,
+		&(ht_site_t){ &world.settings, &world.cluster, billing },
+		world.history,
 		&(ht_listener_t){ .job_ended = keep_job,
 				  .workflow_ended = keep_workflow,
 				  .problems = &world.problems },

@@ -55,7 +55,7 @@ TEST(faster_classes_come_first)
 	assert_int_equal(_place(1, 0), _place(1, 3));
 	usual = ht_default_preference(
 		&(ht_site_t){ &world.settings, &world.cluster, NULL },
-		&world.jobs[1].view.request);
+		&world.jobs[1].view.request, false);
 	assert_memory_equal(&usual, &advice(1)->preference, sizeof(usual));
 }
 

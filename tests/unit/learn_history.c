@@ -1,39 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Kinds, and the order in which estimates trust their sources. */
+/* The order in which estimates trust their sources. */
 #include "tests/unit/learner.h"
-
-#define UUID "0b9f6a52-7c1e-4d0a-9a3b-5e2f8c7d1234"
-
-TEST(kinds_follow_the_hint_the_workflow_tool_or_the_name)
-{
-	static const char *const cases[][3] = {
-		{ "x", "rule_a hetero:kind=mine7", "mine7" },
-		{ UUID, "rule_bwa_map_wildcards_A_1", "bwa_map" },
-		{ UUID, "rule_step2", "step2" },
-		{ UUID, "group_qc_wildcards_x", "qc" },
-		{ UUID, NULL, "unnamed" },
-		{ "snakejob.step2.17.sh", NULL, "step2" },
-		{ "nf-FASTQC (sample 1)", NULL, "FASTQC" },
-		{ "nf-RNA_BOWTIE2_(s_(1))", "", "RNA_BOWTIE2" },
-		{ "nf-index", NULL, "index" },
-		{ "sim_3-12", "group_meeting", "sim" },
-		{ "fastq2bfq", NULL, "fastq2bfq" },
-		{ "2024", NULL, "unnamed" },
-		{ NULL, NULL, "unnamed" },
-		{ "a\033[1m\n\xff", NULL, "a?[1m??" },
-	};
-	char kind[HT_KIND_SIZE], *name = ht_format("nf-%0200dEND (t)", 0);
-
-	for (size_t i = 0; i < HT_COUNT(cases); i++) {
-		ht_hint_t hint = ht_hint_parse(cases[i][1]);
-
-		ht_kind_of_job(kind, &hint, cases[i][0], cases[i][1]);
-		assert_string_equal(kind, cases[i][2]);
-	}
-	ht_kind_of_job(kind, NULL, name, NULL);
-	assert_string_equal(kind + HT_KIND_SIZE - 4, "END");
-	free(name);
-}
 
 static void _expect(const ht_subject_t *job, const char *source, double work)
 {
@@ -268,8 +235,6 @@ TEST(a_timeout_is_forgotten_once_a_run_shows_that_the_limit_is_enough)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		LEARNER_TEST(
-			kinds_follow_the_hint_the_workflow_tool_or_the_name),
 		LEARNER_TEST(sources_are_tried_in_order_of_trust),
 		LEARNER_TEST(the_limit_caps_hints_and_history),
 		LEARNER_TEST(hints_lose_and_regain_trust),

@@ -17,7 +17,7 @@ TEST(most_comments_hold_no_hint)
 		ht_hint_t hint = ht_hint_parse(comments[i]);
 
 		assert_near(hint.estimate, 0, 0);
-		assert_false(*hint.kind || hint.off || hint.malformed);
+		assert_false(*hint.kind || hint.off || *hint.unread);
 	}
 }
 
@@ -36,7 +36,7 @@ TEST(a_hint_is_found_among_other_words)
 
 		assert_near(hint.estimate, 90.5, 0);
 		assert_string_equal(hint.kind, "align");
-		assert_false(hint.malformed);
+		assert_false(*hint.unread);
 	}
 }
 
@@ -53,17 +53,27 @@ TEST(flags_and_output_are_read)
 TEST(a_bad_part_is_skipped)
 {
 	const char *parts[] = { "est=0", "est=-1", "est=inf", "est=1e999",
-				"est=",	 "est=5m", "out=-1",  "offline" };
+				"est=",	 "est=5x", "out=-1",  "offline" };
 
 	for (size_t i = 0; i < HT_COUNT(parts); i++) {
 		char *comment = ht_format("hetero:%s,kind=a", parts[i]);
 		ht_hint_t hint = ht_hint_parse(comment);
 
-		assert_true(hint.malformed && !hint.off);
+		assert_true(*hint.unread && !hint.off);
 		assert_near(hint.estimate + hint.output, 0, 0);
 		assert_string_equal(hint.kind, "a");
 		free(comment);
 	}
+}
+
+TEST(times_take_units_and_slurms_forms)
+{
+	assert_near(ht_hint_parse("hetero:est=90m").estimate, 5400, 0);
+	assert_near(ht_hint_parse("hetero:est=1:30").estimate, 90, 0);
+	assert_near(ht_hint_parse("hetero:tail=2H").tail, 7200, 0);
+	assert_near(ht_hint_parse("hetero:tail=1-00:30").tail, 88200, 0);
+	assert_string_equal(ht_hint_parse("hetero:tail=x,nowait,size=0").unread,
+			    "tail=x,size=0");
 }
 
 TEST(a_kind_is_bounded_and_printable)
@@ -94,6 +104,7 @@ int main(void)
 		cmocka_unit_test(a_hint_is_found_among_other_words),
 		cmocka_unit_test(flags_and_output_are_read),
 		cmocka_unit_test(a_bad_part_is_skipped),
+		cmocka_unit_test(times_take_units_and_slurms_forms),
 		cmocka_unit_test(a_kind_is_bounded_and_printable),
 		cmocka_unit_test(the_search_has_a_limit),
 	};

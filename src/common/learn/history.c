@@ -19,6 +19,8 @@
 #define RUNS_TO_WAIT 2
 #define RUNS_TO_SHUN 3
 #define RUNS_OF_DEFAULT_KIND 8
+/* An input is taken to be within this ratio of the usual one. */
+#define MOST_RELATIVE_INPUT 1000.0
 
 const char *ht_source_name(ht_source_t source)
 {
@@ -131,6 +133,8 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 	};
 	if (subject->hint > 0)
 		sample.hint = ht_log_pack(log(subject->hint));
+	else if (subject->input > 0)
+		sample.hint = ht_log_pack(log(subject->input));
 
 	user = ht_history_touch_user(history, subject->uid);
 	ht_user_size_kind(user, subject);
@@ -138,6 +142,7 @@ void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 	profile = ht_history_touch_kind(history, user, &key);
 	ht_drift_vote(history, cluster, node, user, profile, &sample);
 	ht_profile_add(profile, &sample, !subject->placed_by_size);
+	ht_profile_age_successor(profile);
 
 	speed = _speed(profile, class, subject->gpu);
 	if (subject->hint > 0)
@@ -176,6 +181,31 @@ static bool _has_runs(const ht_profile_t *profile, const ht_subject_t *subject,
 						  : least));
 }
 
+double ht_history_usual_work(const ht_history_t *history,
+			     const ht_subject_t *subject)
+{
+	const ht_user_t *user =
+		ht_map_get(&history->users, HT_KEY(subject->uid));
+	const ht_profile_t *profile =
+		user ? ht_user_find_kind(user, subject) : NULL;
+
+	return _has_runs(profile, subject, RUNS_TO_WAIT) ? profile->work.mean
+							 : 0;
+}
+
+static double _relative_input(const ht_profile_t *profile,
+			      const ht_subject_t *subject)
+{
+	if (!profile || (subject->input <= 0) || (subject->hint > 0) ||
+	    (!profile->by_input.count && !subject->input_is_relative))
+		return 0;
+	/* Sizes are stored within the range of ht_log_t. */
+	return fmax(1 / MOST_RELATIVE_INPUT,
+		    fmin(exp(ht_log_unpack(ht_log_pack(log(subject->input)))) /
+				 profile->by_input.usual_input,
+			 MOST_RELATIVE_INPUT));
+}
+
 static void _choose_source(const ht_user_t *user, const ht_profile_t *profile,
 			   const ht_subject_t *subject, ht_estimate_t *estimate)
 {
@@ -189,8 +219,12 @@ static void _choose_source(const ht_user_t *user, const ht_profile_t *profile,
 		estimate->samples = profile ? profile->sample_count : 0;
 	} else if (profile) {
 		estimate->source = HT_SOURCE_LEARNED;
-		estimate->work = profile->work.mean;
-		estimate->spread = fminf(profile->work.spread, 1);
+		estimate->work =
+			ht_profile_work(profile, estimate->relative_input);
+		estimate->spread = fminf(estimate->relative_input
+						 ? profile->by_input.spread
+						 : profile->work.spread,
+					 1);
 		estimate->samples = profile->sample_count;
 		estimate->is_guess = !_has_runs(profile, subject, RUNS_TO_WAIT);
 	} else if ((subject->limit > 0) && user && user->habit.count) {
@@ -235,8 +269,10 @@ static double _needed_speed(const ht_user_t *user, const ht_profile_t *profile,
 		needed = estimate->work / limit;
 		margin = user->hint_errors.summary.spread;
 	} else if (profile) {
-		needed = profile->work.mean / limit;
-		margin = profile->work.scatter;
+		needed = ht_profile_work(profile, estimate->relative_input) /
+			 limit;
+		margin = estimate->relative_input ? profile->by_input.spread
+						  : profile->work.scatter;
 	} else {
 		return 0;
 	}
@@ -265,6 +301,7 @@ void ht_history_estimate(const ht_history_t *history,
 			profile, &cluster->classes[c], subject->gpu);
 		fastest = fmax(fastest, estimate->speed[c]);
 	}
+	estimate->relative_input = (float) _relative_input(profile, subject);
 	_choose_source(user, profile, subject, estimate);
 	if ((subject->limit <= 0) || (fastest <= 0))
 		return;

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "src/common/base/store.h"
+#include "src/common/learn/identity.h"
 #include "src/common/model/cluster.h"
-#include "src/common/model/hint.h"
 
 /* The stored form: its file in StateSaveLocation, its name and version. */
 #define HT_HISTORY_FILE "hetero_history.json"
@@ -37,13 +37,26 @@ typedef struct {
 	const char *kind;
 	const char *gpu; /* as for ht_class_factor(); NULL for a CPU job */
 	double hint; /* seconds at factor 1; 0 if none */
+	double input; /* its input's size, in any unit; 0 if unknown */
 	double limit; /* seconds; 0 if unlimited */
 	uint32_t size; /* the CPUs that it asks for, or the GPUs of a GPU job */
+	bool input_is_relative; /* 1 is the usual size, so it needs no history
+				 */
 	bool placed_by_size; /* its size may have decided its class */
 } ht_subject_t;
 
+/*
+ * "c16:align" or "g2:train": a kind's run times on other numbers of CPUs, or
+ * with GPUs, are unrelated. Version 1 stored no sizes, which read as 0.
+ */
+typedef struct {
+	char text[HT_KIND_SIZE + sizeof("c4294967295:")];
+} ht_kind_key_t;
+
 typedef struct {
 	double work; /* seconds at factor 1; above 0 */
+	/* Its input over its kind's usual one; 0 if that is not known. */
+	float relative_input;
 	/* The deviation to expect of log(run time / estimate); 1 if unknown. */
 	float spread;
 	ht_source_t source;
@@ -68,21 +81,32 @@ typedef struct {
 ht_history_t *ht_history_create(void);
 void ht_history_destroy(ht_history_t *history);
 
-/* The hint's kind, else the workflow tool's rule, else the name's stem. */
-void ht_kind_of_job(char kind[HT_KIND_SIZE], const ht_hint_t *hint,
-		    const char *name, const char *comment);
-
-/* Whether Slurm chose the name, which unrelated jobs then share. */
-bool ht_kind_is_default(const char *kind);
+ht_kind_key_t ht_kind_key(const char *kind, bool gpu, uint32_t size);
 
 /* With a NULL history, the estimate comes from the hint or the limit. */
 void ht_history_estimate(const ht_history_t *history,
 			 const ht_cluster_t *cluster,
 			 const ht_subject_t *subject, ht_estimate_t *estimate);
 
+/* The mean work of its kind, whatever the input; 0 until two have run. */
+double ht_history_usual_work(const ht_history_t *history,
+			     const ht_subject_t *subject);
+
 /* A job completed; "node" is its slowest node. */
 void ht_history_observe(ht_history_t *history, const ht_cluster_t *cluster,
 			const ht_subject_t *subject, int node, double seconds);
+
+/* The job was submitted because one of the "earlier" kind had completed. */
+void ht_history_observe_successor(ht_history_t *history,
+				  const ht_kind_key_t *earlier,
+				  const ht_subject_t *subject);
+
+/*
+ * The work, in seconds at factor 1, that follows such a job on its longest
+ * path. "relative_input" is as in its estimate.
+ */
+double ht_history_tail(const ht_history_t *history, const ht_subject_t *subject,
+		       double relative_input);
 
 /* A job was killed at its time limit there. */
 void ht_history_observe_timeout(ht_history_t *history,

@@ -7,6 +7,12 @@
 #define WORK_DOUBT 0.45
 /* So many strangers in a row, all on one side, are a change and no accident. */
 #define CHANGE_RUN 4
+/*
+ * Work is taken to grow in proportion to the input, until the samples' sizes
+ * have spread by more than this sum of squared logarithms.
+ */
+#define PROPORTION_WEIGHT 0.5
+#define MOST_POWER 2.0
 
 /* FNV-1a, folded. It is part of the stored format. */
 uint16_t ht_name_digest(const char *name)
@@ -92,18 +98,66 @@ static void _follow_change(ht_profile_t *profile)
 	profile->runs.count = 0;
 }
 
+/* Least squares on the logarithms, which the series hold. */
+static ht_input_fit_t _fit_inputs(const ht_series_t *inputs,
+				  const ht_series_t *work)
+{
+	double n = inputs->count, x = 0, y = 0, xx = PROPORTION_WEIGHT,
+	       xy = PROPORTION_WEIGHT, power;
+	ht_series_t scaled = { 0 };
+	ht_summary_t usual;
+
+	for (int i = 0; i < inputs->count; i++) {
+		x += inputs->values[i] / n;
+		y += work->values[i] / n;
+	}
+	for (int i = 0; i < inputs->count; i++) {
+		xx += pow(inputs->values[i] - x, 2);
+		xy += (inputs->values[i] - x) * (work->values[i] - y);
+	}
+	power = fmax(0, fmin(xy / xx, MOST_POWER));
+	for (int i = 0; i < inputs->count; i++)
+		ht_series_add(&scaled,
+			      work->values[i] -
+				      (power * (inputs->values[i] - x)));
+	usual = ht_series_summary(&scaled, WORK_DOUBT);
+	return (ht_input_fit_t){ inputs->count, (float) exp(x), usual.mean,
+				 (float) power, usual.spread };
+}
+
 void ht_profile_summarise(ht_profile_t *profile)
 {
-	ht_series_t work = { 0 };
+	ht_series_t work = { 0 }, inputs = { 0 }, work_with_input = { 0 };
 
 	for (int i = 0; i < profile->sample_count; i++) {
 		const ht_sample_t *sample = &profile->samples[i];
-		double value = ht_sample_work(sample, false) -
-			       ht_speedups_loss(profile, sample->class_key);
+		double value = ht_log_unpack(ht_log_pack(
+			ht_sample_work(sample, false) -
+			ht_speedups_loss(profile, sample->class_key)));
 
-		ht_series_add(&work, ht_log_unpack(ht_log_pack(value)));
+		ht_series_add(&work, value);
+		if (sample->hint == HT_NO_HINT)
+			continue;
+		ht_series_add(&inputs, ht_log_unpack(sample->hint));
+		ht_series_add(&work_with_input, value);
 	}
 	profile->work = ht_series_summary(&work, WORK_DOUBT);
+	profile->by_input =
+		inputs.count
+			? _fit_inputs(&inputs, &work_with_input)
+			: (ht_input_fit_t){ .usual_input = 1,
+					    .usual_work = profile->work.mean,
+					    .power = 1,
+					    .spread = profile->work.spread };
+}
+
+double ht_profile_work(const ht_profile_t *profile, double relative_input)
+{
+	const ht_input_fit_t *fit = &profile->by_input;
+
+	if (relative_input <= 0)
+		return profile->work.mean;
+	return fit->usual_work * pow(relative_input, fit->power);
 }
 
 /* A hinted run is scaled to the kind's usual hint, as hints steer placement. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/common/learn/class_runs.h"
+#include "src/common/learn/history.h"
 
 #define HT_NO_HINT INT16_MIN
 /* Starting and ending a job adds up to this many seconds to its run time. */
@@ -23,13 +24,22 @@ typedef struct {
 	ht_class_key_t class_key;
 	uint16_t node; /* ht_name_digest() */
 	ht_log_t seconds;
-	ht_log_t hint; /* or HT_NO_HINT */
+	ht_log_t hint; /* else its input's size, else HT_NO_HINT */
 } ht_sample_t;
 
 typedef struct {
 	ht_class_key_t class_key;
 	ht_log_t loss; /* the class's factor over the kind's speed there */
 } ht_speedup_t;
+
+/* work = usual_work x (input / usual_input)^power */
+typedef struct {
+	int count; /* of the samples that have a size */
+	float usual_input;
+	float usual_work;
+	float power;
+	float spread; /* as in ht_summary_t */
+} ht_input_fit_t;
 
 typedef struct {
 	ht_sample_t samples[HT_WINDOW]; /* oldest first */
@@ -39,6 +49,11 @@ typedef struct {
 	int speedup_count;
 	ht_class_runs_t runs;
 	ht_summary_t work;
+	ht_input_fit_t by_input;
+	/* The kind that follows it on the longest path; "" if none. */
+	ht_kind_key_t successor;
+	/* Its runs since that kind was last seen to follow. */
+	uint32_t unfollowed;
 } ht_profile_t;
 
 uint16_t ht_name_digest(const char *name);
@@ -55,8 +70,10 @@ static inline double ht_sample_work(const ht_sample_t *sample, bool over_hint)
 /* "comparable" is false if the sample's size may have decided its class. */
 void ht_profile_add(ht_profile_t *profile, const ht_sample_t *sample,
 		    bool comparable);
-/* Derives "work" from the samples and the speed-ups. */
+/* Derives "work" and "by_input" from the samples and the speed-ups. */
 void ht_profile_summarise(ht_profile_t *profile);
+/* The mean work for an input of so many times the usual size, or 0 for any. */
+double ht_profile_work(const ht_profile_t *profile, double relative_input);
 
 /* Revises the speed-ups where the samples allow a comparison. */
 void ht_speedups_fit(ht_profile_t *profile);

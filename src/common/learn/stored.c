@@ -74,16 +74,25 @@ static void _put_window(json_object *object, const char *key,
 	_put_rows(object, key, &rows, WINDOW_COLUMNS);
 }
 
-static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
+static void _put_key(json_object *json, const char *key)
 {
-	json_object *json = json_object_new_object();
 	ht_subject_t subject = ht_kind_key_subject(key);
-	stored_rows_t rows = { 0 };
 
 	ht_json_set_text(json, "kind", subject.kind);
 	ht_json_set_integer(json, "size", subject.size);
 	if (subject.gpu)
 		ht_json_set_bool(json, "gpu", true);
+}
+
+static json_object *_kind_to_json(const char *key, const ht_profile_t *profile)
+{
+	json_object *json = json_object_new_object();
+	stored_rows_t rows = { 0 };
+
+	_put_key(json, key);
+	if (*profile->successor.text)
+		_put_key(ht_json_add_object(json, "successor"),
+			 profile->successor.text);
 	for (int i = 0; i < profile->sample_count; i++) {
 		const ht_sample_t *sample = &profile->samples[i];
 
@@ -250,24 +259,32 @@ static int _load_runs(ht_class_runs_t *runs, const json_object *json,
 	return 0;
 }
 
+static ht_kind_key_t _get_key(const json_object *json)
+{
+	return ht_kind_key(
+		ht_json_get_text(json, "kind"), _get_flag(json, "gpu"),
+		(uint32_t) fmax(0, fmin(ht_json_get_number(json, "size", 0),
+					UINT32_MAX)));
+}
+
 static int _load_kind(ht_history_t *history, ht_user_t *user,
 		      const json_object *json, ht_error_t *error)
 {
-	const char *kind = ht_json_get_text(json, "kind");
-	ht_kind_key_t key = ht_kind_key(
-		kind, _get_flag(json, "gpu"),
-		(uint32_t) fmax(0, fmin(ht_json_get_number(json, "size", 0),
-					UINT32_MAX)));
+	const json_object *successor =
+		ht_json_member(json, "successor", json_type_object);
+	ht_kind_key_t key = _get_key(json);
 	ht_profile_t *profile;
 	stored_rows_t rows = { 0 };
 
-	if (!kind)
+	if (!ht_json_get_text(json, "kind"))
 		return HT_FAIL(error, "a kind has no name");
 	if (_get_rows(json, "samples", &rows, SAMPLE_COLUMNS, HT_WINDOW, error))
 		return -1;
 	if (!rows.count)
 		return HT_FAIL(error, "a kind has no samples");
 	profile = ht_history_touch_kind(history, user, &key);
+	if (successor)
+		profile->successor = _get_key(successor);
 	profile->sample_count = rows.count;
 	for (int i = 0; i < rows.count; i++) {
 		const int64_t *row = rows.cells[i];

@@ -47,15 +47,6 @@ struct ht_history {
 	size_t kind_count;
 };
 
-/*
- * "c16:align" or "g2:train": a kind's run times on other numbers of CPUs, or
- * with GPUs, are unrelated. Version 1 stored no sizes, which read as 0.
- */
-typedef struct {
-	char text[HT_KIND_SIZE + sizeof("c4294967295:")];
-} ht_kind_key_t;
-
-ht_kind_key_t ht_kind_key(const char *kind, bool gpu, uint32_t size);
 /* What a key's text says; the kind points into it. */
 ht_subject_t ht_kind_key_subject(const char *key);
 /* The profile of the subject's size, else one of no size, else NULL. */
@@ -72,6 +63,9 @@ ht_node_votes_t *ht_history_touch_node(ht_history_t *history, const char *node);
 
 /* Derives the summaries and "hints_wrong" from the windows. */
 void ht_user_summarise(ht_user_t *user);
+
+/* Counts a run, and forgets a successor that has long stopped following. */
+void ht_profile_age_successor(ht_profile_t *profile);
 
 /* Weighs a sample against its kind's earlier ones on other nodes. */
 void ht_drift_vote(ht_history_t *history, const ht_cluster_t *cluster, int node,

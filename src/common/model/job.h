@@ -121,6 +121,9 @@ typedef struct {
 	ht_request_t request;
 	const char *name;
 	const char *comment;
+	const char
+		*command; /* that submitted it; may be NULL, as may the next */
+	const char *directory;
 	/* Slurm's coarse times, for when the policy did not see the event. */
 	double eligible;
 	double start;

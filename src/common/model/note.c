@@ -37,7 +37,7 @@ static const struct {
 	size_t offset;
 	enum {
 		COUNT,
-		DURATION,
+		AMOUNT,
 		MOMENT
 	} type;
 } numbers[] = {
@@ -46,13 +46,15 @@ static const struct {
 	{ "began", FIELD(progress.began), MOMENT },
 	{ "counted", FIELD(progress.counted), COUNT },
 	{ "at", FIELD(at), MOMENT },
-	{ "rank", FIELD(rank), DURATION },
-	{ "path", FIELD(path), DURATION },
-	{ "est", FIELD(work), DURATION },
+	{ "rank", FIELD(rank), AMOUNT },
+	{ "path", FIELD(path), AMOUNT },
+	{ "tail", FIELD(tail), AMOUNT },
+	{ "size", FIELD(relative_input), AMOUNT },
+	{ "est", FIELD(work), AMOUNT },
 	{ "n", FIELD(samples), COUNT },
-	{ "run", FIELD(run_time), DURATION },
-	{ "gain", FIELD(gain), DURATION },
-	{ "most", FIELD(max_wait), DURATION },
+	{ "run", FIELD(run_time), AMOUNT },
+	{ "gain", FIELD(gain), AMOUNT },
+	{ "most", FIELD(max_wait), AMOUNT },
 	{ "par", FIELD(parallel), COUNT },
 	{ "prio", FIELD(stock_priority), COUNT },
 	{ "to", FIELD(written_priority), COUNT },
@@ -111,6 +113,8 @@ char *ht_note_format(const ht_note_t *note)
 		fprintf(out, " why=%s", ht_reason_name(note->reason));
 	if (note->kept_by)
 		fprintf(out, " by=%s", ht_kept_by_name(note->kept_by));
+	if (note->tool)
+		fprintf(out, " of=%s", ht_tool_name(note->tool));
 	for (size_t i = 0; i < HT_COUNT(numbers); i++)
 		_print_number(out, note, i);
 	if (*note->node)
@@ -204,6 +208,10 @@ static void _parse_field(ht_note_t *note, const char *key, char *value)
 		for (int i = 0; i <= HT_KEPT_BY_MODE; i++)
 			if (!strcmp(value, ht_kept_by_name(i)))
 				note->kept_by = i;
+	} else if (!strcmp(key, "of")) {
+		for (int i = 0; i < HT_TOOLS; i++)
+			if (!strcmp(value, ht_tool_name(i)))
+				note->tool = i;
 	} else if (!strcmp(key, "node")) {
 		snprintf(note->node, sizeof(note->node), "%s", value);
 	} else if (!strcmp(key, "on")) {

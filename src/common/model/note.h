@@ -56,7 +56,11 @@ typedef struct {
 	ht_workflow_progress_t progress; /* "done" and "began" are as of "at" */
 	double rank; /* higher goes first within the workflow */
 	double path; /* its longest chain to the end, on the fastest nodes */
+	ht_tool_t tool; /* whose run the workflow is */
+	double tail; /* seconds at factor 1 that follow it, but are not queued
+		      */
 
+	double relative_input; /* as in ht_estimate_t */
 	double work; /* one task's seconds at factor 1 */
 	double run_time; /* expected on "node" */
 	ht_source_t source;

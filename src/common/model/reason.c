@@ -39,6 +39,11 @@ static const struct {
 				"buffer, or would not fit the better node" },
 	[HT_REASON_NODE] = { "node",
 			     "Slurm would not give it the better node" },
+	[HT_REASON_HINT] = { "hint", "its comment says nowait" },
+	[HT_REASON_PILOT] = { "pilot", "it is a pilot, and its tasks are "
+				       "waiting for it" },
+	[HT_REASON_BALANCED] = { "balanced",
+				 "its nodes share its work by speed" },
 };
 
 const char *ht_reason_name(ht_reason_t reason)

@@ -215,6 +215,7 @@ candidate_t candidate_to_start_on(availability_t *availability,
 	bool is_near_data;
 
 	preference.first_node = HT_NO_NODE;
+	choice.placement.balanced = job->balanced;
 	if (!ht_place_as_stock(&choice.placement))
 		return NO_CANDIDATE;
 	ht_place(&choice.placement);

@@ -6,6 +6,7 @@
 #include "src/common/policy/changes.h"
 #include "src/common/policy/cost.h"
 #include "src/common/policy/placement.h"
+#include "src/common/policy/runs.h"
 
 /*
  * A job counts a class as slower by this power of the speed that it would waste
@@ -30,6 +31,9 @@ ht_subject_t cost_subject(const job_t *job)
 			       .kind = job->kind,
 			       .gpu = ht_request_gpu(request),
 			       .hint = job->hint,
+			       .input = job->stage ? job->stage->input : 0,
+			       .input_is_relative =
+				       job->stage && !job->stage->size_hint,
 			       .limit = job->facts.limit,
 			       .size = (uint32_t) fmin(size, UINT32_MAX) };
 }
@@ -77,16 +81,26 @@ double cost_least_time(const ht_engine_t *engine, const job_t *job)
 	return usable ? least : job->work;
 }
 
+double cost_expected_run_time(const ht_engine_t *engine, const job_t *job)
+{
+	if (job->slowest_node == HT_NO_NODE)
+		return INFINITY;
+	if (job->is_pilot && (job->facts.limit > 0))
+		return job->facts.limit;
+	return cost_run_time(job, engine->site.cluster->nodes[job->slowest_node]
+					  .class_index) *
+	       cost_share_of_slowest_time(job);
+}
+
+double cost_share_of_slowest_time(const job_t *job)
+{
+	return (job->balanced && (job->balance > 0)) ? job->balance : 1;
+}
+
 double cost_time_left(const ht_engine_t *engine, const job_t *job, double now)
 {
-	double expected = INFINITY;
-
-	if (job->slowest_node != HT_NO_NODE)
-		expected = cost_run_time(
-			job, engine->site.cluster->nodes[job->slowest_node]
-				     .class_index);
-	return ht_time_left(expected, now - job->start - job->paused,
-			    job->facts.limit);
+	return ht_time_left(cost_expected_run_time(engine, job),
+			    now - job->start - job->paused, job->facts.limit);
 }
 
 /* It goes by the class's first node that fits the job. */
@@ -221,15 +235,27 @@ static void _order_by_cost(const double *costs, int count, uint8_t *class_order)
 			class_order[c] += (costs[other] * SAME_COST < costs[c]);
 }
 
+/* A balanced job uses all of a whole node, so a larger one is faster. */
+static double _width(const ht_class_t *class, const ht_request_t *request,
+		     bool balanced)
+{
+	return (balanced && request->exclusive && !request->gpus)
+		       ? ((double) class->cpus / (double) class->node_count)
+		       : 1;
+}
+
 ht_preference_t ht_default_preference(const ht_site_t *site,
-				      const ht_request_t *request)
+				      const ht_request_t *request,
+				      bool balanced)
 {
 	ht_preference_t preference = { .first_node = HT_NO_NODE };
 	double costs[HT_MAX_CLASSES];
 
 	for (int c = 0; c < site->cluster->class_count; c++) {
-		double factor = ht_class_factor(&site->cluster->classes[c],
-						ht_request_gpu(request));
+		const ht_class_t *class = &site->cluster->classes[c];
+		double factor =
+			ht_class_factor(class, ht_request_gpu(request)) *
+			_width(class, request, balanced);
 
 		costs[c] = (factor > 0)
 				   ? _blend(site, request, c, 1 / factor, 0)
@@ -256,6 +282,8 @@ bool cost_order_classes(ht_engine_t *engine, job_t *job, double time_allowed,
 		costs[c] = isfinite(run_time) ? (cost_of(engine, job, c, 0) *
 						 (1 + (prices ? prices[c] : 0)))
 					      : INFINITY;
+		costs[c] /= _width(&engine->site.cluster->classes[c],
+				   job->request, job->balanced);
 		if (job->overruns & HT_CLASS_BIT(c))
 			costs[c] *= 1e30;
 		else if (run_time <= time_allowed * SAME_COST)
@@ -329,11 +357,29 @@ static void _set_speeds(const ht_engine_t *engine, job_t *job,
 				     : engine->cpu_factors;
 }
 
+/* Only a run's later jobs are sure not to be in the queue already. */
+static void _estimate_tail(const ht_engine_t *engine, const job_t *job,
+			   const ht_subject_t *subject, float relative_input)
+{
+	pipeline_stage_t *stage = job->stage;
+
+	stage->relative_input = relative_input;
+	stage->tail =
+		(stage->tail_hint || !stage->run || !engine->history)
+			? stage->tail_hint
+			: (float) fmin(ht_history_tail(engine->history, subject,
+						       relative_input),
+				       1e30);
+}
+
 void cost_estimate(ht_engine_t *engine, job_t *job)
 {
-	ht_subject_t subject = cost_subject(job);
+	ht_subject_t subject;
 	ht_estimate_t estimate;
 
+	if (job->stage && (job_is_pending(job) || !job->work))
+		job->stage->input = (float) runs_input(job);
+	subject = cost_subject(job);
 	ht_history_estimate(engine->history, engine->site.cluster, &subject,
 			    &estimate);
 	_trust_limit(engine, job, &estimate);
@@ -357,6 +403,8 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	job->samples = estimate.samples;
 	job->is_guess = estimate.is_guess;
 	job->overruns = estimate.overruns;
+	if (job->stage)
+		_estimate_tail(engine, job, &subject, estimate.relative_input);
 	if (!job->workflow)
 		job->rank = job->path = (float) cost_least_time(engine, job);
 	if (!job->priced)

@@ -15,6 +15,10 @@ double cost_run_time(const job_t *job, int class);
 int cost_slowest_class(const ht_engine_t *engine, const job_t *job,
 		       const ht_grant_t *grants, size_t count);
 double cost_least_time(const ht_engine_t *engine, const job_t *job);
+/* Of a job that has started, on the nodes that it has. */
+double cost_expected_run_time(const ht_engine_t *engine, const job_t *job);
+/* Less than 1 if it is balanced, and some of them are faster than others. */
+double cost_share_of_slowest_time(const job_t *job);
 double cost_time_left(const ht_engine_t *engine, const job_t *job, double now);
 double cost_transfer(const ht_engine_t *engine, const job_t *job, int node);
 double cost_cluster_speed(const ht_engine_t *engine);

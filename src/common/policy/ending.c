@@ -6,6 +6,7 @@
 #include "src/common/policy/cost.h"
 #include "src/common/policy/demand.h"
 #include "src/common/policy/ending.h"
+#include "src/common/policy/runs.h"
 #include "src/common/policy/workflow.h"
 
 /*
@@ -38,7 +39,7 @@ static void _describe_run(const ht_engine_t *engine, const job_t *job,
 	record->class_name = cluster->classes[node->class_index].name;
 	record->factor = ht_class_factor(&cluster->classes[node->class_index],
 					 ht_request_gpu(job->request));
-	record->predicted = cost_run_time(job, node->class_index);
+	record->predicted = cost_expected_run_time(engine, job);
 	record->node_count = job->grant_count;
 	for (uint32_t i = 0; i < job->grant_count; i++) {
 		const ht_resources_t *holds = &job->grants[i].holds;
@@ -88,7 +89,7 @@ static ht_job_record_t _describe(const ht_engine_t *engine, const job_t *job,
 		.exclusive = job->request->exclusive,
 		.source = ht_source_name(job->source),
 		.decision = ht_decision_name(job->decision),
-		.balance = job->balance,
+		.balance = job->balance / cost_share_of_slowest_time(job),
 		.repeated = job->counted,
 	};
 
@@ -134,8 +135,22 @@ static void _add_to_workflow(ht_engine_t *engine, job_t *job,
 			fmin(record->cpus, ht_request_cpus(job->request));
 }
 
+static void _learn_completed(ht_engine_t *engine, const job_t *job,
+			     const ht_subject_t *subject, double run_time)
+{
+	const ht_cluster_t *cluster = engine->site.cluster;
+	double seconds = run_time / cost_share_of_slowest_time(job);
+
+	runs_learn(engine, job, subject,
+		   seconds * job->speed[cluster->nodes[job->slowest_node]
+						.class_index]);
+	ht_history_observe(engine->history, cluster, subject, job->slowest_node,
+			   seconds);
+}
+
 /*
  * A later leg may have resumed from a checkpoint, so it is not the job's work.
+ * A pilot's run time is not its own either.
  */
 static void _learn(ht_engine_t *engine, const job_t *job,
 		   const ht_job_record_t *record)
@@ -151,12 +166,10 @@ static void _learn(ht_engine_t *engine, const job_t *job,
 	subject.placed_by_size = (job->workflow && job->workflow->linked) ||
 				 !(usable & (usable - 1));
 	if (!engine->history || !record->node || !job->timed ||
-	    job->opted_out || job->earlier || facts->restarted)
+	    job->opted_out || job->is_pilot || job->earlier || facts->restarted)
 		return;
 	if (facts->state == HT_COMPLETED)
-		ht_history_observe(engine->history, engine->site.cluster,
-				   &subject, job->slowest_node,
-				   record->run_time);
+		_learn_completed(engine, job, &subject, record->run_time);
 	else if ((facts->state == HT_TIMEOUT) &&
 		 (record->run_time > LEAST_SHARE_OF_LIMIT * facts->limit))
 		ht_history_observe_timeout(engine->history,

@@ -11,6 +11,7 @@
 #include "src/common/policy/rank.h"
 #include "src/common/policy/ready.h"
 #include "src/common/policy/records.h"
+#include "src/common/policy/runs.h"
 #include "src/common/policy/stock_model.h"
 #include "src/common/policy/workflow.h"
 
@@ -44,6 +45,7 @@ void ht_engine_destroy(ht_engine_t *engine)
 		return;
 	ht_id_map_clear(&engine->jobs, graph_free_node);
 	ht_id_map_clear(&engine->groups, graph_free_node);
+	runs_destroy(engine);
 	ht_map_clear(&engine->workflows, workflow_destroy);
 	ht_map_clear(&engine->latest_namesakes, NULL);
 	ht_requests_clear(&engine->requests);
@@ -129,14 +131,15 @@ void ht_engine_set_latency(ht_engine_t *engine, ht_latency_t latency)
 
 ht_pass_summary_t ht_engine_plan(ht_engine_t *engine, double now)
 {
+	double next_run_end = runs_end_idle(engine, now, false);
 	double next_ranking = rank_stale_workflows(engine, now);
 	double next_eligible = ready_fill_window(engine, now);
 	ht_pass_summary_t summary;
 
 	order_window(engine, now);
 	summary = pass_run(engine, now);
-	summary.next_plan =
-		fmin(summary.next_plan, fmin(next_ranking, next_eligible));
+	summary.next_plan = fmin(fmin(summary.next_plan, next_run_end),
+				 fmin(next_ranking, next_eligible));
 	return summary;
 }
 

@@ -85,6 +85,12 @@ void ht_engine_update(ht_engine_t *engine, const ht_view_t *view, double now);
 /* The job is gone, and nobody saw how it ended. */
 void ht_engine_forget(ht_engine_t *engine, uint32_t id, double now);
 
+/*
+ * Reports the workflows of the engines' runs that have no job now. Otherwise
+ * that takes some minutes, since a run may submit more.
+ */
+void ht_engine_end_idle_runs(ht_engine_t *engine, double now);
+
 /* The job may not wait, until its next update. */
 void ht_engine_forbid_wait(ht_engine_t *engine, uint32_t id,
 			   ht_reason_t reason);
@@ -139,6 +145,7 @@ uint32_t ht_engine_take_change(ht_engine_t *engine, bool urgent);
 /* Each node's mean use since the last call, as ht_export_usage() takes it. */
 void ht_engine_take_usage(ht_engine_t *engine, double now, double *busy);
 
-/* For a job of which nothing is known but its request. */
+/* For a job of which little is known but its request. */
 ht_preference_t ht_default_preference(const ht_site_t *site,
-				      const ht_request_t *request);
+				      const ht_request_t *request,
+				      bool balanced);

@@ -48,7 +48,9 @@ static void _add_choice(ht_engine_t *engine, const job_t *job, int node,
 	if (node != HT_NO_NODE) {
 		snprintf(note->node, sizeof(note->node), "%s",
 			 cluster->nodes[node].name);
-		note->run_time = cost_run_time(job, chosen);
+		note->run_time = job_is_pending(job)
+					 ? cost_run_time(job, chosen)
+					 : cost_expected_run_time(engine, job);
 		note->gain = isnan(job->waiting_since) ? 0 : job->gain;
 		note->parallel = job_is_pending(job) && job->advice.reserves;
 		note->max_wait = job_is_pending(job) ? job->advice.max_wait : 0;
@@ -113,6 +115,11 @@ bool ht_engine_explain(ht_engine_t *engine, uint32_t id, double now,
 			isnan(workflow->began) ? 0 : workflow->began, 0
 		};
 	note->progress.counted = job->counted;
+	if (job->stage) {
+		note->tool = job->stage->tool;
+		note->relative_input = job->stage->relative_input;
+		note->tail = job->stage->tail;
+	}
 	if (!job_is_pending(job))
 		_add_choice(engine, job, job->slowest_node, now, note);
 	else if (job->window_slot >= 0)

@@ -62,6 +62,9 @@ void graph_free_node(void *node)
 		free(job->kind);
 	namesakes_drop_name(job->name);
 	free(job->variants);
+	if (job->stage)
+		free(job->stage->sample);
+	free(job->stage);
 	free(job->places);
 	free(job->earlier);
 	free(job);
@@ -262,13 +265,6 @@ void graph_remove(ht_engine_t *engine, job_t *job, double now)
 {
 	job_t *group = job->group;
 
-	if (group) {
-		/*
-		 * For the record of a workflow that the group is last to leave.
-		 */
-		group->facts.partition_count = (job->facts.partition_count > 0);
-		group->facts.partitions[0] = job->facts.partitions[0];
-	}
 	_remove_node(engine, job, now);
 	if (group && !group->parent_count) {
 		group->facts.state =

@@ -58,6 +58,11 @@ static int _by_place(const void *left, const void *right)
 	return order ? order : HT_COMPARE(a->place, b->place);
 }
 
+static float _size_hint(const job_t *job)
+{
+	return job->stage ? job->stage->size_hint : 0;
+}
+
 static int _by_rank(const void *left, const void *right)
 {
 	const swap_t *a = left, *b = right;
@@ -68,6 +73,9 @@ static int _by_rank(const void *left, const void *right)
 	if (!order)
 		order = HT_COMPARE(job_queue_rank(b->job),
 				   job_queue_rank(a->job));
+	/* Until a kind has run, sizes tell no run times, but only an order. */
+	if (!order)
+		order = HT_COMPARE(_size_hint(b->job), _size_hint(a->job));
 	return order ? order : HT_COMPARE(a->place, b->place);
 }
 

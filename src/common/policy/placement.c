@@ -5,6 +5,7 @@
 
 /* Bills are sums of doubles, and speeds are floats. */
 #define SAME_BILL (1 + 1e-6)
+#define MOST_NODES (1U << 16)
 
 double ht_bill_limit_speed(const ht_bill_limit_t *limit,
 			   const ht_cluster_t *cluster,
@@ -230,6 +231,56 @@ static bool _place_on_several(ht_placement_t *placement)
 	return placement->selector->take_stock(placement->context);
 }
 
+/*
+ * Offered all the nodes of two speeds, a selector may leave faster ones out. So
+ * it is offered the fewest of the slower ones with which the job has room.
+ */
+static bool _try_fewest(ht_placement_t *placement, ht_class_set_t faster,
+			ht_class_set_t slower)
+{
+	const ht_selector_t *selector = placement->selector;
+	uint32_t too_few = 0, enough = 1;
+
+	while ((enough < MOST_NODES) &&
+	       (selector->try_with_some(placement->context, faster, slower,
+					enough) == HT_TRIAL_NO_ROOM)) {
+		too_few = enough;
+		enough *= 2;
+	}
+	while (enough - too_few > 1) {
+		uint32_t count = (too_few + enough) / 2;
+
+		if (selector->try_with_some(placement->context, faster, slower,
+					    count) == HT_TRIAL_NO_ROOM)
+			too_few = count;
+		else
+			enough = count;
+	}
+	return _count_trial(placement,
+			    selector->try_with_some(placement->context, faster,
+						    slower, enough));
+}
+
+/* Takes the fastest nodes that are free, however they differ. */
+static bool _place_balanced(ht_placement_t *placement)
+{
+	int last = ht_worst_place(placement->preference, placement->usable);
+
+	for (int place = 0; place <= last; place++) {
+		ht_class_set_t faster = _classes(placement, 0, place - 1),
+			       slower = _classes(placement, place, place);
+
+		if (!slower || (placement->selector->try_classes(
+					placement->context, faster | slower) ==
+				HT_TRIAL_NO_ROOM))
+			continue;
+		if ((faster && _try_fewest(placement, faster, slower)) ||
+		    _try(placement, faster | slower))
+			return true;
+	}
+	return placement->selector->take_stock(placement->context);
+}
+
 static bool _has_a_choice(const ht_placement_t *placement)
 {
 	int worst = ht_worst_place(placement->preference, placement->usable);
@@ -245,7 +296,8 @@ bool ht_place(ht_placement_t *placement)
 	     (placement->may_span || !placement->one_footprint) &&
 	     !ht_place_as_stock(placement)))
 		return false;
-	return placement->may_span
-		       ? _place_on_several(placement)
-		       : ht_place_within(placement, HT_NO_NODE, HT_ALL_CLASSES);
+	if (!placement->may_span)
+		return ht_place_within(placement, HT_NO_NODE, HT_ALL_CLASSES);
+	return placement->balanced ? _place_balanced(placement)
+				   : _place_on_several(placement);
 }

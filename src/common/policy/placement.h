@@ -73,6 +73,9 @@ typedef struct {
 	bool (*take_stock)(void *context);
 	ht_trial_t (*try_classes)(void *context, ht_class_set_t classes);
 	ht_trial_t (*try_node)(void *context, int node);
+	/* Offers those classes, and the first so many nodes of some others. */
+	ht_trial_t (*try_with_some)(void *context, ht_class_set_t classes,
+				    ht_class_set_t others, uint32_t count);
 } ht_selector_t;
 
 typedef struct {
@@ -81,6 +84,8 @@ typedef struct {
 	const ht_preference_t *preference;
 	ht_class_set_t usable; /* those that can run the job, and are offered */
 	bool may_span;
+	bool balanced; /* its nodes share the work, so their total speed counts
+			*/
 	bool one_footprint; /* stock need not be asked, as no node costs more */
 
 	/* Zero at first. */

@@ -185,6 +185,14 @@ static void _rank_job(const ranking_t *ranking, job_t *job,
 	}
 	own = _mean(ranking, row);
 	path = least = isfinite(least) ? least : job->work;
+	/* The jobs that are not submitted yet go at this one's pace. */
+	if (job_tail(job) > 0) {
+		double share = job_tail(job) / job->work / waves;
+
+		path += share * least;
+		for (int c = 0; c < ranking->classes; c++)
+			tail[c] = share * own;
+	}
 	for (uint32_t i = 0; i < job->child_count; i++) {
 		const open_link_t *edge = child_edge(job, i);
 		const job_t *child = edge->child;
@@ -245,8 +253,9 @@ static void _prepare(ranking_t *ranking)
 			continue;
 		if (job->observations != ranking->engine->observations)
 			cost_estimate(ranking->engine, job);
-		workflow->learns |= ranking->engine->history &&
-				    (job->source != HT_SOURCE_HINT);
+		workflow->learns |=
+			ranking->engine->history &&
+			(job->stage || (job->source != HT_SOURCE_HINT));
 	}
 }
 

@@ -62,6 +62,7 @@ typedef struct {
 	double longest_path; /* of its ended jobs, on the fastest nodes */
 	double cpu_work; /* of its ended jobs, in CPU-seconds at factor 1 */
 	double work_left; /* likewise, as estimated at the last ranking */
+	char *partition; /* of the last job to end; may be NULL */
 } live_workflow_t;
 
 /* What a requeued job has used in its legs before the present one. */
@@ -70,6 +71,21 @@ typedef struct {
 	double work;
 	double joules;
 } earlier_legs_t;
+
+typedef struct tool_run tool_run_t;
+
+/* A job's place in a pipeline whose later jobs may not be submitted yet. */
+typedef struct {
+	tool_run_t *run; /* see runs.c; may be NULL */
+	char *sample; /* NULL without a run; "" if unknown */
+	float size_hint; /* 0 if none, as are the rest */
+	float tail_hint;
+	/* These three are a part of its estimate. */
+	float input; /* as in ht_subject_t */
+	float relative_input;
+	float tail; /* seconds at factor 1 */
+	ht_tool_t tool;
+} pipeline_stage_t;
 
 /* A place in Slurm's queue: the keys that Slurm sorts by. */
 typedef struct {
@@ -82,7 +98,10 @@ typedef struct {
 typedef enum {
 	ROLE_JOB,
 	ROLE_PLACEHOLDER, /* named by a dependency, but not yet described */
-	/* takes no time; its parents are an array's or a het job's */
+	/*
+	 * Takes no time. Its parents are an array's or a het job's, or it
+	 * stands for a run.
+	 */
 	ROLE_GROUP,
 } role_t;
 
@@ -93,12 +112,15 @@ struct job {
 	char *name; /* from namesakes_name() */
 	char *kind; /* may be the name itself */
 	ht_variant_t *variants;
+	pipeline_stage_t *stage; /* NULL for most jobs */
 	float hint;
 	float output;
 	uint8_t role;
 	uint8_t variant_count;
 	bool opted_out : 1;
 	bool dearer : 1;
+	bool balanced : 1;
+	bool is_pilot : 1;
 	bool variant_chosen : 1;
 	bool variants_given_up : 1; /* until its next update */
 
@@ -219,6 +241,9 @@ struct ht_engine {
 	ht_id_map_t groups;
 	ht_map_t workflows; /* by id */
 	ht_map_t latest_namesakes; /* by user and name */
+	ht_map_t runs; /* by user, tool and run */
+	ht_map_t idle_runs; /* those without a job, longest idle first */
+	size_t sample_count; /* in all runs */
 	ht_request_set_t requests;
 	id_list_t stale_workflows;
 	id_list_t changes[2];
@@ -271,6 +296,11 @@ static inline open_link_t *child_edge(const job_t *job, uint32_t index)
 static inline bool job_is_pending(const job_t *job)
 {
 	return job->facts.state == HT_PENDING;
+}
+
+static inline double job_tail(const job_t *job)
+{
+	return job->stage ? job->stage->tail : 0;
 }
 
 static inline double job_earliest_start(const job_t *job)

@@ -101,12 +101,14 @@ bool ht_stock_model_has_free_cpu(ht_stock_model_t *model, int class)
 typedef struct {
 	ht_class_set_t classes;
 	size_t at[HT_MAX_CLASSES];
+	uint32_t limited_nodes; /* so far */
 } free_nodes_t;
 
 static void _begin_walk(ht_stock_model_t *model, ht_class_set_t classes,
 			free_nodes_t *walk)
 {
 	walk->classes = 0;
+	walk->limited_nodes = 0;
 	HT_EACH_CLASS(classes, c)
 		if ((walk->at[c] = _first_free(model, c)) <
 		    model->order->class_begins[c + 1])
@@ -130,6 +132,9 @@ static int _walk(const ht_stock_model_t *model, free_nodes_t *walk)
 	walk->at[first] = _next_free(model, first, walk->at[first] + 1);
 	if (walk->at[first] == order->class_begins[first + 1])
 		walk->classes &= ~HT_CLASS_BIT(first);
+	if ((model->limited & HT_CLASS_BIT(first)) &&
+	    (++walk->limited_nodes == model->limit))
+		walk->classes &= ~model->limited;
 	return (int) node;
 }
 
@@ -309,6 +314,19 @@ static ht_trial_t _try_classes(void *context, ht_class_set_t classes)
 					   model->stock_footprint.weights[0]));
 }
 
+static ht_trial_t _try_with_some(void *context, ht_class_set_t classes,
+				 ht_class_set_t others, uint32_t count)
+{
+	ht_stock_model_t *model = context;
+	ht_trial_t trial;
+
+	model->limited = others;
+	model->limit = count;
+	trial = _try_classes(model, classes | others);
+	model->limited = 0;
+	return trial;
+}
+
 static ht_trial_t _try_node(void *context, int node)
 {
 	return _judge_trial(context, _fits_alone(context, node, ANY_PARTITION));
@@ -322,7 +340,8 @@ ht_placement_t ht_stock_model_begin(ht_stock_model_t *model,
 				    ht_bill_limit_t bill_limit)
 {
 	static const ht_selector_t selector = { _ask_stock, _take_stock,
-						_try_classes, _try_node };
+						_try_classes, _try_node,
+						_try_with_some };
 
 	model->facts = facts;
 	model->request = request;

@@ -42,6 +42,10 @@ typedef struct {
 	const ht_facts_t *facts;
 	const ht_request_t *request;
 	ht_class_set_t usable;
+	/* During one trial, only so many of these classes' nodes are offered.
+	 */
+	ht_class_set_t limited;
+	uint32_t limit;
 	ht_bill_limit_t bill_limit;
 	ht_allocation_t trial, stock;
 	ht_footprint_t footprint, stock_footprint;

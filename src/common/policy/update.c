@@ -13,6 +13,7 @@
 #include "src/common/policy/namesakes.h"
 #include "src/common/policy/ready.h"
 #include "src/common/policy/records.h"
+#include "src/common/policy/runs.h"
 #include "src/common/policy/variants.h"
 #include "src/common/policy/workflow.h"
 
@@ -56,23 +57,8 @@ static void _take_facts(ht_engine_t *engine, job_t *job, const ht_view_t *view,
 	ht_requests_release(&engine->requests, old_request);
 }
 
-static void _read_hints(ht_engine_t *engine, job_t *job, const ht_view_t *view)
+static void _set_kind(job_t *job, const char *kind, const ht_variant_t *variant)
 {
-	ht_hint_t hint = ht_hint_parse(view->comment);
-	const ht_variant_t *variant = variants_take(engine, job, view);
-	char kind[HT_KIND_SIZE];
-	double work = job->work;
-	float output = job->output;
-
-	job->opted_out = hint.off;
-	job->dearer = hint.dearer;
-	if (variant)
-		hint.estimate = variant->estimate;
-	if (!engine->site.settings->hints)
-		hint = (ht_hint_t){ 0 };
-	job->hint = (float) fmin(hint.estimate, 1e30);
-	job->output = (float) fmin(hint.output, 1e30);
-	ht_kind_of_job(kind, &hint, view->name, view->comment);
 	if (job->kind != job->name)
 		free(job->kind);
 	if (variant)
@@ -80,8 +66,55 @@ static void _read_hints(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 	else
 		job->kind =
 			strcmp(kind, job->name) ? ht_strdup(kind) : job->name;
+}
+
+static ht_reason_t _why_starts_at_once(const job_t *job, const ht_hint_t *hint)
+{
+	if (hint->nowait)
+		return HT_REASON_HINT;
+	if (job->is_pilot)
+		return HT_REASON_PILOT;
+	/* A wait is weighed by the slowest node's factor, which is not its
+	 * pace. */
+	return (job->balanced &&
+		(job->request->exclusive || ht_request_may_span(job->request)))
+		       ? HT_REASON_BALANCED
+		       : HT_REASON_NONE;
+}
+
+static void _read_hints(ht_engine_t *engine, job_t *job, const ht_view_t *view)
+{
+	ht_hint_t hint = ht_hint_parse(view->comment);
+	const ht_variant_t *variant = variants_take(engine, job, view);
+	double work = job->work, tail = job_tail(job);
+	float output = job->output;
+	ht_identity_t identity;
+	ht_subject_t subject;
+
+	if (variant)
+		hint.estimate = variant->estimate;
+	if (!engine->site.settings->hints) {
+		hint.estimate = hint.output = hint.tail = hint.size = 0;
+		*hint.kind = '\0';
+	}
+	identity =
+		ht_identify(&(ht_job_texts_t){ view->name, view->comment,
+					       view->command, view->directory },
+			    &hint);
+	job->opted_out = hint.off;
+	job->dearer = hint.dearer;
+	job->balanced = ht_hint_is_balanced(&hint, view->command);
+	job->is_pilot = identity.is_pilot;
+	if (!job->facts.cannot_wait)
+		job->facts.cannot_wait = _why_starts_at_once(job, &hint);
+	job->hint = (float) fmin(hint.estimate, 1e30);
+	job->output = (float) fmin(hint.output, 1e30);
+	_set_kind(job, identity.kind, variant);
+	subject = cost_subject(job);
+	runs_read_job(engine, job, &identity, &hint, &subject);
 	cost_estimate(engine, job);
-	if ((job->work != work) || (job->output != output))
+	if ((job->work != work) || (job->output != output) ||
+	    (job_tail(job) != tail))
 		workflow_touch(engine, job->workflow);
 }
 
@@ -96,8 +129,8 @@ static void _enter(ht_engine_t *engine, job_t *job, const ht_view_t *view)
 	job->position = ready_own_position(job);
 	job->advice.priority = job->facts.priority;
 	job->counted = view->progress.counted;
-	_read_hints(engine, job, view);
 	graph_enter(engine, job, view);
+	_read_hints(engine, job, view);
 	if (!view->link_count && !job->facts.singleton)
 		job->unblocked = job->facts.submit;
 }
@@ -281,6 +314,7 @@ static void _end(ht_engine_t *engine, job_t *job, ht_state_t old_state,
 		job->workflow->last_end = now;
 	load_release(engine, job, now);
 	graph_state_changed(engine, job, old_state, now);
+	runs_leave(engine, job, now);
 	graph_remove(engine, job, now);
 }
 
@@ -295,10 +329,10 @@ static void _update_pending(ht_engine_t *engine, job_t *job,
 	if ((old->tasks != job->facts.tasks) ||
 	    (old->throttle != job->facts.throttle))
 		workflow_touch(engine, job->workflow);
+	_read_hints(engine, job, view);
 	if ((old->unsteered != job->facts.unsteered) ||
 	    (old->cannot_wait != job->facts.cannot_wait))
 		changes_mark(engine, job, false);
-	_read_hints(engine, job, view);
 	graph_set_links(engine, job, view, now);
 }
 

@@ -19,6 +19,7 @@ void workflow_touch(ht_engine_t *engine, live_workflow_t *workflow)
 void workflow_destroy(void *workflow)
 {
 	free(((live_workflow_t *) workflow)->jobs);
+	free(((live_workflow_t *) workflow)->partition);
 	free(workflow);
 }
 
@@ -116,12 +117,12 @@ void workflow_adopt(ht_engine_t *engine, job_t *job,
 }
 
 static void _report(const ht_engine_t *engine, const live_workflow_t *workflow,
-		    const job_t *last, double now)
+		    double now)
 {
 	ht_workflow_record_t record = {
 		.id = workflow->id,
 		.uid = workflow->uid,
-		.partition = job_partition_name(engine, last),
+		.partition = workflow->partition ? workflow->partition : "",
 		.mode = ht_mode_name(engine->site.settings->mode),
 		.jobs = workflow->done,
 		.failed = workflow->failed,
@@ -149,9 +150,14 @@ void workflow_leave(ht_engine_t *engine, job_t *job, double now)
 	moved = workflow->jobs[--workflow->job_count];
 	workflow->jobs[moved->workflow_slot = job->workflow_slot] = moved;
 	job->workflow = NULL;
+	if (job->role == ROLE_JOB) {
+		free(workflow->partition);
+		workflow->partition =
+			ht_strdup(job_partition_name(engine, job));
+	}
 	if (workflow->job_count)
 		return;
-	_report(engine, workflow, job, now);
+	_report(engine, workflow, now);
 	workflow_destroy(
 		ht_map_remove(&engine->workflows, HT_KEY(workflow->id)));
 }

@@ -155,6 +155,8 @@ void event_free(event_t *event)
 {
 	free((void *) event->view.name);
 	free((void *) event->view.comment);
+	free((void *) event->view.command);
+	free((void *) event->view.directory);
 	free((void *) event->view.links);
 	free((void *) event->view.grants);
 	free((void *) event->view.places);

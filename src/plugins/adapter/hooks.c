@@ -113,11 +113,12 @@ static int _steer(const job_test_t *test, record_t *record)
 	}
 	if (!_is_steered(job, &hint))
 		return test->stock(test);
+	trials.balanced = ht_hint_is_balanced(&hint, job->details->submit_line);
 	if (advised)
 		preference = record->preference;
 	else
-		preference = ht_default_preference(&shared.site->view,
-						   &trials.request);
+		preference = ht_default_preference(
+			&shared.site->view, &trials.request, trials.balanced);
 	return _select(&trials, record);
 }
 

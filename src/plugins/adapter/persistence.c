@@ -123,6 +123,8 @@ double persistence_save(ht_engine_t *engine, const site_copy_t *site,
 
 	if (!final && (now < kept.saved_at + site->settings.stats_period))
 		return kept.saved_at + site->settings.stats_period;
+	if (final)
+		ht_engine_end_idle_runs(engine, now);
 	if (kept.export) {
 		busy = ht_alloc(site->cluster.node_count, sizeof(*busy));
 		ht_engine_take_usage(engine, now, busy);

@@ -98,6 +98,21 @@ static ht_trial_t _try_classes(void *context, ht_class_set_t classes)
 	return _try(choice, trials_nodes(classes, choice->candidates));
 }
 
+static ht_trial_t _try_with_some(void *context, ht_class_set_t classes,
+				 ht_class_set_t others, uint32_t count)
+{
+	const node_choice_t *choice = context;
+	bitstr_t *nodes = trials_nodes(classes | others, choice->candidates),
+		 *limited = trials_nodes(others, choice->candidates);
+	uint32_t seen = 0;
+
+	EACH_BIT(limited, index)
+		if (++seen > count)
+			bit_clear(nodes, index);
+	FREE_NULL_BITMAP(limited);
+	return _try(choice, nodes);
+}
+
 static selection_t _choose_freely(node_choice_t *choice)
 {
 	return ht_place(&choice->placement) ? SELECTION_CHOSEN
@@ -225,7 +240,8 @@ static selection_t _choose_for_parallel_waiter(node_choice_t *choice,
 selection_t selection_make(trials_t *trials, wait_t *wait)
 {
 	static const ht_selector_t selector = { _ask_stock, _take_stock,
-						_try_classes, _try_node };
+						_try_classes, _try_node,
+						_try_with_some };
 	const ht_request_t *request = &trials->request;
 	node_choice_t choice = { .trials = trials,
 				 .candidates = trials_candidates(
@@ -238,6 +254,7 @@ selection_t selection_make(trials_t *trials, wait_t *wait)
 		.preference = trials->preference,
 		.usable = trials_classes(trials, choice.candidates),
 		.may_span = ht_request_may_span(request),
+		.balanced = trials->balanced,
 		.one_footprint =
 			shared.site->one_weight &&
 			!footprint_may_vary(trials->test->job, request),

@@ -218,6 +218,11 @@ static ht_workflow_progress_t _read_progress(const job_record_t *job)
 	return note.progress;
 }
 
+static char *_copy_text(const char *text)
+{
+	return text ? ht_strndup(text, FINGERPRINT_TEXT_LIMIT) : NULL;
+}
+
 /* The view's state is the caller's to set. event_free() frees the copies. */
 void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 {
@@ -253,11 +258,10 @@ void snapshot_take(job_record_t *job, const record_t *record, ht_view_t *view)
 	view->request = request_read(job);
 	_read_partitions(job, facts);
 
-	view->name = job->name ? ht_strndup(job->name, FINGERPRINT_TEXT_LIMIT)
-			       : NULL;
-	view->comment =
-		job->comment ? ht_strndup(job->comment, FINGERPRINT_TEXT_LIMIT)
-			     : NULL;
+	view->name = _copy_text(job->name);
+	view->comment = _copy_text(job->comment);
+	view->command = _copy_text(details->submit_line);
+	view->directory = _copy_text(details->work_dir);
 	if (details->begin_time && (details->begin_time <= time(NULL)))
 		view->eligible = (double) details->begin_time - jump;
 	if (!record->fingerprint)

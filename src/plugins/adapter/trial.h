@@ -9,6 +9,7 @@ typedef struct {
 	const ht_preference_t *preference;
 	ht_bill_limit_t bill_limit;
 	ht_request_t request;
+	bool balanced; /* the caller's to set; see ht_placement_t */
 	/*
 	 * The nodes of the last trial, if it succeeded. The job's record
 	 * agrees.

@@ -184,12 +184,18 @@ static void _print_text(const workflows_t *queue, const workflow_job_t *member)
 	printf("%s.\n", ht_make_printable(title));
 	free(title);
 	_paragraph("Why:", reason_for_decision(queue, member));
+	if (*job->hint.unread)
+		_paragraph("Hint:",
+			   ht_format("hetero cannot read \"%s\" in its "
+				     "comment, and ignores that part.",
+				     job->hint.unread));
 	if (job->note.observed)
 		_paragraph("Mode:", ht_strdup("hetero only observes, and has "
 					      "changed nothing for this job."));
 	if (member->workflow->linked)
 		_paragraph("Workflow:",
-			   ht_format("%u%s", member->workflow->id,
+			   ht_format("%u%s%s", member->workflow->id,
+				     reason_for_workflow(job->note.tool),
 				     member->critical
 					     ? ", and this job is on its "
 					       "critical path."
@@ -201,6 +207,14 @@ static void _print_text(const workflows_t *queue, const workflow_job_t *member)
 	if (_is_ranked(member))
 		_print_rank(member);
 	_paragraph("Estimate:", reason_for_estimate(job));
+	if (job->note.tail > 0)
+		_paragraph("Tail:",
+			   ht_format("%s of work at factor 1 should follow it, "
+				     "%s.",
+				     ht_duration_text(job->note.tail).text,
+				     job->hint.tail ? "as its hint says"
+						    : "as it followed earlier "
+						      "jobs of its kind"));
 	if (!member->dead)
 		_print_choices(queue, member);
 }
@@ -215,6 +229,11 @@ static void _add_note_json(json_object *json, const workflows_t *queue,
 	ht_json_set_number(part, "seconds", note->work);
 	ht_json_set_text(part, "source", ht_source_name(note->source));
 	ht_json_set_integer(part, "samples", note->samples);
+	ht_json_set_number(part, "relative_size",
+			   note->relative_input ? note->relative_input : NAN);
+	ht_json_set_number(part, "tail_seconds", note->tail);
+	ht_json_set_text(json, "run_of",
+			 note->tool ? ht_tool_name(note->tool) : NULL);
 	ht_json_set_bool(json, "observed", note->observed);
 	ht_json_set_text(json, "kept_by",
 			 note->kept_by ? ht_kept_by_name(note->kept_by) : NULL);
@@ -257,6 +276,8 @@ static json_object *_step_json(const workflows_t *queue,
 		member->workflow->linked ? (double) member->workflow->id : NAN);
 	ht_json_set_bool(json, "critical",
 			 member->workflow->linked && member->critical);
+	ht_json_set_text(json, "unread_hint",
+			 *job->hint.unread ? job->hint.unread : NULL);
 	ht_json_set_bool(json, "has_note", job->has_note);
 	if (job->has_note)
 		_add_note_json(json, queue, member);

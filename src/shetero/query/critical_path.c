@@ -54,6 +54,7 @@ static void _settle(workflows_t *queue, uint32_t index, const bool *settled)
 			_is_dead_to_slurm(job));
 	member->retry = retries && (retries + dead >= fatal);
 	member->start = fmax(start, job_not_before(job) - queue->now);
+	member->tail = job_tail_time(&queue->site.cluster, job);
 	if (job_has_estimate(job))
 		member->duration =
 			waves * job_time_left(&queue->site.cluster, job);
@@ -78,16 +79,17 @@ static void _pass_tail_up(workflows_t *queue, uint32_t index)
 	}
 }
 
-static void _find_path(queued_workflow_t *workflow)
+static void _find_path(const ht_cluster_t *cluster, queued_workflow_t *workflow)
 {
 	workflow_job_t *last = NULL;
 
 	for (size_t i = 0; i < workflow->member_count; i++) {
 		workflow_job_t *member = workflow->members[i];
+		double end = member->start + member->duration +
+			     job_tail_time(cluster, member->job);
 
-		if (job_is_expected(member) &&
-		    (member->start + member->duration >= workflow->path_time)) {
-			workflow->path_time = member->start + member->duration;
+		if (job_is_expected(member) && (end >= workflow->path_time)) {
+			workflow->path_time = end;
 			last = member;
 		}
 	}
@@ -176,7 +178,7 @@ void critical_paths_find(workflows_t *queue)
 	for (size_t i = 0; i < queue->workflow_count; i++) {
 		queued_workflow_t *workflow = &queue->workflows[i];
 
-		_find_path(workflow);
+		_find_path(cluster, workflow);
 		workflow->work_time = fmax(_work_time(cluster, workflow, false),
 					   _work_time(cluster, workflow, true));
 		workflow->left = NAN;

@@ -27,17 +27,33 @@ double job_factor_on(const ht_cluster_t *cluster, const queued_job_t *job,
 		       : 0;
 }
 
-double job_factor(const ht_cluster_t *cluster, const queued_job_t *job)
+/* On that node, or on the fastest if it is below 0. */
+static double _factor_at(const ht_cluster_t *cluster, const queued_job_t *job,
+			 int node)
 {
-	int node = ht_cluster_find_node(
-		cluster, *job->note.node ? job->note.node : job->nodes);
 	double best = 0;
 
 	for (int c = 0; c < cluster->class_count; c++)
-		if ((job->state == HT_PENDING) || (node < 0) ||
-		    (cluster->nodes[node].class_index == c))
+		if ((node < 0) || (cluster->nodes[node].class_index == c))
 			best = fmax(best, job_factor_on(cluster, job, c));
 	return (best > 0) ? best : 1;
+}
+
+double job_factor(const ht_cluster_t *cluster, const queued_job_t *job)
+{
+	const char *name = *job->note.node ? job->note.node : job->nodes;
+
+	return _factor_at(cluster, job,
+			  (job->state == HT_PENDING)
+				  ? HT_NO_NODE
+				  : ht_cluster_find_node(cluster, name));
+}
+
+double job_tail_time(const ht_cluster_t *cluster, const queued_job_t *job)
+{
+	return job->note.tail
+		       ? (job->note.tail / _factor_at(cluster, job, HT_NO_NODE))
+		       : 0;
 }
 
 bool job_has_estimate(const queued_job_t *job)

@@ -17,3 +17,6 @@ bool job_has_estimate(const queued_job_t *job);
 double job_work(const ht_cluster_t *cluster, const queued_job_t *job);
 /* One task's seconds from now on, at job_factor(). */
 double job_time_left(const ht_cluster_t *cluster, const queued_job_t *job);
+
+/* What follows the job but is not queued yet, on the fastest nodes. */
+double job_tail_time(const ht_cluster_t *cluster, const queued_job_t *job);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/query/reasons.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 ht_decision_t reason_decision(const workflow_job_t *member)
@@ -215,6 +216,7 @@ char *reason_for_estimate(const queued_job_t *job)
 {
 	const ht_note_t *note = &job->note;
 	ht_short_text_t work = ht_duration_text(note->work);
+	char input[64] = "";
 
 	switch (note->source) {
 	case HT_SOURCE_HINT:
@@ -222,10 +224,14 @@ char *reason_for_estimate(const queued_job_t *job)
 			"%s at factor 1, from the hint in its comment.",
 			work.text);
 	case HT_SOURCE_LEARNED:
+		if (note->relative_input > 0)
+			snprintf(input, sizeof(input),
+				 ", for an input of %.2g times the usual size",
+				 note->relative_input);
 		return ht_format("%s at factor 1, learned from %u earlier "
-				 "run%s of its kind.",
+				 "run%s of its kind%s.",
 				 work.text, note->samples,
-				 (note->samples == 1) ? "" : "s");
+				 (note->samples == 1) ? "" : "s", input);
 	case HT_SOURCE_HABIT:
 		return ht_format("%s at factor 1: its time limit, scaled by "
 				 "how much of their limits this user's jobs "
@@ -240,6 +246,18 @@ char *reason_for_estimate(const queued_job_t *job)
 				 "no history and no time limit.",
 				 work.text);
 	}
+}
+
+const char *reason_for_workflow(ht_tool_t tool)
+{
+	static const char *const texts[HT_TOOLS] = {
+		[HT_TOOL_NONE] = "",
+		[HT_TOOL_HINT] = ", joined by the hint wf=",
+		[HT_TOOL_SNAKEMAKE] = ", a run of Snakemake",
+		[HT_TOOL_NEXTFLOW] = ", a run of Nextflow",
+	};
+
+	return texts[tool];
 }
 
 static bool _is_covered(const ht_settings_t *settings, const queued_job_t *job)

@@ -12,3 +12,6 @@ char *reason_for_decision(const workflows_t *queue,
 			  const workflow_job_t *member);
 char *reason_for_estimate(const queued_job_t *job);
 char *reason_for_no_note(const workflows_t *queue, const queued_job_t *job);
+
+/* What joins a workflow's jobs, as a clause to follow its id; may be "". */
+const char *reason_for_workflow(ht_tool_t tool);

@@ -291,6 +291,8 @@ static double _time_left(const forecast_t *forecast,
 		const workflow_job_t *member = workflow->members[i];
 		const queued_job_t *job = member->job;
 		const job_result_t *results = _results_of(forecast, member);
+		double tail =
+			job_tail_time(&forecast->queue->site.cluster, job);
 
 		if (!job_is_expected(member) && !member->on_cycle)
 			continue;
@@ -300,7 +302,7 @@ static double _time_left(const forecast_t *forecast,
 			return NAN;
 		for (uint32_t task = 0; results && (task < job->tasks); task++)
 			end = (results[task].end > 0)
-				      ? fmax(end, results[task].end)
+				      ? fmax(end, results[task].end + tail)
 				      : INFINITY;
 	}
 	return (workflow->path_length && isfinite(end))

@@ -231,10 +231,12 @@ static void _read_hints(trace_t *trace, const sacct_row_t *row,
 	double limit =
 		sacct_duration(sacct_first_cell(row, LIMIT_RAW, LIMIT), 60);
 	ht_hint_t hint = ht_hint_parse(comment);
-	char kind[HT_KIND_SIZE];
+	ht_identity_t identity =
+		ht_identify(&(ht_job_texts_t){ .name = sacct_cell(row, NAME),
+					       .comment = comment },
+			    &hint);
 
-	ht_kind_of_job(kind, &hint, sacct_cell(row, NAME), comment);
-	job->kind = trace_text(trace, kind);
+	job->kind = trace_text(trace, identity.kind);
 	job->hint = (float) fmin(hint.estimate, TRACE_MAX_SECONDS);
 	job->opted_out = hint.off;
 	job->user = trace_user(trace, *user ? user : "unknown");
