@@ -90,7 +90,8 @@ learns_from_snakemake() {
 
 @test "a real Snakemake's run is learned, through --slurm" {
 	cluster_up --node 'a RealMemory=4000' --node 'b RealMemory=4000'
-	learns_from_snakemake --slurm --default-resources slurm_partition=main runtime=10 mem_mb=100
+	learns_from_snakemake --slurm --max-status-checks-per-second 1 \
+		--default-resources slurm_partition=main runtime=10 mem_mb=100
 }
 
 @test "wf= joins jobs, and tail= and size= order them" {
@@ -115,7 +116,7 @@ learns_from_snakemake() {
 }
 
 @test "nowait and pilots start beside a job that waits" {
-	cluster_up --node 'base CPUs=4' --node 'fast Features=perf:4' --param bf_interval=1
+	cluster_up --node 'base CPUs=4' --node 'fast Features=perf:4' --param sched_interval=1
 	occupy fast 200
 	waiter=$(submit_planned -t 60 --comment hetero:est=3000 true)
 	decided "$waiter" wait
@@ -130,7 +131,7 @@ learns_from_snakemake() {
 
 @test "a balanced job gets the fastest nodes, and another keeps to one speed" {
 	cluster_up --node old1 --node old2 --node old3 --node 'sly1 Features=perf:2' \
-		--node 'sly2 Features=perf:2' --node 'top Features=perf:3' --param bf_interval=1
+		--node 'sly2 Features=perf:2' --node 'top Features=perf:3' --param sched_interval=1
 	ran_on "$(submit -N2 true)" 'sly[1-2]'
 	await queue_is_empty
 	ran_on "$(submit -N2 --comment hetero:balanced true)" sly1,top

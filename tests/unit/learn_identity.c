@@ -11,7 +11,8 @@
 #define SCRIPT "sbatch -t 5 /w/.snakemake/tmp.k3x/snakejob.bwa_map.7.sh"
 #define WRAP \
 	"sbatch -J x --wrap=cd /w && python -m snakemake --target-jobs " \
-	"'bwa_map:sample=a,unit=1' --allowed-rules 'bwa_map'"
+	"'bwa_map:sample=a,unit=1' --wait-for-files '/w/.snakemake/tmp.k3x' " \
+	"'a.fq'"
 
 /* "expected" is TOOL|KIND|SAMPLE|RUN. */
 static void _expect(ht_job_texts_t texts, const char *expected)
@@ -46,9 +47,10 @@ TEST(snakemakes_executors_give_rule_wildcards_and_run)
 {
 	EXPECT("snakemake|bwa_map|A_1|" UUID, UUID,
 	       "rule_bwa_map_wildcards_A_1", NULL, "/w");
+	EXPECT("snakemake|step2||", "snakejob_step2_17");
 	EXPECT("snakemake|step2||" UUID, "lab_" UUID, "rule_step2");
 	EXPECT("snakemake|qc|x|" UUID, UUID, "group_qc_wildcards_x");
-	EXPECT("snakemake|bwa_map|sample=a,unit=1|/w", "snakejob.bwa_map.7.sh",
+	EXPECT("snakemake|bwa_map|sample=a,unit=1|k3x", "snakejob_bwa_map_7",
 	       NULL, WRAP, "/w");
 	EXPECT("snakemake|bwa_map|sample=a,unit=1|" UUID, UUID, "bwa_map", WRAP,
 	       "/w");

@@ -2,12 +2,12 @@
 /*
  * The forms, as the tools' sources write them:
  *
- *   Snakemake's Slurm executor    name UUID, comment rule_RULE_wildcards_A_B
- *   Snakemake 7, --slurm          command ... --target-jobs 'RULE:KEY=A,KEY=B'
- *   Snakemake, --cluster          command ...
- * .snakemake/tmp.X/snakejob.RULE.7.sh a profile's name for that smk-RULE-KEY=A,
- * RULE.KEY=A or RULE_A Nextflow                      name nf-PROCESS_(A), in
- * WORK/1f/0123...
+ *   Snakemake's executor   name UUID, comment rule_RULE_wildcards_A_B
+ *   Snakemake 7, --slurm   name snakejob_RULE_7, and in the command
+ *                          --target-jobs 'RULE:KEY=A' and .snakemake/tmp.RUN
+ *   Snakemake, --cluster   script .snakemake/tmp.RUN/snakejob.RULE.7.sh, which
+ *                          a profile names smk-RULE-KEY=A, RULE.KEY=A or RULE_A
+ *   Nextflow               name nf-PROCESS_(A), in WORK/1f/0123...
  */
 #include "src/common/learn/identity.h"
 
@@ -21,7 +21,7 @@
 /* In these patterns, x stands for a hexadecimal digit. */
 #define UUID "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 #define NEXTFLOW_TASK "/xx/xxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
-#define SEPARATORS " _-.:#"
+#define DIGITS "0123456789"
 
 typedef struct {
 	ht_span_t name, comment, command, directory;
@@ -79,6 +79,18 @@ static ht_span_t _after(ht_span_t span, const char *mark)
 	return _split(&span, mark);
 }
 
+/* The letters, digits and _ that it begins with. */
+static ht_span_t _word(ht_span_t span)
+{
+	size_t length = 0;
+
+	while ((length < span.length) &&
+	       (isalnum((unsigned char) span.start[length]) ||
+		(span.start[length] == '_')))
+		length++;
+	return (ht_span_t){ span.start, length };
+}
+
 static ht_span_t _without_trailing(ht_span_t span, const char *characters)
 {
 	while (span.length && strchr(characters, span.start[span.length - 1]))
@@ -128,20 +140,18 @@ static void _read_profile_name(ht_span_t name, identity_spans_t *found)
 {
 	const char *rule = memmem(name.start, name.length, found->kind.start,
 				  found->kind.length);
-	size_t length = 0;
 
 	if (!rule)
 		return;
 	_skip(&name, rule - name.start);
 	if (!found->kind.length) {
-		while ((length < name.length) &&
-		       (isalnum((unsigned char) name.start[length]) ||
-			(name.start[length] == '_')))
-			length++;
-		if ((length < name.length) && (name.start[length] == '='))
-			while (length && (name.start[length] != '_'))
-				length--;
-		found->kind = (ht_span_t){ name.start, length };
+		ht_span_t word = _word(name);
+
+		if ((word.length < name.length) &&
+		    (name.start[word.length] == '='))
+			while (word.length && (name.start[word.length] != '_'))
+				word.length--;
+		found->kind = word;
 	}
 	_skip(&name, HT_MIN(found->kind.length + 1, name.length));
 	found->sample = name;
@@ -154,19 +164,21 @@ static bool _read_snakemake(text_spans_t texts, identity_spans_t *found)
 		  target = _after(texts.command, " --target-jobs '");
 
 	found->run = uuid.length     ? uuid
-		     : script.length ? _before(script, "/")
+		     : script.length ? _word(script)
 				     : texts.directory;
 	if (_drop_prefix(&texts.comment, "rule_") ||
 	    (uuid.length && _drop_prefix(&texts.comment, "group_"))) {
 		found->sample =
 			_before(_split(&texts.comment, "_wildcards_"), " ");
 		found->kind = _before(texts.comment, " ");
-	} else if (_drop_prefix(&texts.name, "snakejob.")) {
-		found->kind = _before(texts.name, ".");
-		found->sample = _after(_before(target, "'"), ":");
 	} else if (target.length) {
 		found->kind = _before(target, "'");
 		found->sample = _split(&found->kind, ":");
+	} else if (_drop_prefix(&texts.name, "snakejob.")) {
+		found->kind = _word(texts.name);
+	} else if (_drop_prefix(&texts.name, "snakejob_")) {
+		found->kind = _without_trailing(
+			_without_trailing(texts.name, DIGITS), "_");
 	} else if (_drop_prefix(&texts.name, "smk-") || script.length ||
 		   _after(texts.name, "sample=").length) {
 		found->kind = _before(_after(script, "/snakejob."), ".");
@@ -204,8 +216,7 @@ ht_identity_t ht_identify(const ht_job_texts_t *texts, const ht_hint_t *hint)
 		identity.tool = HT_TOOL_SNAKEMAKE;
 	} else {
 		_drop_ending(&spans.name, UUID);
-		found.kind =
-			_without_trailing(spans.name, "0123456789" SEPARATORS);
+		found.kind = _without_trailing(spans.name, DIGITS " _-.:#");
 		found.run.length = 0;
 	}
 	if (*hint->kind)

@@ -380,8 +380,8 @@ void cost_estimate(ht_engine_t *engine, job_t *job)
 	if (job->stage && (job_is_pending(job) || !job->work))
 		job->stage->input = (float) runs_input(job);
 	subject = cost_subject(job);
-	ht_history_estimate(engine->history, engine->site.cluster, &subject,
-			    &estimate);
+	ht_history_estimate(job->is_pilot ? NULL : engine->history,
+			    engine->site.cluster, &subject, &estimate);
 	_trust_limit(engine, job, &estimate);
 	if (estimate.source == HT_SOURCE_LEARNED)
 		_explore(engine, job, &estimate);
