@@ -84,6 +84,24 @@ has_argument() {
 	has_argument 2 --dependency=afterany:9,afterok:101
 }
 
+@test "the later way to ask for CPUs, GPUs or memory replaces the earlier" {
+	# asks DEFAULTS TASK [SBATCH OPTION]...
+	asks() {
+		echo "{defaults: {command: x, $1}, tasks: {a: {$2}}}" |
+			shetero submit --dry-run - -- "${@:3}" | grep -oE -- '--(mem|cpus|gpus|gres)[^ ]*' | xargs
+	}
+	equal "$(asks 'memory: 1G' 'options: --mem-per-cpu=9M')" --mem-per-cpu=9M
+	equal "$(asks 'options: --mem-per-cpu=9M' 'memory: 1G')" --mem=1024M
+	equal "$(asks 'options: --mem=0' 'variants: {v: {memory: 1G, estimate: 1}}')" \
+		"--cpus-per-task=1 --mem=1024M"
+	equal "$(asks 'memory: 1G' '' --mem-per-gpu=9M)" --mem-per-gpu=9M
+	equal "$(asks '' 'options: --mem-per-cpu=9M' --mem=1G)" --mem=1024M
+	equal "$(asks 'cpus: 4, gpus: 1' '' --cpus-per-gpu=2)" "--cpus-per-gpu=2 --gres=gpu:1"
+	equal "$(asks '' 'options: --gpus=1 --gres=tmp:1' --gres=gpu:2)" --gres=gpu:2,tmp:1
+	equal "$(asks 'gpus: 1' '' --gres=gpu:0)" ""
+	equal "$(asks 'gpus: 1' '' --gpus=4 --gpus-per-node=2)" "--gpus=4 --gpus-per-node=2"
+}
+
 @test "--no-hints leaves the comment alone, and --hold the jobs" {
 	replay - --no-hints -- --comment mine -H <<<'tasks: {a: {command: x, estimate: 1}}'
 	has_argument 1 --comment=mine

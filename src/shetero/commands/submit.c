@@ -53,7 +53,6 @@ enum {
 
 typedef struct {
 	const char *path;
-	workflow_words_t for_sbatch;
 	choose_when_t when;
 	const char *variant;
 	double deadline; /* seconds; 0 if none */
@@ -102,7 +101,7 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 	static const char *const whens[] = { "auto", "now", "ready", NULL };
 	int option;
 
-	argc = _split_arguments(argc, argv, &arguments->for_sbatch);
+	argc = _split_arguments(argc, argv, &submission->arguments);
 	while ((option = cli_option(argc, argv, "P", options, help)) != -1) {
 		if (option == OPTION_COMMAND)
 			submission->command = optarg;
@@ -193,7 +192,7 @@ int command_submit(int argc, char **argv)
 	int status;
 
 	_parse(argc, argv, &arguments, &submission);
-	if (options_read(&arguments.for_sbatch, &submission.options,
+	if (options_read(&submission.arguments, &submission.options,
 			 &submission.spec, &pool, &error))
 		cli_usage_error("%s", error.text);
 	status = _submit(&arguments, &submission, &site, &error);

@@ -81,20 +81,18 @@ static bool _plugin_covers(const site_t *site, const job_spec_t *spec)
 static bool _leave_to_plugin(const submission_t *submission, task_jobs_t *jobs,
 			     const workflow_task_t *task)
 {
-	workflow_words_t options = submission_options(submission, task);
+	const workflow_words_t *options = &task->options;
 	bool leave = submission->hints &&
-		     !ht_hint_parse(options_value(&options, "comment")).off;
+		     !ht_hint_parse(options_value(options, "comment")).off;
 
 	for (size_t index = 0; leave && (index < task->variant_count);
 	     index++) {
 		task_job_t job = task_job(jobs, task, index, NULL);
 
 		leave = _plugin_covers(jobs->site, &job.spec) &&
-			ht_variants_can_switch(
-				&job.spec.request,
-				options_value(&options, "array"));
+			ht_variants_can_switch(&job.spec.request,
+					       options_value(options, "array"));
 	}
-	free(options.items);
 	return leave;
 }
 
@@ -174,7 +172,7 @@ int choose_variants(submission_t *submission, const site_t *site,
 		    choose_when_t when, ht_error_t *error)
 {
 	const workflow_t *workflow = &submission->workflow;
-	task_jobs_t jobs = { .site = site, .options = &submission->options };
+	task_jobs_t jobs = { .site = site };
 	bool acts = (site->settings.mode == HT_MODE_ON) &&
 		    _plugin_is_installed(site),
 	     any_now = false;

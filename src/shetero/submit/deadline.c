@@ -132,7 +132,6 @@ static int _follow(submission_t *submission, const site_t *site,
 		const deadline_task_t *planned = &plan->tasks[i];
 		const char **exclude = &others[planned->node->class_index];
 		workflow_task_t *task = &workflow->tasks[i];
-		workflow_words_t options;
 
 		if (!*exclude &&
 		    !(*exclude = _other_nodes(&site->cluster,
@@ -141,16 +140,14 @@ static int _follow(submission_t *submission, const site_t *site,
 			return -1;
 		if (task->variant_count)
 			submission_keep_variants(task, 1U << planned->variant);
-		options = submission_options(submission, task);
-		if (!_is_parallel(&options)) {
-			if (**exclude && !options_value(&options, "nodelist"))
-				submission->decisions[i].exclude = *exclude;
-			if (planned->cpu_mhz || planned->gpu_mhz)
-				submission->decisions[i].step = pool_take(
-					&workflow->pool,
-					_slow_down(task, site, planned, began));
-		}
-		free(options.items);
+		if (_is_parallel(&task->options))
+			continue;
+		if (**exclude && !options_value(&task->options, "nodelist"))
+			submission->decisions[i].exclude = *exclude;
+		if (planned->cpu_mhz || planned->gpu_mhz)
+			submission->decisions[i].step = pool_take(
+				&workflow->pool,
+				_slow_down(task, site, planned, began));
 	}
 	return 0;
 }

@@ -30,7 +30,7 @@ int fit_submission(submission_t *submission, const site_t *site,
 		   ht_error_t *error)
 {
 	workflow_t *workflow = &submission->workflow;
-	task_jobs_t jobs = { .site = site, .options = &submission->options };
+	task_jobs_t jobs = { .site = site };
 	int status = 0;
 
 	for (size_t i = 0; !status && (i < workflow->task_count); i++) {

@@ -125,13 +125,12 @@ static int _emit_helper(walk_t *walk, sbatch_call_t *job, const char *name)
 	if (!task->spec.request.gpus)
 		spec.partition = task->spec.partition;
 	job_spec_override(&spec, &submission->spec);
+	/* Those of the command line come last, and are for every job. */
 	for (size_t i = 0; i < task->options.count; i++)
-		if (_suits_helper(task->options.items[i]))
+		if (_suits_helper(task->options.items[i]) ||
+		    (i + submission->options.count >= task->options.count))
 			HT_PUSH(options.items, options.count,
 				task->options.items[i]);
-	for (size_t i = 0; i < submission->options.count; i++)
-		HT_PUSH(options.items, options.count,
-			submission->options.items[i]);
 	_add_options(job, name, &spec, &options, &devices);
 	if ((comment = options_value(&options, "comment")))
 		ADD(job, "--comment=%s", comment);
@@ -199,25 +198,24 @@ static int _describe_task(const walk_t *walk, sbatch_call_t *job, size_t index)
 {
 	const submission_t *submission = walk->submission;
 	const workflow_task_t *task = job->task;
-	workflow_words_t options = submission_options(submission, task);
+	const workflow_words_t *options = &task->options;
 	workflow_variant_t variant = submission_variant(submission, task);
 	char *comment = comment_for_task(submission, task,
-					 options_value(&options, "comment"),
+					 options_value(options, "comment"),
 					 walk->most_read[index]);
 	const char *exclude = submission->decisions[index].exclude;
-	const char *excluded = options_value(&options, "exclude");
+	const char *excluded = options_value(options, "exclude");
 	size_t length = strlen(comment);
 
 	job->label = ht_strdup(task->id);
 	job->script = script_for_task(submission, task);
-	_add_options(job, task->name, &variant.spec, &options, &task->devices);
+	_add_options(job, task->name, &variant.spec, options, &task->devices);
 	if (exclude)
 		ADD(job, "--exclude=%s%s%s", exclude, excluded ? "," : "",
 		    excluded ? excluded : "");
 	if (length)
 		ADD(job, "--comment=%s", comment);
 	free(comment);
-	free(options.items);
 	if (length > COMMENT_MAX_LENGTH)
 		return HT_FAIL(walk->error,
 			       "its comment has %zu bytes, and Slurm allows %d",

@@ -1,22 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/submit/submission.h"
 
-#include <stdlib.h>
-
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/formats/workflow/variants.h"
-
-workflow_words_t submission_options(const submission_t *submission,
-				    const workflow_task_t *task)
-{
-	workflow_words_t all = { 0 };
-
-	for (size_t i = 0; i < task->options.count; i++)
-		HT_PUSH(all.items, all.count, task->options.items[i]);
-	for (size_t i = 0; i < submission->options.count; i++)
-		HT_PUSH(all.items, all.count, submission->options.items[i]);
-	return all;
-}
 
 int submission_blame(const submission_t *submission,
 		     const workflow_task_t *task, ht_error_t *error)
@@ -39,19 +25,8 @@ workflow_variant_t submission_variant(const submission_t *submission,
 }
 
 static int _apply(const submission_t *submission, const char **command,
-		  double *estimate, job_spec_t *spec, ht_error_t *error)
+		  double *estimate, ht_error_t *error)
 {
-	/*
-	 * Such options as --mem=0 are no part of a spec, yet replace the
-	 * file's.
-	 */
-	if (options_value(&submission->options, "mem") ||
-	    options_value(&submission->options, "mem-per-cpu") ||
-	    options_value(&submission->options, "mem-per-gpu"))
-		spec->request.memory_mb = spec->request.memory_per = 0;
-	if (options_value(&submission->options, "time"))
-		spec->minutes = 0;
-	job_spec_override(spec, &submission->spec);
 	*estimate *= submission->scale;
 	if (submission->command)
 		*command = submission->command;
@@ -61,9 +36,9 @@ static int _apply(const submission_t *submission, const char **command,
 	return 0;
 }
 
-static int _check_options(const workflow_task_t *task,
-			  const workflow_words_t *options, ht_error_t *error)
+static int _check_options(const workflow_task_t *task, ht_error_t *error)
 {
+	const workflow_words_t *options = &task->options;
 	const char *dependency = options_value(options, "dependency");
 
 	if (task->parent_count && dependency && strchr(dependency, '?'))
@@ -75,27 +50,27 @@ static int _check_options(const workflow_task_t *task,
 			      error);
 }
 
-static int _prepare_task(const submission_t *submission, workflow_task_t *task,
+static int _prepare_task(submission_t *submission, workflow_task_t *task,
 			 ht_error_t *error)
 {
-	workflow_words_t options;
-	int status;
+	pool_t *pool = &submission->workflow.pool;
 
 	for (size_t i = 0; i < task->variant_count; i++) {
 		workflow_variant_t *variant = &task->variants[i];
 
-		if (_apply(submission, &variant->command, &variant->estimate,
-			   &variant->spec, error))
+		if (options_read(&submission->arguments,
+				 &(workflow_words_t){ 0 }, &variant->spec, pool,
+				 error) ||
+		    _apply(submission, &variant->command, &variant->estimate,
+			   error))
 			return HT_FAIL(error, "variant %s: %s", variant->name,
 				       error->text);
 	}
-	if (_apply(submission, &task->command, &task->estimate, &task->spec,
-		   error))
+	if (options_read(&submission->arguments, &task->options, &task->spec,
+			 pool, error) ||
+	    _apply(submission, &task->command, &task->estimate, error))
 		return -1;
-	options = submission_options(submission, task);
-	status = _check_options(task, &options, error);
-	free(options.items);
-	return status;
+	return _check_options(task, error);
 }
 
 int submission_prepare(submission_t *submission, ht_error_t *error)

@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
 	workflow_t workflow;
-	/* The command line's sbatch options, which win over the file's. */
+	/* The command line's sbatch options: as typed, and as read. */
+	workflow_words_t arguments;
 	workflow_words_t options;
 	job_spec_t spec;
 	const char *command; /* in place of the file's, or NULL */
@@ -50,10 +51,6 @@ int submission_each_job(const submission_t *submission,
 /* Fails wherever submission_each_job() would, before anything is taken. */
 int submission_count_jobs(const submission_t *submission, size_t *count,
 			  ht_error_t *error);
-
-/* The options of a task and then those of the command line; free the items. */
-workflow_words_t submission_options(const submission_t *submission,
-				    const workflow_task_t *task);
 
 /* Names the task and its line before the message, and gives -1. */
 int submission_blame(const submission_t *submission,

@@ -228,10 +228,12 @@ static bool _set_value(builder_t *builder, fields_t *fields, field_key_t key,
 			builder, (*text == '-') ? 0 : number, node->line);
 		return true;
 	case KEY_CPUS:
+		options_drop(&task->options, OPTIONS_CPUS, pool);
 		return _set_request(task, "cpus-per-task", text);
 	case KEY_GPUS:
 		return _set_request(task, "gpus-per-node", text);
 	case KEY_MEMORY:
+		options_drop(&task->options, OPTIONS_MEMORY, pool);
 		return _set_request(task, "mem", text) &&
 		       task->spec.request.memory_mb;
 	case KEY_TIME:

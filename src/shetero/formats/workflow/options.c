@@ -234,23 +234,67 @@ static bool _absorb(char *option, job_spec_t *spec, pool_t *pool)
 	return value && job_spec_set_time(spec, value);
 }
 
+static unsigned _subject(const char *option)
+{
+	const char *gres = option_value(option, "gres");
+	ht_tres_t tres;
+
+	if (ht_after_prefix(option, "--cpus-per-"))
+		return OPTIONS_CPUS;
+	if (option_value(option, "mem") ||
+	    ht_after_prefix(option, "--mem-per-"))
+		return OPTIONS_MEMORY;
+	while (ht_tres_next(&gres, &tres))
+		if (!strcmp(tres.name, "gpu") || !strcmp(tres.name, "none"))
+			return OPTIONS_GPUS;
+	return _gpus_value(option) ? OPTIONS_GPUS : 0;
+}
+
+static void _renew(workflow_words_t *options, unsigned without, size_t room,
+		   pool_t *pool)
+{
+	workflow_words_t kept = {
+		pool_alloc(pool, options->count + room, sizeof(char *)), 0
+	};
+
+	for (size_t i = 0; i < options->count; i++)
+		if (!(_subject(options->items[i]) & without))
+			kept.items[kept.count++] = options->items[i];
+	*options = kept;
+}
+
+void options_drop(workflow_words_t *options, unsigned subjects, pool_t *pool)
+{
+	_renew(options, subjects, 0, pool);
+}
+
 int options_read(const workflow_words_t *arguments, workflow_words_t *options,
 		 job_spec_t *spec, pool_t *pool, ht_error_t *error)
 {
-	char **items = pool_alloc(pool, options->count + arguments->count,
-				  sizeof(*items));
+	workflow_words_t spelt = { 0 };
+	unsigned subjects = 0;
 
-	if (options->count)
-		memcpy(items, options->items, options->count * sizeof(*items));
-	options->items = items;
 	for (size_t at = 0; at < arguments->count;) {
 		char *option = _spell_out(arguments, &at, error);
 
-		if (!option)
+		if (!option) {
+			shell_free_words(&spelt);
 			return -1;
-		if (!_absorb(option, spec, pool))
-			items[options->count++] = pool_text(pool, option);
-		free(option);
+		}
+		subjects |= _subject(option);
+		HT_PUSH(spelt.items, spelt.count, option);
 	}
+	if (subjects & OPTIONS_CPUS)
+		spec->request.cpus_per_task = 1;
+	if (subjects & OPTIONS_GPUS)
+		option_apply("--gpus=0", &spec->request, NULL);
+	if (subjects & OPTIONS_MEMORY)
+		spec->request.memory_mb = spec->request.memory_per = 0;
+	_renew(options, subjects, spelt.count, pool);
+	for (size_t i = 0; i < spelt.count; i++)
+		if (!_absorb(spelt.items[i], spec, pool))
+			options->items[options->count++] =
+				pool_text(pool, spelt.items[i]);
+	shell_free_words(&spelt);
 	return 0;
 }

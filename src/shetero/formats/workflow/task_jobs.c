@@ -100,8 +100,6 @@ task_job_t task_job(task_jobs_t *jobs, const workflow_task_t *task,
 		    size_t variant, ht_error_t *reason)
 {
 	const site_t *site = jobs->site;
-	const workflow_words_t *lists[] = { &task->options, jobs->options },
-			       *constraining = &task->options;
 	task_job_t job = {
 		.spec = variant ? task->variants[variant].spec : task->spec,
 		.work = variant ? task->variants[variant].estimate
@@ -114,13 +112,9 @@ task_job_t task_job(task_jobs_t *jobs, const workflow_task_t *task,
 	/* submit does not pass on a 1, so that DefCpuPerGPU still applies. */
 	if ((spec->request.cpus_per_task == 1) && !task->variant_count)
 		spec->request.cpus_per_task = 0;
-	for (size_t l = 0; (l < HT_COUNT(lists)) && lists[l]; l++) {
-		for (size_t i = 0; i < lists[l]->count; i++)
-			_apply(&job, lists[l]->items[i], &site->settings);
-		if (options_value(lists[l], "constraint"))
-			constraining = lists[l];
-	}
-	if ((constraint = options_constraint(constraining, &task->devices)))
+	for (size_t i = 0; i < task->options.count; i++)
+		_apply(&job, task->options.items[i], &site->settings);
+	if ((constraint = options_constraint(&task->options, &task->devices)))
 		spec->constraint = pool_take(&jobs->pool, constraint);
 	if (spec->nodelist)
 		_count_listed_nodes(spec);

@@ -17,12 +17,10 @@ typedef struct {
 	uint32_t throttle; /* 0 if none */
 } task_job_t;
 
-/* Set the first three fields, and zero the rest. */
+/* Set the first two fields, and zero the rest. */
 typedef struct {
 	const site_t *site;
 	const char *partition; /* for tasks that name none; may be NULL */
-	const workflow_words_t
-		*options; /* after each task's own; may be NULL */
 
 	pool_t pool;
 	ht_map_t reaches;

@@ -121,8 +121,8 @@ static const set_t *_find_set(builder_t *builder, variants_library_t *library,
 	return set;
 }
 
-static int _read_variant(builder_t *builder, const fields_t *task,
-			 const tree_t *node, workflow_variant_t *variant)
+static int _read_variant(builder_t *builder, fields_t *task, const tree_t *node,
+			 workflow_variant_t *variant)
 {
 	fields_t own = *task;
 	const char *name;
@@ -130,6 +130,8 @@ static int _read_variant(builder_t *builder, const fields_t *task,
 	own.task.name = NULL;
 	if (fields_read(builder, &own, node, FIELDS_IN_VARIANT))
 		return -1;
+	/* The variants share the options, less those that a key replaced. */
+	task->task.options = own.task.options;
 	name = node->key ? node->key : own.task.name;
 	if (!name || !_is_word(name, "_-") || (strlen(name) > MAX_NAME_LENGTH))
 		return BUILDER_FAIL(builder, node->line,
