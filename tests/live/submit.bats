@@ -210,3 +210,38 @@ variant_tasks() {
 	await_state "$(job_of t)" COMPLETED
 	equal "$(cat step)" 0
 }
+
+@test "a task's steps have its variables, also under --export=NONE" {
+	cluster_up --stock --node 'n1 Features=watts:100' --param hetero_cpu_steps=1000:2000
+	cat >flow.yaml <<-'END'
+		tasks:
+		  t: {estimate: 1, env: {DATA: ref}, command: srun --overlap printenv DATA HETERO_TASK >>seen}
+	END
+	shetero submit flow.yaml -- --export=NONE
+	await queue_is_empty
+	shetero submit --deadline 1h flow.yaml -- --export=NONE
+	await queue_is_empty
+	equal "$(xargs <seen)" "ref t ref t"
+}
+
+@test "a workflow takes nothing from the job that submits it" {
+	cluster_up --stock --node 'n1 CPUs=2' --conf SelectTypeParameters=CR_CPU_Memory
+	cat >flow.yaml <<-'END'
+		tasks:
+		  t: {memory: 200M, command: srun echo "ran$SLURM_ARRAY_TASK_ID" >seen}
+	END
+	submit -n 2 --mem-per-cpu=100 --array 7 'shetero submit flow.yaml'
+	await test -e seen
+	await queue_is_empty
+	equal "$(cat seen)" ran
+}
+
+@test "SBATCH variables are defaults, and cannot stall or multiply the jobs" {
+	two_nodes
+	echo 'tasks: {a: "true", b: {command: "true", gpus: v100, time: 5}}' >flow.yaml
+	SBATCH_WAIT=1 SBATCH_ARRAY_INX=1-3 SBATCH_CLUSTERS=far SBATCH_GPUS=a100:1 SBATCH_TIMELIMIT=7 \
+		shetero submit flow.yaml
+	await queue_is_empty
+	equal "$(squeue -h -t all -r -S i -o '%j %l %T' | xargs)" "a 7:00 COMPLETED b 5:00 COMPLETED"
+	SBATCH_WAIT=1 shetero submit --dry-run flow.yaml | grep -x 'unset SBATCH_WAIT'
+}

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/submit/environment.h"
 #include "src/shetero/submit/send.h"
 
 /* Of the jobs printed so far. */
@@ -37,6 +38,19 @@ static int _print(void *context, const sbatch_call_t *job, ht_error_t *error)
 	return 0;
 }
 
+static void _print_head(const submission_t *submission)
+{
+	workflow_words_t names = environment_strays(&submission->workflow);
+
+	puts("#!/bin/sh\nset -e");
+	for (size_t i = 0; i < names.count; i++) {
+		fputs("unset ", stdout);
+		shell_quote(stdout, names.items[i]);
+		putchar('\n');
+	}
+	shell_free_words(&names);
+}
+
 int send_dry_run(const submission_t *submission, ht_error_t *error)
 {
 	holds_t holds = { 0 };
@@ -45,7 +59,7 @@ int send_dry_run(const submission_t *submission, ht_error_t *error)
 	/* Half a script is worse than none, so look for mistakes first. */
 	if (submission_count_jobs(submission, &total, error))
 		return -1;
-	puts("#!/bin/sh\nset -e");
+	_print_head(submission);
 	submission_each_job(submission, _print, &holds, error);
 	for (size_t i = 0; i < holds.count; i++)
 		if (!holds.stays_held[i])

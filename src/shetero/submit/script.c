@@ -34,6 +34,8 @@ static FILE *_begin(draft_t *draft, const workflow_task_t *task)
 {
 	FILE *out = draft_open(draft);
 
+	/* sbatch --export sets it, and srun would drop what is set here. */
+	fputs("unset SLURM_EXPORT_ENV\n", out);
 	for (size_t i = 0; i < task->environment.count; i++) {
 		const char *entry = task->environment.items[i];
 		size_t length = strcspn(entry, "=");

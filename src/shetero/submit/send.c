@@ -9,6 +9,7 @@
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/report/progress.h"
 #include "src/shetero/slurm/command.h"
+#include "src/shetero/submit/environment.h"
 
 static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
@@ -213,6 +214,18 @@ static int _check_room(const site_t *site, size_t jobs, ht_error_t *error)
 	return 0;
 }
 
+static void _clean_environment(const workflow_t *workflow)
+{
+	workflow_words_t names = environment_strays(workflow);
+
+	if (getenv("SBATCH_CLUSTERS"))
+		cli_warn("SBATCH_CLUSTERS is ignored: the jobs go to this "
+			 "cluster");
+	for (size_t i = 0; i < names.count; i++)
+		unsetenv(names.items[i]);
+	shell_free_words(&names);
+}
+
 int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
 	      ht_error_t *error)
 {
@@ -223,6 +236,7 @@ int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
 	if (submission_count_jobs(submission, &ledger.total, error) ||
 	    _check_room(site, ledger.total, error))
 		return -1;
+	_clean_environment(&submission->workflow);
 	_defer_signals(&before);
 	status = submission_each_job(submission, _submit, &ledger, error);
 	if (!status)
