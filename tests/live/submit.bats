@@ -73,6 +73,8 @@ variant_tasks() {
 	printf 'tasks:\n  a: x\n  b: {command: x, cpus: 3, devices: b}\n' >flow.yaml
 	run -1 shetero submit flow.yaml
 	[[ $output == *'flow.yaml:3: task "b": no node can run it: no suitable node has 3 CPUs' ]]
+	run -1 shetero submit - <<<'tasks: {a: {command: x, gpus: A100}}'
+	[[ $output == *'task "a": the cluster spells gpu:A100 as gpu:a100' ]]
 	{ echo tasks:; seq -f '  %g: x' 51; } >flow.yaml
 	run -1 shetero submit flow.yaml
 	[[ $output == *"MaxJobCount is 50" ]]

@@ -166,11 +166,8 @@ static int _submit(const arguments_t *arguments, submission_t *submission,
 	if (_needs_cluster(arguments, submission) &&
 	    site_load_live(site, NULL, error))
 		return -1;
-	/*
-	 * PrivateData may hide every node, and power saving hides cloud nodes.
-	 */
-	if (site->cluster.node_count && !site_value(site, "ResumeProgram") &&
-	    fit_submission(submission, site, error))
+	/* PrivateData may hide every node. */
+	if (site->cluster.node_count && fit_submission(submission, site, error))
 		return -1;
 	if (arguments->deadline
 		    ? _meet_deadline(submission, site, arguments->deadline,
