@@ -55,6 +55,29 @@ variant_tasks() {
 	[ ! -e ran ]
 }
 
+@test "no held job stays behind, whatever sbatch answers" {
+	two_nodes
+	echo 'tasks: {a: "true", b: {parents: a, command: touch ran}}' >flow.yaml
+	other=$(submit --hold -J b true)
+	mkdir bin
+	# wrapped TEXT: submits through an sbatch that runs the text for task b.
+	wrapped() {
+		printf '#!/bin/sh\nPATH=${PATH#*:}\ncase $* in *name=b*) %s ;; *) sbatch "$@" ;; esac\n' "$1" >bin/sbatch
+		chmod +x bin/sbatch
+		PATH=$PWD/bin:$PATH shetero submit flow.yaml
+	}
+	run -1 wrapped 'sbatch "$@" >/dev/null; echo Socket timed out >&2; exit 1'
+	[[ $output == *"timed out; cancelled 2 submitted jobs" ]]
+	run -1 wrapped 'sbatch "$@" >/dev/null; echo Thanks'
+	[[ $output == *'"Thanks", not a job id; cancelled 2 submitted jobs' ]]
+	run -1 wrapped 'echo Socket timed out >&2; exit 1'
+	[[ $output == *"a held job may yet appear"* ]]
+	equal "$(squeue -h -o %i)" "$other"
+
+	wrapped 'echo Hello; sbatch "$@"; echo Hours left: 1200'
+	await test -e ran
+}
+
 @test "a signal cancels what was submitted" {
 	two_nodes
 	{ echo tasks:; seq -f '  %g: touch ran' 5000; } >flow.yaml

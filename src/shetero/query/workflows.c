@@ -168,7 +168,7 @@ void workflows_load(workflows_t *queue, const job_ref_t *named, size_t count)
 			cli_die("%s", error.text);
 		cli_warn("%s; all nodes count as factor 1", error.text);
 	}
-	if (jobs_load(&queue->list, &queue->site.settings, &error))
+	if (jobs_load(&queue->list, JOBS_OF_ALL, &queue->site.settings, &error))
 		cli_die("%s", error.text);
 	queue->now = ht_wall_time();
 	workflows_build(queue, named, count);

@@ -51,6 +51,7 @@ enum {
 	ELAPSED,
 	LIMIT,
 	NOTE,
+	SUBMIT,
 	FIELDS
 };
 
@@ -88,6 +89,7 @@ static const char *const field_names[FIELDS] = {
 	[ELAPSED] = "TimeUsed",
 	[LIMIT] = "TimeLimit",
 	[NOTE] = "system_comment",
+	[SUBMIT] = "SubmitTime",
 };
 
 /* The value of squeue's --Format that jobs_parse() reads; to be freed. */
@@ -254,6 +256,7 @@ static queued_job_t _read_job(char *const *field, const ht_settings_t *settings)
 		.exclude = _text_or_null(field[EXCLUDED_NODES]),
 		.priority = _number(field[PRIORITY]),
 		.hint = ht_hint_parse(field[COMMENT]),
+		.submit = _moment(field[SUBMIT]),
 		.start = _moment(field[START]),
 		.elapsed = _seconds(field[ELAPSED]),
 		.limit = _seconds(field[LIMIT]),
@@ -346,16 +349,18 @@ int jobs_parse(job_list_t *list, char *text, const char *separator,
 	return 0;
 }
 
-static char *_squeue(const char *option, const char *format, ht_error_t *error)
+static char *_squeue(const char *user, const char *option, const char *format,
+		     ht_error_t *error)
 {
 	return command_output(COMMAND("squeue", "--noheader", "--all",
 				      "--local", "--states=all", option,
-				      "--Format", format),
+				      "--Format", format,
+				      user ? "--user" : NULL, user),
 			      NULL, error);
 }
 
 /* --array hides the "%4" of an array's tasks, so that takes a second look. */
-static void _load_throttles(job_list_t *list)
+static void _load_throttles(job_list_t *list, const char *user)
 {
 	ht_error_t error;
 	size_t first = 0;
@@ -366,8 +371,8 @@ static void _load_throttles(job_list_t *list)
 	if (first == list->count)
 		return;
 	setenv("SLURM_BITSTR_LEN", "0", 1);
-	rest = text =
-		_squeue("--states=pending", "JobID:0|,ArrayTaskID:0", &error);
+	rest = text = _squeue(user, "--states=pending",
+			      "JobID:0|,ArrayTaskID:0", &error);
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		queued_job_t key = { .id = _number(line) }, *job;
 		const char *percent = strchr(line, '%');
@@ -379,24 +384,26 @@ static void _load_throttles(job_list_t *list)
 	free(text);
 }
 
-int jobs_load(job_list_t *list, const ht_settings_t *settings,
+int jobs_load(job_list_t *list, uid_t uid, const ht_settings_t *settings,
 	      ht_error_t *error)
 {
 	char separator[sizeof("|0123456789abcdef|")], *format, *text;
+	char number[16], *user = (uid == JOBS_OF_ALL) ? NULL : number;
 	uint64_t secret;
 	int failed;
 
 	if (getentropy(&secret, sizeof(secret)))
 		return HT_FAIL(error, "cannot get random bytes");
 	snprintf(separator, sizeof(separator), "|%016" PRIx64 "|", secret);
+	snprintf(number, sizeof(number), "%u", uid);
 	format = _format(separator);
-	text = _squeue("--array", format, error);
+	text = _squeue(user, "--array", format, error);
 	failed = !text || jobs_parse(list, text, separator, settings, error);
 	free(text);
 	free(format);
 	if (failed)
 		return -1;
-	_load_throttles(list);
+	_load_throttles(list, user);
 	return 0;
 }
 

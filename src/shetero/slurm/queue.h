@@ -2,12 +2,15 @@
 /* The jobs that squeue shows to this user, with the plugin's notes. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "src/common/model/note.h"
 #include "src/shetero/model/job_spec.h"
 
 /* squeue cuts and pads a name to this many bytes. */
 #define JOB_NAME_WIDTH 128
 #define JOB_ID_SIZE 48
+#define JOBS_OF_ALL ((uid_t) -1)
 
 /* Slurm's record: one job, one component, or an array's unstarted tasks. */
 typedef struct {
@@ -38,6 +41,7 @@ typedef struct {
 	char *exclude;
 	uint32_t priority;
 	ht_hint_t hint;
+	double submit; /* from the epoch; a requeue renews it */
 	double start; /* past or expected, from the epoch; 0 if unknown */
 	double elapsed;
 	double limit; /* 0 if unlimited */
@@ -54,7 +58,7 @@ typedef struct {
 } job_list_t;
 
 /* Jobs that ended are included for as long as Slurm keeps them. */
-int jobs_load(job_list_t *list, const ht_settings_t *settings,
+int jobs_load(job_list_t *list, uid_t uid, const ht_settings_t *settings,
 	      ht_error_t *error);
 
 /* Overwrites the text. After a failure, the list still has to be freed. */

@@ -151,7 +151,8 @@ static int _choose_now(submission_t *submission, task_jobs_t *jobs,
 		       bool plugin_acts, ht_error_t *error)
 {
 	workflows_t queue = { .site = *jobs->site, .now = ht_wall_time() };
-	int status = jobs_load(&queue.list, &queue.site.settings, error);
+	int status = jobs_load(&queue.list, JOBS_OF_ALL, &queue.site.settings,
+			       error);
 	forecast_t forecast;
 
 	if (!status && queue.site.cluster.partition_count) {

@@ -3,13 +3,19 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "src/common/base/clock.h"
 #include "src/common/base/text.h"
 #include "src/shetero/cli.h"
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/report/progress.h"
 #include "src/shetero/slurm/command.h"
+#include "src/shetero/slurm/queue.h"
 #include "src/shetero/submit/environment.h"
+
+/* By which the controller's clock may be behind this host's. */
+#define CLOCK_SLACK_SECONDS 10
 
 static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
@@ -89,29 +95,81 @@ static char *_sbatch(const ledger_t *ledger, const sbatch_call_t *job,
 	return output;
 }
 
+/* A site's wrapper may print lines of its own around ID[;CLUSTER]. */
+static uint64_t _read_id(char *output)
+{
+	uint64_t id = 0, number;
+
+	for (char *line; (line = strsep(&output, "\n"));)
+		if (ht_parse_unsigned(ht_trim(strsep(&line, ";")), &number))
+			id = number;
+	return id;
+}
+
+static bool _has_script(const queued_job_t *job, const char *script)
+{
+	ht_error_t ignored;
+	char *id = ht_format("%u", job->id),
+	     *text = command_output(
+		     COMMAND("scontrol", "write", "batch_script", id, "-"),
+		     NULL, &ignored);
+	bool has = text && strstr(text, script);
+
+	free(text);
+	free(id);
+	return has;
+}
+
+/* Slurm may have made the job though sbatch gave no id. 0 if none is found. */
+static uint64_t _find_lost(const ledger_t *ledger, const sbatch_call_t *job,
+			   double since)
+{
+	uint64_t last = ledger->count ? ledger->jobs[ledger->count - 1].id : 0,
+		 id = 0;
+	job_list_t list = { 0 };
+	ht_error_t ignored;
+
+	jobs_load(&list, getuid(), NULL, &ignored);
+	for (size_t i = list.count; !id && i-- && (list.jobs[i].id > last);)
+		if (job_is_held(&list.jobs[i]) &&
+		    (list.jobs[i].submit > since - CLOCK_SLACK_SECONDS) &&
+		    _has_script(&list.jobs[i], job->script))
+			id = list.jobs[i].id;
+	jobs_free(&list);
+	return id;
+}
+
 static int _submit(void *context, const sbatch_call_t *job, ht_error_t *error)
 {
 	ledger_t *ledger = context;
 	sent_t sent = { .stays_held = job->stays_held };
-	char *output, *line;
-	int status = 0;
+	double began = ht_wall_time();
+	bool refused;
+	char *output;
+	int status;
 
-	if (_interrupted() || !(output = _sbatch(ledger, job, error)))
+	if (_interrupted())
 		return -1;
-	/* A site's wrapper may print lines of its own before ID[;CLUSTER]. */
-	line = strrchr(ht_trim(output), '\n');
-	line = line ? (line + 1) : ht_trim(output);
-	line[strcspn(line, ";")] = '\0';
-	if (ht_parse_unsigned(line, &sent.id)) {
+	output = _sbatch(ledger, job, error);
+	refused = !output && !strstr(error->text, "timed out") &&
+		  !strstr(error->text, "receive");
+	if (output)
+		ht_error_set(error, "sbatch printed \"%.200s\", not a job id",
+			     ht_trim(output));
+	sent.id = _read_id(output);
+	free(output);
+	status = sent.id ? 0 : -1;
+	if (sent.id || (sent.id = _find_lost(ledger, job, began))) {
 		sent.label = ht_strdup(job->label);
 		HT_PUSH(ledger->jobs, ledger->count, sent);
-		progress_show("submitting", (double) ledger->count,
-			      (double) ledger->total);
-	} else {
-		status = HT_FAIL(error, "sbatch printed \"%s\", not a job id",
-				 line);
+	} else if (!refused) {
+		ht_error_set(error,
+			     "%.800s; a held job may yet appear for it, so "
+			     "look at \"squeue --me\"",
+			     error->text);
 	}
-	free(output);
+	progress_show("submitting", (double) ledger->count,
+		      (double) ledger->total);
 	return status;
 }
 
