@@ -1,11 +1,10 @@
 # Counts the words of two texts, then adds the counts up.
 # Try: shetero submit etc/workflow.yaml
-version: 1
+version: 2
 name: word-count
 
 defaults:
   time: 5m
-  options: --output=%x-%j.log
 
 tasks:
   prepare:

@@ -107,6 +107,7 @@ libshetero_a_SOURCES += \
 	%D%/submit/comment.h %D%/submit/deadline.c %D%/submit/deadline.h \
 	%D%/submit/dry_run.c %D%/submit/environment.c \
 	%D%/submit/environment.h %D%/submit/fit.c %D%/submit/fit.h \
-	%D%/submit/jobs.c %D%/submit/script.c %D%/submit/script.h \
+	%D%/submit/jobs.c %D%/submit/logs.c %D%/submit/logs.h \
+	%D%/submit/script.c %D%/submit/script.h \
 	%D%/submit/send.c %D%/submit/send.h %D%/submit/submission.c \
 	%D%/submit/submission.h

@@ -67,6 +67,21 @@ has_argument() {
 	[ ! -e reached ]
 }
 
+@test "only from version 2 on, logs have a folder and a broken pipeline fails" {
+	tasks='tasks: {a/%j: false | cat, b: {command: x, options: -o mine}, c: {command: x, options: -a 1-2 -D /}}'
+	replay - <<<"$tasks"
+	sh job1
+	run ! grep -e --output call1
+	[ ! -e logs ]
+
+	replay - <<<"{version: 2, $tasks}"
+	run ! sh job4
+	has_argument 4 --output=logs/a__j-%j.log
+	equal "$(grep -e --output call5)" --output=mine
+	has_argument 6 "--output=$(pwd -P)/logs/c-%A_%a.log"
+	[ -d logs ]
+}
+
 @test "the command line wins over the file, and joins its lists" {
 	cat >flow.yaml <<-'END'
 		tasks:

@@ -4,6 +4,7 @@
 
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/submit/environment.h"
+#include "src/shetero/submit/logs.h"
 #include "src/shetero/submit/send.h"
 
 /* Of the jobs printed so far. */
@@ -49,6 +50,8 @@ static void _print_head(const submission_t *submission)
 		putchar('\n');
 	}
 	shell_free_words(&names);
+	if (logs_are_needed(&submission->workflow))
+		puts("mkdir -p " LOGS_FOLDER);
 }
 
 int send_dry_run(const submission_t *submission, ht_error_t *error)

@@ -5,6 +5,7 @@
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/submit/comment.h"
+#include "src/shetero/submit/logs.h"
 #include "src/shetero/submit/script.h"
 
 /* Slurm and Linux both limit a --dependency to 128 KiB. */
@@ -105,8 +106,14 @@ static void _free_job(sbatch_call_t *job)
 /* Frees the job. Its number is then job_count - 1. */
 static int _emit(walk_t *walk, sbatch_call_t *job)
 {
-	int status = walk->take(walk->context, job, walk->error);
+	char *log = logs_pattern(&walk->submission->workflow, job->label,
+				 &job->arguments);
+	int status;
 
+	if (log)
+		ADD(job, "--output=%s", log);
+	free(log);
+	status = walk->take(walk->context, job, walk->error);
 	walk->job_count++;
 	_free_job(job);
 	return status;

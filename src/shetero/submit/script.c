@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/submit/script.h"
 
+#include "src/common/base/text.h"
 #include "src/shetero/formats/shell.h"
 
 /*
@@ -47,22 +48,32 @@ static FILE *_begin(draft_t *draft, const workflow_task_t *task)
 }
 
 /* In a shell of its own, a command cannot disturb the text around it. */
-static void _run(FILE *out, const workflow_task_t *task, const char *step,
+static void _run(FILE *out, const workflow_t *workflow,
+		 const workflow_task_t *task, const char *step,
 		 const char *command)
 {
+	/* Debian's sh has no pipefail. */
+	bool pipefail = workflow->version >= 2;
+	const char *shell = task->shell ? task->shell
+			    : pipefail	? "/bin/bash"
+					: "/bin/sh";
+
 	fprintf(out, "%s ", step ? step : "exec");
-	shell_quote(out, task->shell ? task->shell : "/bin/sh");
+	shell_quote(out, shell);
+	if (pipefail && ht_list_has("bash,ksh,zsh", ',', basename(shell)))
+		fputs(" -o pipefail", out);
 	fputs(" -ec ", out);
 	shell_quote(out, command);
 }
 
-static void _run_variant(FILE *out, const workflow_task_t *task,
-			 const char *step, const workflow_variant_t *variant)
+static void _run_variant(FILE *out, const workflow_t *workflow,
+			 const workflow_task_t *task, const char *step,
+			 const workflow_variant_t *variant)
 {
 	if (variant->name)
 		_export(out, "HETERO_VARIANT", -1, variant->name);
 	fprintf(out, "export HETERO_WORK=%.6f\n", variant->estimate);
-	_run(out, task, step, variant->command);
+	_run(out, workflow, task, step, variant->command);
 }
 
 /*
@@ -94,7 +105,8 @@ static void _write_pattern(FILE *out, const workflow_task_t *task,
 	fprintf(out, "%s)\n", by_partition ? own->partition : "*");
 }
 
-static void _switch(FILE *out, const workflow_task_t *task, const char *step)
+static void _switch(FILE *out, const workflow_t *workflow,
+		    const workflow_task_t *task, const char *step)
 {
 	fputs(find_given, out);
 	fputs("case $given in\n", out);
@@ -107,7 +119,7 @@ static void _switch(FILE *out, const workflow_task_t *task, const char *step)
 			if ((strchr(type, ':') != NULL) != typed)
 				continue;
 			_write_pattern(out, task, &variant->spec);
-			_run_variant(out, task, step, variant);
+			_run_variant(out, workflow, task, step, variant);
 			fputs(" ;;\n", out);
 		}
 	}
@@ -128,9 +140,9 @@ char *script_for_task(const submission_t *submission,
 	FILE *out = _begin(&draft, task);
 
 	if (submission->decisions[index].variant == CHOOSE_WHEN_READY)
-		_switch(out, task, step);
+		_switch(out, &submission->workflow, task, step);
 	else
-		_run_variant(out, task, step, &variant);
+		_run_variant(out, &submission->workflow, task, step, &variant);
 	return draft_close(&draft);
 }
 
@@ -149,6 +161,6 @@ char *script_for_stage_in(const submission_t *submission,
 
 	_export(out, "HETERO_PARENT", -1,
 		submission->workflow.tasks[parent->task].id);
-	_run_variant(out, task, NULL, &fetch);
+	_run_variant(out, &submission->workflow, task, NULL, &fetch);
 	return draft_close(&draft);
 }

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/submit/send.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/common/base/clock.h"
@@ -13,6 +15,7 @@
 #include "src/shetero/slurm/command.h"
 #include "src/shetero/slurm/queue.h"
 #include "src/shetero/submit/environment.h"
+#include "src/shetero/submit/logs.h"
 
 /* By which the controller's clock may be behind this host's. */
 #define CLOCK_SLACK_SECONDS 10
@@ -272,6 +275,17 @@ static int _check_room(const site_t *site, size_t jobs, ht_error_t *error)
 	return 0;
 }
 
+/* A job that cannot open its log fails without a word. */
+static int _make_logs_folder(const workflow_t *workflow, ht_error_t *error)
+{
+	if (logs_are_needed(workflow) &&
+	    ((mkdir(LOGS_FOLDER, 0777) && (errno != EEXIST)) ||
+	     access(LOGS_FOLDER "/.", W_OK)))
+		return HT_FAIL(error, "cannot write in the folder \"%s\": %s",
+			       LOGS_FOLDER, strerror(errno));
+	return 0;
+}
+
 static void _clean_environment(const workflow_t *workflow)
 {
 	workflow_words_t names = environment_strays(workflow);
@@ -292,7 +306,8 @@ int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
 	int status;
 
 	if (submission_count_jobs(submission, &ledger.total, error) ||
-	    _check_room(site, ledger.total, error))
+	    _check_room(site, ledger.total, error) ||
+	    _make_logs_folder(&submission->workflow, error))
 		return -1;
 	_clean_environment(&submission->workflow);
 	_defer_signals(&before);

@@ -8,7 +8,6 @@
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/options.h"
 
-#define FORMAT_VERSION 1
 #define MAX_WORDS 1000
 #define WORD_LETTERS \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -337,17 +336,21 @@ int fields_check_keys(builder_t *builder, const tree_t *map, const char *what,
 	return 0;
 }
 
-int fields_check_version(builder_t *builder, const tree_t *root)
+unsigned fields_version(builder_t *builder, const tree_t *root, unsigned newest)
 {
 	const tree_t *node = tree_get(root, "version");
-	double version;
+	double number;
 
-	if (!node || (node->text && ht_parse_number(node->text, &version) &&
-		      (version == FORMAT_VERSION)))
-		return 0;
-	return BUILDER_FAIL(builder, node->line,
-			    "this shetero reads version %d, not \"%s\"",
-			    FORMAT_VERSION, node->text ? node->text : "");
+	if (!node)
+		return 1;
+	for (unsigned version = 1; version <= newest; version++)
+		if (node->text && ht_parse_number(node->text, &number) &&
+		    (number == version))
+			return version;
+	(void) BUILDER_FAIL(builder, node->line,
+			    "this shetero reads up to version %u, not \"%s\"",
+			    newest, node->text ? node->text : "");
+	return 0;
 }
 
 static int _read_map(builder_t *builder, fields_t *fields, const tree_t *map,

@@ -29,8 +29,9 @@ int fields_read(builder_t *builder, fields_t *fields, const tree_t *map,
 /* Refuses anything but a map of these keys, each once. NULL ends the list. */
 int fields_check_keys(builder_t *builder, const tree_t *map, const char *what,
 		      const char *const *names);
-/* Refuses a file whose "version" is not one that this release reads. */
-int fields_check_version(builder_t *builder, const tree_t *root);
+/* A file's "version", from 1 to "newest"; 0 is a failure. */
+unsigned fields_version(builder_t *builder, const tree_t *root,
+			unsigned newest);
 
 /* A command is shell text, or a list of words. NULL is a failure. */
 const char *fields_command(builder_t *builder, const tree_t *node);

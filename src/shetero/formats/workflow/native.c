@@ -5,6 +5,8 @@
 #include "src/shetero/formats/workflow/readers.h"
 #include "src/shetero/formats/workflow/variants.h"
 
+#define NEWEST_VERSION 2
+
 /* An item is a parent's id, or a map that says more about the edge. */
 static int _read_parent(builder_t *builder, const tree_t *item,
 			builder_edge_t edge)
@@ -107,7 +109,9 @@ static int _read(builder_t *builder, variants_library_t *library,
 		return BUILDER_FAIL(builder, root->line,
 				    "not a workflow: expected YAML or JSON "
 				    "with \"tasks\", Pegasus DAX, or WfFormat");
-	if (fields_check_version(builder, root) ||
+	builder->workflow->version =
+		fields_version(builder, root, NEWEST_VERSION);
+	if (!builder->workflow->version ||
 	    (root->kind &&
 	     fields_check_keys(builder, root, "a workflow", keys)) ||
 	    variants_add_sets(builder, library, tree_get(root, "variants")) ||

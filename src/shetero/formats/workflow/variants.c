@@ -73,7 +73,7 @@ static int _load(builder_t *builder, variants_library_t *library, char *path,
 	root = tree_parse(&source, file.path, &library->nodes,
 			  &file.workflow->pool, file.error);
 	free(source.text);
-	if (!root || fields_check_version(&file, root) ||
+	if (!root || !fields_version(&file, root, 1) ||
 	    (root->kind &&
 	     fields_check_keys(&file, root, "a file of variants", keys)))
 		return -1;

@@ -36,7 +36,7 @@ typedef struct {
 	const char *name; /* the kind of work; the id if the file gives none */
 	unsigned line;
 	const char *command; /* for a shell; NULL if the file gives none */
-	const char *shell; /* NULL: /bin/sh */
+	const char *shell; /* NULL if the file gives none */
 	workflow_words_t environment; /* NAME=VALUE */
 	/* Further sbatch arguments, each --name or --name=value. */
 	workflow_words_t options;
@@ -62,6 +62,7 @@ typedef struct {
 	const char *path; /* for messages */
 	const char *name;
 	const char *format; /* "hetero", "DAX" or "WfFormat" */
+	unsigned version; /* of hetero's format; 0 for the others */
 	workflow_task_t *tasks; /* in the file's order */
 	size_t task_count;
 	graph_t graph;
