@@ -42,7 +42,9 @@ libshetero_a_SOURCES += \
 	%D%/formats/history/trace.c %D%/formats/history/trace.h \
 	%D%/formats/workflow/builder.c %D%/formats/workflow/builder.h \
 	%D%/formats/workflow/dax.c %D%/formats/workflow/fields.c \
-	%D%/formats/workflow/fields.h %D%/formats/workflow/native.c \
+	%D%/formats/workflow/fields.h %D%/formats/workflow/foreach.c \
+	%D%/formats/workflow/foreach.h %D%/formats/workflow/native.c \
+	%D%/formats/workflow/samples.c %D%/formats/workflow/samples.h \
 	%D%/formats/workflow/options.c %D%/formats/workflow/options.h \
 	%D%/formats/workflow/readers.h %D%/formats/workflow/task_jobs.c \
 	%D%/formats/workflow/task_jobs.h %D%/formats/workflow/tree.c \

@@ -60,6 +60,53 @@ has_argument() {
 	equal "$(cat seen)" "a'; touch injected #|\"\$(touch injected)"$'\n'"'"
 }
 
+@test "rows pair up by sheet, and plan and simulate see them too" {
+	printf 'sample\na\nb\n' | tee one.csv >other.csv
+	cat >flow.yaml <<-'END'
+		defaults: {command: x, estimate: 1}
+		tasks:
+		  index:
+		  call: {foreach: ./one.csv, parents: align}
+		  align: {foreach: one.csv, parents: index}
+		  cross: {foreach: other.csv, parents: call}
+		  merge: {parents: [cross, align.a]}
+	END
+	replay flow.yaml
+	equal "$(sed -n 's/^# //p' script | xargs)" \
+		"index align.a call.a align.b call.b cross.a cross.b merge"
+	equal "$(sed -n 's/^--dependency=afterok://p' call? | xargs)" \
+		"101 102 101 104 103:105 103:105 106:107:102"
+	has_argument 4 --job-name=align
+	has_argument 4 --comment=hetero:est=1,kind=align
+	conf=$HETERO_ROOT/etc/slurm.conf
+	equal "$(shetero plan --conf "$conf" --json flow.yaml | jq '.workflows[0].tasks')" 8
+	equal "$(shetero simulate --conf "$conf" --stream 1 --json flow.yaml | jq .trace.jobs)" 8
+}
+
+@test "a sheet is sought here, and then beside the workflow" {
+	replay "$HETERO_ROOT/etc/workflow-samples.yaml"
+	for job in job?; do sh "$job"; done
+	equal "$(xargs <report.txt)" "kidney.lines:1000 liver.lines:3000 lung.lines:2000"
+	printf 'sample,size\nmine,1\n' >samples.csv
+	shetero submit --dry-run "$HETERO_ROOT/etc/workflow-samples.yaml" | grep -x '# make.mine'
+}
+
+@test "a sheet's cells stay text, however it was saved" {
+	first=$'$(touch injected) ../%j\\ hetero:off\e[2J'
+	printf 'id,note\n%s,"a;""b"", `é`\nc"\n' "$first" >plain
+	printf '\xef\xbb\xbfsep=;\r\n;;\r\n"id"; note ;\r\n\r\n %s ;"a;""b"", `é`\r\nc";\r\n;;' "$first" >excel
+	printf 'id\tnote\n%s\t"a;""b"", `é`\nc"\n' "$first" | iconv -f UTF-8 -t UTF-16 >unicode
+	for sheet in plain excel unicode; do
+		rm -f count
+		replay - <<<"{version: 2, tasks: {t: {foreach: $sheet, command: printenv id note}}}"
+		equal "$(sh job1)" "$first"$'\n''a;"b", `é`'$'\nc'
+		has_argument 1 --comment=hetero:kind=t
+		has_argument 1 --output=logs/t.__touch_injected__..__j__hetero_off__2J-%j.log
+		grep -qxF '# t.$(touch injected) ../%j\ hetero:off?[2J' script
+	done
+	[ ! -e injected ]
+}
+
 @test "a command stops at its first failing line" {
 	printf 'tasks:\n  a: |\n    false\n    touch reached\n' >flow.yaml
 	replay flow.yaml

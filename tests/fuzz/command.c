@@ -10,6 +10,7 @@
 #include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/history/trace.h"
 #include "src/shetero/formats/hostlist.h"
+#include "src/shetero/formats/workflow/samples.h"
 #include "src/shetero/runner/protocol.h"
 #include "src/shetero/runner/runlog.h"
 #include "src/shetero/runner/split/sizes.h"
@@ -62,8 +63,8 @@ static void _slurm_conf(input_t input)
 static void _workflow(input_t input)
 {
 	workflow_t workflow;
-	int rc = workflow_parse(&workflow, "input", input.text, input.size,
-				NULL, &error);
+	int rc = workflow_parse(&workflow, NULL, input.text, input.size, NULL,
+				&error);
 
 	for (size_t i = 0; !rc && (i < workflow.task_count); i++) {
 		const workflow_task_t *task = &workflow.tasks[i];
@@ -76,6 +77,18 @@ static void _workflow(input_t input)
 			REQUIRE(task->parents[j].task < workflow.task_count);
 	}
 	workflow_free(&workflow);
+}
+
+static void _samples(input_t input)
+{
+	samples_t sheet;
+	pool_t pool = NULL;
+	int rc = samples_parse(&sheet, "input", input.text, &pool, &error);
+
+	for (size_t i = 0; !rc && (i < sheet.count); i++)
+		REQUIRE(*sheet.rows[i].id && (sheet.rows[i].variables.count ==
+					      sheet.rows[0].variables.count));
+	pool_free(&pool);
 }
 
 static site_t _small_site(void)
@@ -203,21 +216,13 @@ static void _arguments(input_t input)
 
 /* The formats that share an entry point are fuzzed apart, each on its seeds. */
 const target_t command_targets[] = {
-	{ "journal", _journal },
-	{ "hostlist", _hostlist },
-	{ "slurm-conf", _slurm_conf },
-	{ "yaml", _workflow },
-	{ "dax", _workflow },
-	{ "wfformat", _workflow },
-	{ "swf", _trace },
-	{ "sacct", _trace },
-	{ "journal-trace", _trace },
-	{ "tasks", _tasks },
-	{ "run-log", _run_log },
-	{ "sizes", _sizes },
-	{ "squeue", _squeue },
-	{ "scontrol", _scontrol },
-	{ "allocation", _allocation },
-	{ "arguments", _arguments },
-	{ NULL, NULL },
+	{ "journal", _journal },       { "hostlist", _hostlist },
+	{ "slurm-conf", _slurm_conf }, { "yaml", _workflow },
+	{ "dax", _workflow },	       { "wfformat", _workflow },
+	{ "samples", _samples },       { "swf", _trace },
+	{ "sacct", _trace },	       { "journal-trace", _trace },
+	{ "tasks", _tasks },	       { "run-log", _run_log },
+	{ "sizes", _sizes },	       { "squeue", _squeue },
+	{ "scontrol", _scontrol },     { "allocation", _allocation },
+	{ "arguments", _arguments },   { NULL, NULL },
 };

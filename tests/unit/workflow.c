@@ -5,6 +5,7 @@
 
 #include "src/common/base/duration.h"
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/formats/workflow/samples.h"
 #include "src/shetero/formats/workflow/workflow.h"
 
 static workflow_t flow;
@@ -238,6 +239,38 @@ TEST(mistakes_name_their_line)
 		_refused(cases[i][0], cases[i][1]);
 }
 
+TEST(mistakes_in_a_sheet_name_their_line)
+{
+	static const char *const cases[][2] = {
+		{ "a,b\n\n", "s: it has no rows" },
+		{ "My samples\na\n1",
+		  "s:1: the header's \"My samples\" is not" },
+		{ "\na,BASH_ENV\n1,2",
+		  "s:2: the variable BASH_ENV is not free" },
+		{ "a;a\n1;2", "s:1: two columns are named a" },
+		{ "a,b\n1,\"\n\"\n2", "s:4: the row ends before column b" },
+		{ "a,b\n1,2,3",
+		  "s:2: \"3\" is in column 3, which has no name" },
+		{ "a,b\n,2",
+		  "s:2: the first cell names the row, and is empty" },
+		{ "a\r1\r2\r1",
+		  "s:4: the first cell names the row, and line 2" },
+		{ "a,b\n1,\"2\n3,4", "s:2: a quote is not closed in column 2" },
+		{ "a\n\xe9", "s:2: column 1 is not UTF-8" },
+	};
+	pool_t pool = NULL;
+	samples_t sheet;
+
+	for (size_t i = 0; i < HT_COUNT(cases); i++) {
+		assert_int_equal(
+			samples_parse(&sheet, "s", cases[i][0], &pool, &error),
+			-1);
+		assert_contains(error.text, cases[i][1]);
+	}
+	pool_free(&pool);
+	_refused("tasks:\n  a: {foreach: /none}", "f:2: cannot read /none");
+}
+
 TEST(nesting_and_aliases_are_bounded)
 {
 	char deep[1000] = "";
@@ -348,6 +381,7 @@ int main(void)
 		cmocka_unit_test(
 			dax_edges_carry_the_files_that_their_ends_share),
 		cmocka_unit_test(mistakes_name_their_line),
+		cmocka_unit_test(mistakes_in_a_sheet_name_their_line),
 		cmocka_unit_test(nesting_and_aliases_are_bounded),
 		cmocka_unit_test(a_long_chain_needs_no_deep_stack),
 		cmocka_unit_test(public_workflows),

@@ -59,6 +59,11 @@ size_t delimited_split(const dialect_t *dialect, const char *text,
 	}
 }
 
+bool delimited_is_quoted(const dialect_t *dialect, field_span_t field)
+{
+	return _closing_quote(dialect, field.begin);
+}
+
 char *delimited_text(const dialect_t *dialect, field_span_t field)
 {
 	char *text = ht_strndup(field.begin, field.end - field.begin),

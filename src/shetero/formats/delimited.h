@@ -26,6 +26,7 @@ typedef struct {
 size_t delimited_split(const dialect_t *dialect, const char *text,
 		       const char *through, field_span_t *fields, size_t most,
 		       const char **end);
+bool delimited_is_quoted(const dialect_t *dialect, field_span_t field);
 /*
  * Without its quotes, or else the white space around it. The caller frees it.
  */

@@ -29,6 +29,15 @@ void shell_quote(FILE *out, const char *text)
 	fputc('\'', out);
 }
 
+bool shell_is_name(const char *text)
+{
+	const char *next = text;
+
+	while (isalnum((unsigned char) *next) || (*next == '_'))
+		next++;
+	return (*text > '9') && !*next;
+}
+
 /* Copies one word, and gives its end; NULL if a quote is left open. */
 static const char *_copy_word(char *word, const char *text)
 {

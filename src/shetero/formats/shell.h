@@ -10,6 +10,9 @@
 /* Writes the text so that a shell reads it back as one word. */
 void shell_quote(FILE *out, const char *text);
 
+/* Whether a variable can have this name. */
+bool shell_is_name(const char *text);
+
 /*
  * Appends the words of the text, which the caller frees. Quotes and backslashes
  * count, and nothing is expanded.

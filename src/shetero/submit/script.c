@@ -6,10 +6,12 @@
 
 /*
  * The environment does not name the GPU's type, so the script asks. It sets
- * $given to GPUS/CPUS/PARTITION, such as "gpu:a100:1/4/batch" or "/8/batch".
- * Slurm writes "gres:gpu" up to 22.05 and "gres/gpu" after it.
+ * $1 to GPUS/CPUS/PARTITION, such as "gpu:a100:1/4/batch" or "/8/batch", in a
+ * subshell that leaves the task's variables alone. Slurm writes "gres:gpu" up
+ * to 22.05 and "gres/gpu" after it.
  */
 static const char find_given[] =
+	"given() {\n"
 	"for pause in 1 2 4 8 16 32 64 0; do\n"
 	"  job=$(scontrol show job \"$SLURM_JOB_ID\") && break\n"
 	"  sleep $pause\n"
@@ -19,10 +21,10 @@ static const char find_given[] =
 	"gpus=$(field '^ *TresPerNode=\\(.*\\)' | tr ,= '\\n:' |\n"
 	"  sed -n '/:0$/d; s|^gres[:/]gpu|gpu|p' | sed "
 	"'/:[0-9][0-9]*$/!s/$/:1/')\n"
-	"given=$gpus/$(field '^ *NumNodes=.* "
-	"CPUs/Task=\\([0-9]*\\).*')/$SLURM_JOB_PARTITION\n"
-	"[ -n \"$job\" ] || given=unknown\n"
-	"unset -f field\n";
+	"[ -z \"$job\" ] || echo \"$gpus/$(field '^ *NumNodes=.* "
+	"CPUs/Task=\\([0-9]*\\).*')/$SLURM_JOB_PARTITION\"\n"
+	"}\n"
+	"set -- \"$(given)\"\n";
 
 static void _export(FILE *out, const char *name, int length, const char *value)
 {
@@ -109,7 +111,7 @@ static void _switch(FILE *out, const workflow_t *workflow,
 		    const workflow_task_t *task, const char *step)
 {
 	fputs(find_given, out);
-	fputs("case $given in\n", out);
+	fputs("case $1 in\n", out);
 	/* Variants that name a type go first, since the others match any. */
 	for (int typed = 1; typed >= 0; typed--) {
 		for (size_t i = 0; i < task->variant_count; i++) {
@@ -125,7 +127,7 @@ static void _switch(FILE *out, const workflow_t *workflow,
 	}
 	fputs("esac\n"
 	      "printf 'shetero: no variant of %s fits GPUs/CPUs/partition "
-	      "%s\\n' \"$HETERO_TASK\" \"$given\" >&2\n"
+	      "%s\\n' \"$HETERO_TASK\" \"${1:-unknown}\" >&2\n"
 	      "exit 1",
 	      out);
 }

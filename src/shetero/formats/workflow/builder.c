@@ -38,7 +38,7 @@ workflow_task_t *builder_find_task(const builder_t *builder, const char *id)
 	return index ? &builder->workflow->tasks[*index] : NULL;
 }
 
-static int _check_new_id(builder_t *builder, const char *id, unsigned line)
+int builder_check_id(builder_t *builder, const char *id, unsigned line)
 {
 	const workflow_task_t *twin;
 
@@ -67,7 +67,7 @@ workflow_task_t *builder_add_task(builder_t *builder, const char *id,
 	workflow_t *workflow = builder->workflow;
 	uint32_t index = workflow->task_count;
 
-	if (_check_new_id(builder, id, line))
+	if (builder_check_id(builder, id, line))
 		return NULL;
 	ht_map_put(&builder->task_by_id, HT_TEXT_KEY(id),
 		   pool_copy(&builder->scratch, &index, 1, sizeof(index)));

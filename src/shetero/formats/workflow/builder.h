@@ -51,6 +51,8 @@ typedef struct {
 #define BUILDER_FAIL(builder, line, ...) \
 	FAIL_AT((builder)->error, (builder)->path, (line), __VA_ARGS__)
 
+/* Refuses an id that is missing, unprintable or taken. */
+int builder_check_id(builder_t *builder, const char *id, unsigned line);
 /* Copies the id. The result lasts until the next call; NULL is a failure. */
 workflow_task_t *builder_add_task(builder_t *builder, const char *id,
 				  unsigned line);

@@ -9,8 +9,6 @@
 #include "src/shetero/formats/workflow/options.h"
 
 #define MAX_WORDS 1000
-#define WORD_LETTERS \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 #define TASK (FIELDS_IN_TASK | FIELDS_IN_DEFAULTS)
 #define ANY (TASK | FIELDS_IN_VARIANT)
@@ -20,6 +18,7 @@ typedef enum {
 	KEY_NAME,
 	KEY_COMMAND,
 	KEY_PARENTS,
+	KEY_FOREACH,
 	KEY_ESTIMATE,
 	KEY_OUTPUT,
 	KEY_CPUS,
@@ -46,6 +45,7 @@ static const struct {
 	[KEY_NAME] = { "name", ANY, "align" },
 	[KEY_COMMAND] = { "command", ANY, NULL },
 	[KEY_PARENTS] = { "parents", FIELDS_IN_TASK, NULL },
+	[KEY_FOREACH] = { "foreach", FIELDS_IN_TASK, NULL },
 	[KEY_ESTIMATE] = { "estimate", ANY, "90.5, 20m or 1:30:00" },
 	[KEY_OUTPUT] = { "output", TASK, NULL },
 	[KEY_CPUS] = { "cpus", ANY, "4" },
@@ -187,8 +187,7 @@ static int _read_environment(builder_t *builder, workflow_words_t *words,
 		memcpy(items, words->items, words->count * sizeof(*items));
 	words->items = items;
 	for (TREE_ITEMS(node, item)) {
-		if (item->key[strspn(item->key, WORD_LETTERS)] ||
-		    (*item->key <= '9'))
+		if (!shell_is_name(item->key))
 			return BUILDER_FAIL(builder, item->line,
 					    "\"%s\" is not a variable's name",
 					    item->key);
@@ -263,6 +262,9 @@ static int _set(builder_t *builder, fields_t *fields, field_key_t key,
 	case KEY_PARENTS:
 		fields->parents = node;
 		return 0;
+	case KEY_FOREACH:
+		fields->sheet = node;
+		return _text_of(builder, node) ? 0 : -1;
 	case KEY_STAGE_IN:
 		fields->stage_in = node;
 		return 0;

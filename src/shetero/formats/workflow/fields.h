@@ -18,6 +18,7 @@ typedef struct {
 	/* These are read later, when the task's other keys are known. */
 	const tree_t *id;
 	const tree_t *parents;
+	const tree_t *sheet;
 	const tree_t *stage_in;
 	const tree_t *variants;
 } fields_t;

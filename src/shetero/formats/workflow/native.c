@@ -2,6 +2,7 @@
 /* hetero's own workflow format, which doc/workflows.md describes. */
 #include <stdlib.h>
 
+#include "src/shetero/formats/workflow/foreach.h"
 #include "src/shetero/formats/workflow/readers.h"
 #include "src/shetero/formats/workflow/variants.h"
 
@@ -75,28 +76,27 @@ static int _read_fields(builder_t *builder, fields_t *fields,
 }
 
 static int _read_task(builder_t *builder, variants_library_t *library,
-		      const fields_t *defaults, const tree_t *node)
+		      sheets_t *sheets, const fields_t *defaults,
+		      const tree_t *node)
 {
 	fields_t fields = *defaults;
-	workflow_task_t *task;
 
 	if (_read_fields(builder, &fields, node) ||
-	    !(task = builder_add_task(builder, fields.task.id, node->line)))
+	    builder_check_id(builder, fields.task.id, node->line))
 		return -1;
-	fields.task.id = task->id;
-	fields.task.line = task->line;
+	fields.task.id = pool_text(&builder->scratch, fields.task.id);
+	fields.task.line = node->line;
 	if (!fields.variants)
 		fields.task.estimate *= fields.scale;
 	else if (variants_read(builder, library, &fields))
 		return -1;
-	if (!fields.task.name)
-		fields.task.name = task->id;
-	*task = fields.task;
+	if (foreach_add_tasks(builder, sheets, &fields))
+		return -1;
 	return _read_parents(builder, &fields);
 }
 
 static int _read(builder_t *builder, variants_library_t *library,
-		 const tree_t *root)
+		 sheets_t *sheets, const tree_t *root)
 {
 	static const char *const keys[] = { "version",	"name",	 "defaults",
 					    "variants", "tasks", NULL };
@@ -123,19 +123,21 @@ static int _read(builder_t *builder, variants_library_t *library,
 				    "tasks must be a list, or a map by id");
 	for (TREE_ITEMS(tasks, task)) {
 		if ((task->key || task->kind) &&
-		    _read_task(builder, library, &defaults, task))
+		    _read_task(builder, library, sheets, &defaults, task))
 			return -1;
 	}
-	return 0;
+	return foreach_expand_edges(builder, sheets);
 }
 
 int native_read(builder_t *builder, const tree_t *root)
 {
 	variants_library_t library = { 0 };
-	int status = _read(builder, &library, root);
+	sheets_t sheets = { 0 };
+	int status = _read(builder, &library, &sheets, root);
 
 	builder->workflow->format = "hetero";
 	builder->workflow->name = tree_get_text(root, "name");
 	variants_free_library(&library);
+	foreach_free(&sheets);
 	return status;
 }

@@ -69,12 +69,14 @@ int workflow_parse(workflow_t *workflow, const char *path, const void *data,
 		   ht_error_t *error)
 {
 	builder_t builder = { .workflow = workflow,
-			      .path = path,
-			      .error = error };
+			      .path = path ? path : "input",
+			      .error = error,
+			      .may_open_files = path };
 	source_t source;
 
 	*workflow = (workflow_t){ 0 };
-	if (source_copy(&source, path, data, size, WORKFLOW_MAX_BYTES, error))
+	if (source_copy(&source, builder.path, data, size, WORKFLOW_MAX_BYTES,
+			error))
 		return -1;
 	return _read(&builder, &source, problems);
 }

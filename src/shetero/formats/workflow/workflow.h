@@ -80,7 +80,7 @@ typedef struct {
 int workflow_read(workflow_t *workflow, const char *path,
 		  const ht_problems_t *problems, ht_error_t *error);
 
-/* The same, from memory. "path" is only for messages. */
+/* The same, from memory. If "path" is NULL, no other file is opened. */
 int workflow_parse(workflow_t *workflow, const char *path, const void *data,
 		   size_t size, const ht_problems_t *problems,
 		   ht_error_t *error);
