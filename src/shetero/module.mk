@@ -96,7 +96,8 @@ libshetero_a_SOURCES += \
 	%D%/simulator/replay.h %D%/simulator/search.c %D%/simulator/search.h \
 	%D%/simulator/stream.c %D%/simulator/stream.h \
 	%D%/simulator/workflow_trace.c %D%/simulator/workflow_trace.h \
-	%D%/slurm/command.c %D%/slurm/command.h %D%/slurm/job_ids.c \
+	%D%/slurm/command.c %D%/slurm/command.h %D%/slurm/control.c \
+	%D%/slurm/control.h %D%/slurm/job_ids.c \
 	%D%/slurm/queue.c %D%/slurm/queue.h %D%/slurm/site.c %D%/slurm/site.h \
 	%D%/slurm/site_live.c %D%/slurm/site_live.h \
 	%D%/stats/figures.c %D%/stats/figures.h %D%/stats/files.c \

@@ -75,7 +75,7 @@ accepts() {
 
 @test "the release's example workflow and slurm.conf are read whole" {
 	quietly submit --dry-run "$RELEASED/workflow.yaml"
-	equal "$(grep -o 'hetero:[a-z0-9=,]*' out | xargs)" "hetero:est=1,kind=prepare,out=1363149 \
+	equal "$(grep -o 'hetero:[a-z0-9=,]*' out | sed 's/,task=.*//' | xargs)" "hetero:est=1,kind=prepare,out=1363149 \
 hetero:est=20,kind=count hetero:est=2,kind=count hetero:est=1,kind=total"
 	equal "$(grep -o -e '--time=5 ' -e '--output=%x-%j.log' out | wc -l)" 8
 	has 'seq 1 1000 >short.txt' TEXT=long TEXT=short 'wc -w <"$TEXT.txt"' '>total.count'

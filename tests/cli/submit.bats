@@ -38,7 +38,7 @@ has_argument() {
 @test "the example runs, parents first" {
 	replay "$HETERO_ROOT/etc/workflow.yaml"
 	has_argument 2 --job-name=count
-	has_argument 2 --comment=hetero:est=20,kind=count
+	has_argument 2 --comment=hetero:est=20,kind=count,task=count-long
 	has_argument 4 --dependency=afterok:102:103
 	equal "$(cat released)" "release 101,102,103,104"
 	for job in job?; do sh "$job"; done
@@ -77,7 +77,7 @@ has_argument() {
 	equal "$(sed -n 's/^--dependency=afterok://p' call? | xargs)" \
 		"101 102 101 104 103:105 103:105 106:107:102"
 	has_argument 4 --job-name=align
-	has_argument 4 --comment=hetero:est=1,kind=align
+	has_argument 4 --comment=hetero:est=1,kind=align,task=align.b
 	conf=$HETERO_ROOT/etc/slurm.conf
 	equal "$(shetero plan --conf "$conf" --json flow.yaml | jq '.workflows[0].tasks')" 8
 	equal "$(shetero simulate --conf "$conf" --stream 1 --json flow.yaml | jq .trace.jobs)" 8
@@ -100,7 +100,7 @@ has_argument() {
 		rm -f count
 		replay - <<<"{version: 2, tasks: {t: {foreach: $sheet, command: printenv id note}}}"
 		equal "$(sh job1)" "$first"$'\n''a;"b", `é`'$'\nc'
-		has_argument 1 --comment=hetero:kind=t
+		has_argument 1 --comment=hetero:kind=t,task=t.__touch_injected__..__j__hetero_off__2J
 		has_argument 1 --output=logs/t.__touch_injected__..__j__hetero_off__2J-%j.log
 		grep -qxF '# t.$(touch injected) ../%j\ hetero:off?[2J' script
 	done
@@ -137,7 +137,7 @@ has_argument() {
 	END
 	replay flow.yaml --scale 0.5 --command 'echo "$HETERO_WORK"' \
 		-- -t 7 --mem=0 -d afterany:9 --comment 'mine hetero:dearer'
-	has_argument 1 '--comment=mine hetero:est=5,kind=a,out=1024,dearer'
+	has_argument 1 '--comment=mine hetero:est=5,kind=a,out=1024,task=a,dearer'
 	has_argument 1 --time=7
 	equal "$(grep -e --mem call1)" --mem=0
 	equal "$(sh job1)" 5.000000
@@ -192,11 +192,11 @@ has_argument() {
 	cp "$HETERO_ROOT/etc/hetero-variants.yaml" site
 	replay --choose ready flow.yaml
 	has_argument 1 --cpus-per-task=8
-	has_argument 1 '--comment=hetero:est=3600,kind=train hetero-variants/1:cpu,est=3600,cpus=8,time=90+a100,est=1200,cpus=1,gres=gpu:a100:1,time=90'
+	has_argument 1 '--comment=hetero:est=3600,kind=train,task=a hetero-variants/1:cpu,est=3600,cpus=8,time=90+a100,est=1200,cpus=1,gres=gpu:a100:1,time=90'
 
 	echo 'variants: {train: {mine: {command: x, estimate: 2}}}' >config/hetero/variants.yaml
 	replay flow.yaml
-	has_argument 2 --comment=hetero:est=1,kind=train.mine
+	has_argument 2 --comment=hetero:est=1,kind=train.mine,task=a
 
 	printf 'variants:\n  train: {mine: {cpu: 1}}\n' >config/hetero/variants.yaml
 	run -1 shetero submit --dry-run flow.yaml

@@ -32,7 +32,7 @@ variant_tasks() {
 @test "the example runs to its result, with hints and in order" {
 	two_nodes
 	shetero submit -P "$HETERO_ROOT/etc/workflow.yaml" -- --comment mine >ids
-	field_is "$(job_of count-long)" comment "mine hetero:est=20,kind=count"
+	field_is "$(job_of count-long)" comment "mine hetero:est=20,kind=count,task=count-long"
 	await_state "$(job_of total)" COMPLETED
 	equal "$(cat total.count)" 201000
 }

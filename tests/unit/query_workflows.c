@@ -23,7 +23,8 @@ static void _print_row(FILE *out, const row_t *row)
 		"main" S "%s" S "%s" S "%s" S "%s" S "1" S "1" S "0" S "1" S
 		"0" S "0" S "OK" S "(null)" S S S "%u" S "(null)" S "cpu=1" S
 		"N/A" S "N/A" S "%s" S "N/A" S "%s" S "1-00:00:00" S
-		"hetero: [v1 src=hint wf=%u done=%u est=%g]" S "N/A" S "\n",
+		"hetero: [v1 src=hint wf=%u done=%u est=%g]" S "N/A" S "N/A" S
+		"0" S "\n",
 		row->id, OR(row->array, row->id), OR(row->task, "N/A"),
 		row->uid, JOB_NAME_WIDTH, OR(row->name, "job"),
 		OR(row->state, "PENDING"), OR(row->reason, "None"),

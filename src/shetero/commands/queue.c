@@ -10,12 +10,15 @@
 #include "src/shetero/query/workflows.h"
 #include "src/shetero/report/table.h"
 #include "src/shetero/simulator/forecast.h"
+#include "src/shetero/slurm/control.h"
 
 #define COLUMNS \
 	"Workflow,User,Name,State,>Jobs,>Done,>Running,>Ready,>Blocked,>Held," \
-	">Dead,Began,>PathTime,>WorkTime,>Left,End,CriticalPath"
+	">Dead,Began,>PathTime,>WorkTime,>Left,End,CriticalPath,>Failed," \
+	">Cancelled,FirstFailure,Log"
 #define DEFAULT_COLUMNS \
-	"Workflow,User,State,Jobs,Done,Running,Dead,Left,End,CriticalPath"
+	"Workflow,User,State,Jobs,Done,Running,Dead,Left,End,CriticalPath," \
+	"Failed,Cancelled"
 #define PATH_SHOWN 4
 #define PATH_SHOWN_PARSABLE 64
 
@@ -29,8 +32,8 @@ static const char help[] =
 	"  -a, --all            also jobs and arrays without "
 	"dependencies\n" TABLE_HELP "      --json           print JSON\n\n"
 	"Columns: Workflow User Name State Jobs Done Running Ready Blocked\n"
-	"Held Dead Began PathTime WorkTime Left End CriticalPath, or "
-	"\"all\".\n";
+	"Held Dead Began PathTime WorkTime Left End CriticalPath Failed\n"
+	"Cancelled FirstFailure Log, or \"all\".\n";
 
 typedef struct {
 	job_ref_t *refs;
@@ -39,6 +42,7 @@ typedef struct {
 	char own_uid[16];
 	bool all;
 	bool json;
+	bool footnotes; /* under the usual table, for people */
 	table_style_t style;
 } queue_options_t;
 
@@ -83,6 +87,8 @@ static void _read_options(queue_options_t *wanted, int argc, char **argv)
 	if (optind < argc)
 		cli_usage_error("unexpected argument \"%s\"; try -j",
 				argv[optind]);
+	wanted->footnotes = !wanted->json && !wanted->style.format &&
+			    !wanted->style.no_header && !wanted->style.parsable;
 	if (!wanted->style.format)
 		wanted->style.format = DEFAULT_COLUMNS;
 	else if (!strcasecmp(wanted->style.format, "all"))
@@ -109,15 +115,9 @@ static bool _is_wanted(const queue_options_t *wanted,
 {
 	if (!_is_of_users(wanted->users, workflow->members[0]->job))
 		return false;
-	for (size_t r = 0; r < wanted->ref_count; r++) {
-		const job_ref_t *ref = &wanted->refs[r];
-
-		if (!ref->kind && (ref->id == workflow->id))
+	for (size_t i = 0; i < wanted->ref_count; i++)
+		if (workflow_matches(workflow, &wanted->refs[i]))
 			return true;
-		for (size_t i = 0; i < workflow->member_count; i++)
-			if (job_ref_matches(ref, workflow->members[i]->job))
-				return true;
-	}
 	return !wanted->ref_count && _live(workflow) &&
 	       (workflow->linked || wanted->all);
 }
@@ -168,12 +168,16 @@ static void _path_cell(table_t *table, const queued_workflow_t *workflow,
 	ht_error_t path = { "" };
 
 	for (size_t i = 0; i < workflow->path_length; i++) {
+		const queued_job_t *job;
+
 		if ((i + 1 == most) && (workflow->path_length > most)) {
 			ht_error_set(&path, "%s>...", path.text);
 			i = workflow->path_length - 1;
 		}
+		job = workflow->path[i]->job;
 		ht_error_set(&path, "%s%s%s", path.text, i ? ">" : "",
-			     job_label(workflow->path[i]->job).text);
+			     *job->hint.task ? job->hint.task
+					     : job_label(job).text);
 	}
 	table_cell(table, "%s", *path.text ? path.text : "None");
 }
@@ -188,6 +192,8 @@ static void _add_row(table_t *table, const queue_options_t *wanted,
 				    workflow->blocked,
 				    workflow->held,
 				    workflow->dead };
+	const queued_job_t *failure = workflow->first_failure;
+	char *log = (failure && !wanted->footnotes) ? job_log(failure) : NULL;
 
 	table_cell(table, "%u", workflow->id);
 	table_cell(table, "%s", _last_job(workflow)->user);
@@ -202,6 +208,47 @@ static void _add_row(table_t *table, const queue_options_t *wanted,
 	table_cell(table, "%s", workflows_moment(now + workflow->left).text);
 	_path_cell(table, workflow,
 		   wanted->style.parsable ? PATH_SHOWN_PARSABLE : PATH_SHOWN);
+	table_cell(table, "%u", workflow->failed);
+	table_cell(table, "%u", workflow->cancelled);
+	table_cell(table, "%s", failure ? job_task(failure) : "None");
+	table_cell(table, "%s", log ? log : "None");
+	free(log);
+}
+
+static void _print_footnotes(const workflows_t *queue)
+{
+	for (size_t i = 0; i < queue->workflow_count; i++) {
+		const queued_workflow_t *workflow = &queue->workflows[i];
+		const queued_job_t *failure = workflow->first_failure;
+		char *text;
+
+		if (!workflow->asked_for || !failure)
+			continue;
+		text = job_describe_end(failure, job_task(failure));
+		printf("First failure in %u: %s\n", workflow->id, text);
+		free(text);
+	}
+}
+
+static json_object *_job_json(const queued_job_t *job)
+{
+	json_object *json = json_object_new_object();
+
+	ht_json_set_text(json, "id", job_label(job).text);
+	ht_json_set_text(json, "name", job->name);
+	ht_json_set_text(json, "task", *job->hint.task ? job->hint.task : NULL);
+	return json;
+}
+
+static json_object *_failure_json(const queued_job_t *job)
+{
+	json_object *json = _job_json(job);
+	char *log = job_log(job);
+
+	ht_json_set_text(json, "state", job->state_name);
+	ht_json_set_text(json, "log", log);
+	free(log);
+	return json;
 }
 
 static json_object *_flow_json(const queued_workflow_t *workflow, double now)
@@ -215,6 +262,8 @@ static json_object *_flow_json(const queued_workflow_t *workflow, double now)
 	part = ht_json_add_object(json, "jobs");
 	ht_json_set_integer(part, "total", workflow->done + _live(workflow));
 	ht_json_set_integer(part, "done", workflow->done);
+	ht_json_set_integer(part, "failed", workflow->failed);
+	ht_json_set_integer(part, "cancelled", workflow->cancelled);
 	ht_json_set_integer(part, "running", workflow->running);
 	ht_json_set_integer(part, "ready", workflow->ready);
 	ht_json_set_integer(part, "blocked", workflow->blocked);
@@ -229,13 +278,15 @@ static json_object *_flow_json(const queued_workflow_t *workflow, double now)
 	part = ht_json_add_array(json, "critical_path");
 	for (size_t i = 0; i < workflow->path_length; i++) {
 		const workflow_job_t *member = workflow->path[i];
-		json_object *item = json_object_new_object();
+		json_object *item = _job_json(member->job);
 
-		ht_json_set_text(item, "id", job_label(member->job).text);
-		ht_json_set_text(item, "name", member->job->name);
 		ht_json_set_number(item, "seconds", member->duration);
 		json_object_array_add(part, item);
 	}
+	json_object_object_add(json, "first_failure",
+			       workflow->first_failure
+				       ? _failure_json(workflow->first_failure)
+				       : NULL);
 	part = ht_json_add_array(json, "dead_jobs");
 	for (size_t i = 0; i < workflow->member_count; i++)
 		if (workflow->members[i]->dead)
@@ -284,6 +335,8 @@ int command_queue(int argc, char **argv)
 		table_print(table);
 	else
 		_print_json(&queue);
+	if (wanted.footnotes)
+		_print_footnotes(&queue);
 	workflows_free(&queue);
 	free(wanted.refs);
 	return EXIT_SUCCESS;

@@ -9,6 +9,7 @@
 #include "src/shetero/cli.h"
 #include "src/shetero/query/critical_path.h"
 #include "src/shetero/query/dependencies.h"
+#include "src/shetero/slurm/control.h"
 #include "src/shetero/slurm/site_live.h"
 
 static size_t _root(size_t *sets, size_t at)
@@ -94,6 +95,18 @@ static void _count_live(queued_workflow_t *workflow,
 	workflow->linked |= (*job->dependency != '\0');
 }
 
+static void _count_ended(queued_workflow_t *workflow, const queued_job_t *job)
+{
+	if (job->state == HT_CANCELLED)
+		workflow->cancelled += job->tasks;
+	if (!job_has_failed(job))
+		return;
+	workflow->failed += job->tasks;
+	if (!workflow->first_failure ||
+	    (job->end < workflow->first_failure->end))
+		workflow->first_failure = job;
+}
+
 /*
  * The newest note counts the jobs that Slurm has purged too. A job that carries
  * the same count and has ended must have done so since, unless it had been
@@ -123,10 +136,9 @@ static uint32_t _count_done(const queued_workflow_t *workflow)
 
 static void _count(queued_workflow_t *workflow)
 {
-	const queued_job_t *first = workflow->members[0]->job;
 	double began = INFINITY;
 
-	workflow->id = first->array_id ? first->array_id : first->id;
+	workflow->id = job_whole_id(workflow->members[0]->job);
 	for (size_t i = 0; i < workflow->member_count; i++) {
 		const workflow_job_t *member = workflow->members[i];
 		const ht_workflow_progress_t *progress =
@@ -134,6 +146,8 @@ static void _count(queued_workflow_t *workflow)
 
 		if (job_is_live(member))
 			_count_live(workflow, member);
+		else
+			_count_ended(workflow, member->job);
 		if (job_is_live(member) && progress->workflow)
 			workflow->id = progress->workflow;
 		workflow->linked |= (progress->workflow != 0);
@@ -174,7 +188,7 @@ void workflows_load(workflows_t *queue, const job_ref_t *named, size_t count)
 	workflows_build(queue, named, count);
 }
 
-void workflows_free(workflows_t *queue)
+static void _free_jobs(workflows_t *queue)
 {
 	for (size_t i = 0; i < queue->workflow_count; i++) {
 		free(queue->workflows[i].members);
@@ -186,7 +200,41 @@ void workflows_free(workflows_t *queue)
 	free(queue->workflows);
 	free(queue->members);
 	jobs_free(&queue->list);
+}
+
+int workflows_reload(workflows_t *queue, uid_t uid, ht_error_t *error)
+{
+	_free_jobs(queue);
+	*queue = (workflows_t){ .site = queue->site, .now = ht_wall_time() };
+	if (jobs_load(&queue->list, uid, &queue->site.settings, error))
+		return -1;
+	workflows_build(queue, NULL, 0);
+	return 0;
+}
+
+void workflows_free(workflows_t *queue)
+{
+	_free_jobs(queue);
 	site_free(&queue->site);
+}
+
+bool workflow_matches(const queued_workflow_t *workflow, const job_ref_t *ref)
+{
+	for (size_t i = 0; i < workflow->member_count; i++)
+		if (job_ref_matches(ref, workflow->members[i]->job))
+			return true;
+	return !ref->kind && (ref->id == workflow->id);
+}
+
+char *job_describe_end(const queued_job_t *job, const char *task)
+{
+	char *log = *job->nodes ? job_log(job) : NULL;
+	char *text = ht_format("%s (job %s) ended as %s%s%s", task,
+			       job_label(job).text, job->state_name,
+			       log ? "; see " : "", log ? log : "");
+
+	free(log);
+	return ht_make_printable(text);
 }
 
 ht_short_text_t workflows_moment(double moment)

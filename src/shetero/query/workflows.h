@@ -46,6 +46,10 @@ struct queued_workflow {
 	size_t member_count;
 
 	uint32_t done; /* ended in any way */
+	/* Of those, and only as long as Slurm shows them. */
+	uint32_t failed;
+	uint32_t cancelled;
+	const queued_job_t *first_failure; /* or NULL */
 	uint32_t running;
 	uint32_t ready;
 	uint32_t blocked;
@@ -76,9 +80,23 @@ typedef struct {
  * is "named" becomes a member of its own.
  */
 void workflows_load(workflows_t *queue, const job_ref_t *named, size_t count);
+/* Replaces the jobs by those of "uid" now, and keeps the site. */
+int workflows_reload(workflows_t *queue, uid_t uid, ht_error_t *error);
 /* Needs the site, the list and the time. */
 void workflows_build(workflows_t *queue, const job_ref_t *named, size_t count);
 void workflows_free(workflows_t *queue);
+
+/* Whether that is the workflow's id, or one of its jobs. */
+bool workflow_matches(const queued_workflow_t *workflow, const job_ref_t *ref);
+
+/* Its task's id if it has one, else its name. */
+static inline const char *job_task(const queued_job_t *job)
+{
+	return *job->hint.task ? job->hint.task : job->name;
+}
+
+/* "TASK (job 12) ended as FAILED; see LOG", to be freed. It asks scontrol. */
+char *job_describe_end(const queued_job_t *job, const char *task);
 
 /* Local time, as Slurm prints it; "Unknown" for NaN. */
 ht_short_text_t workflows_moment(double moment);

@@ -92,3 +92,14 @@ bool job_is_held(const queued_job_t *job)
 		(strcmp(job->state_name, "PENDING") != 0 &&
 		 strcmp(job->state_name, "REQUEUED") != 0));
 }
+
+bool job_is_completing(const queued_job_t *job)
+{
+	return (job->state == HT_COMPLETED) &&
+	       (strcmp(job->state_name, "COMPLETED") != 0);
+}
+
+bool job_has_failed(const queued_job_t *job)
+{
+	return (job->state == HT_FAILED) || (job->state == HT_TIMEOUT);
+}

@@ -52,6 +52,8 @@ enum {
 	LIMIT,
 	NOTE,
 	SUBMIT,
+	END,
+	RESTARTS,
 	FIELDS
 };
 
@@ -90,6 +92,8 @@ static const char *const field_names[FIELDS] = {
 	[LIMIT] = "TimeLimit",
 	[NOTE] = "system_comment",
 	[SUBMIT] = "SubmitTime",
+	[END] = "EndTime",
+	[RESTARTS] = "RestartCnt",
 };
 
 /* The value of squeue's --Format that jobs_parse() reads; to be freed. */
@@ -258,6 +262,8 @@ static queued_job_t _read_job(char *const *field, const ht_settings_t *settings)
 		.hint = ht_hint_parse(field[COMMENT]),
 		.submit = _moment(field[SUBMIT]),
 		.start = _moment(field[START]),
+		.end = _moment(field[END]),
+		.restarts = _number(field[RESTARTS]),
 		.elapsed = _seconds(field[ELAPSED]),
 		.limit = _seconds(field[LIMIT]),
 		.tasks = 1,

@@ -43,6 +43,8 @@ typedef struct {
 	ht_hint_t hint;
 	double submit; /* from the epoch; a requeue renews it */
 	double start; /* past or expected, from the epoch; 0 if unknown */
+	double end; /* likewise */
+	uint32_t restarts;
 	double elapsed;
 	double limit; /* 0 if unlimited */
 
@@ -74,6 +76,12 @@ typedef struct {
 
 job_label_t job_label(const queued_job_t *job);
 
+/* The id that an array's tasks share; otherwise the job's own. */
+static inline uint32_t job_whole_id(const queued_job_t *job)
+{
+	return job->array_id ? job->array_id : job->id;
+}
+
 /* What a user typed: a job, a whole array, one task or one component. */
 typedef struct {
 	uint32_t id;
@@ -92,3 +100,7 @@ void jobs_split_task(job_list_t *list, const job_ref_t *task);
 /* From the epoch, if its begin time is what it waits for; else 0. */
 double job_not_before(const queued_job_t *job);
 bool job_is_held(const queued_job_t *job);
+/* It has stopped, but squeue does not show yet how it ended. */
+bool job_is_completing(const queued_job_t *job);
+/* It ended neither well nor by being cancelled. */
+bool job_has_failed(const queued_job_t *job);

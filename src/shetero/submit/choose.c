@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/common/base/clock.h"
 #include "src/common/model/hint.h"
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/simulator/forecast.h"
@@ -150,13 +149,11 @@ static void _choose_in(submission_t *submission, task_jobs_t *jobs,
 static int _choose_now(submission_t *submission, task_jobs_t *jobs,
 		       bool plugin_acts, ht_error_t *error)
 {
-	workflows_t queue = { .site = *jobs->site, .now = ht_wall_time() };
-	int status = jobs_load(&queue.list, JOBS_OF_ALL, &queue.site.settings,
-			       error);
+	workflows_t queue = { .site = *jobs->site };
+	int status = workflows_reload(&queue, JOBS_OF_ALL, error);
 	forecast_t forecast;
 
 	if (!status && queue.site.cluster.partition_count) {
-		workflows_build(&queue, NULL, 0);
 		forecast_begin(&forecast, &queue);
 		if (plugin_acts)
 			forecast.policy = POLICY_HETERO;

@@ -19,19 +19,23 @@ static void _write_seconds(FILE *out, double seconds)
 	fprintf(out, "est=%.*s", length - (text[length - 1] == '.'), text);
 }
 
-static void _write_kind(FILE *out, const char *name, const char *variant)
+static void _write_name(FILE *out, const char *name, size_t room)
 {
-	size_t room = HT_KIND_SIZE - 1 - (variant ? (strlen(variant) + 1) : 0);
-
 	/* Long names are paths, whose ends differ the most. */
 	if (strlen(name) > room)
 		name += strlen(name) - room;
-	fputs("kind=", out);
 	for (; *name; name++)
 		fputc((isalnum((unsigned char) *name) || strchr(".-", *name))
 			      ? *name
 			      : '_',
 		      out);
+}
+
+static void _write_kind(FILE *out, const char *name, const char *variant)
+{
+	fputs("kind=", out);
+	_write_name(out, name,
+		    HT_KIND_SIZE - 1 - (variant ? (strlen(variant) + 1) : 0));
 	if (variant)
 		fprintf(out, ".%s", variant);
 }
@@ -76,7 +80,7 @@ static const char *_own_items(const char *own)
  * A comment has one hint. Where the user wrote one, its items come last and
  * win.
  */
-static void _write_hint(FILE *out, const char *own, const char *name,
+static void _write_hint(FILE *out, const char *own, const workflow_task_t *task,
 			const workflow_variant_t *variant, double output)
 {
 	const char *items = _own_items(own);
@@ -89,9 +93,11 @@ static void _write_hint(FILE *out, const char *own, const char *name,
 		_write_seconds(out, variant->estimate);
 		fputc(',', out);
 	}
-	_write_kind(out, name, variant->name);
+	_write_kind(out, task->name, variant->name);
 	if (output >= 1)
 		fprintf(out, ",out=%.0f", output);
+	fputs(",task=", out);
+	_write_name(out, task->id, HT_KIND_SIZE - 1);
 	if (items)
 		fprintf(out, ",%s", items);
 }
@@ -110,7 +116,7 @@ char *comment_for_task(const submission_t *submission,
 	if (undecided)
 		variant.name = NULL;
 	if (submission->hints)
-		_write_hint(out, own ? own : "", task->name, &variant, output);
+		_write_hint(out, own ? own : "", task, &variant, output);
 	else if (own)
 		fputs(own, out);
 	if (undecided) {

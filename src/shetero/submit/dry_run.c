@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/shetero/formats/shell.h"
+#include "src/shetero/slurm/control.h"
 #include "src/shetero/submit/environment.h"
 #include "src/shetero/submit/logs.h"
 #include "src/shetero/submit/send.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/submit/send.h"
+#include "src/shetero/slurm/control.h"
 
 #include <errno.h>
 #include <signal.h>

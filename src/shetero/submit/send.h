@@ -5,9 +5,6 @@
 #include "src/shetero/slurm/site.h"
 #include "src/shetero/submit/submission.h"
 
-/* Job ids in one call of scontrol or scancel. */
-#define IDS_PER_CALL 500
-
 /*
  * Submits every job held and then releases them, or cancels them all. If a
  * signal is the cause, it then ends the program. "site" may be empty.
