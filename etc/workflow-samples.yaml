@@ -1,5 +1,5 @@
 # Makes and counts a text for each row of samples.csv, then lists the counts.
-# Try: shetero submit etc/workflow-samples.yaml
+# Try: shetero submit --wait etc/workflow-samples.yaml
 version: 2
 
 defaults: {time: 5m, estimate: 1}

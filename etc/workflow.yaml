@@ -1,5 +1,5 @@
 # Counts the words of two texts, then adds the counts up.
-# Try: shetero submit etc/workflow.yaml
+# Try: shetero submit --wait etc/workflow.yaml
 version: 2
 name: word-count
 

@@ -17,6 +17,8 @@ static const struct {
 	{ "why", command_why, "why a job waits, or runs where it does" },
 	{ "plan", command_plan, "plan a workflow file" },
 	{ "submit", command_submit, "submit a workflow file as ordinary jobs" },
+	{ "wait", command_wait, "wait for a workflow, and name what failed" },
+	{ "cancel", command_cancel, "cancel a workflow's jobs" },
 	{ "run", command_run, "run a list of commands across an allocation" },
 	{ "split", command_split, "share work among nodes or ranks by speed" },
 	{ "advise", command_advise,

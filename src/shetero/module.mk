@@ -3,7 +3,7 @@ shetero_SOURCES += \
 	%D%/commands/commands.h %D%/commands/plan.c %D%/commands/queue.c \
 	%D%/commands/run.c %D%/commands/simulate.c %D%/commands/split.c \
 	%D%/commands/stats.c %D%/commands/submit.c %D%/commands/tune.c \
-	%D%/commands/why.c
+	%D%/commands/cancel.c %D%/commands/wait.c %D%/commands/why.c
 
 libshetero_a_SOURCES += \
 	%D%/cli.c %D%/cli.h \
@@ -111,6 +111,8 @@ libshetero_a_SOURCES += \
 	%D%/submit/dry_run.c %D%/submit/environment.c \
 	%D%/submit/environment.h %D%/submit/fit.c %D%/submit/fit.h \
 	%D%/submit/jobs.c %D%/submit/logs.c %D%/submit/logs.h \
-	%D%/submit/script.c %D%/submit/script.h \
+	%D%/submit/record.c %D%/submit/record.h %D%/submit/resume.c \
+	%D%/submit/resume.h %D%/submit/script.c %D%/submit/script.h \
+	%D%/submit/selection.c %D%/submit/selection.h \
 	%D%/submit/send.c %D%/submit/send.h %D%/submit/submission.c \
-	%D%/submit/submission.h
+	%D%/submit/submission.h %D%/submit/watch.c %D%/submit/watch.h

@@ -110,7 +110,7 @@ anchors() {
 @test "every command and option is in the reference, shetero(1) and the completion" {
 	equal "$(completions '')" "$(printf '%s\n' --help --version "$(commands)" | sort | xargs)"
 	for command in $(commands); do
-		options=$(options "$command")
+		options=$(options "$command") || [[ $command =~ ^(wait|cancel)$ ]]
 		equal "$(cell "$command" 2 | tr ' ' '\n' | sort | xargs)" "$(xargs <<<"$options")"
 		equal "$(completions "$command" --)" \
 			"$(printf '%s\n' --help --version "$options" | sort | xargs)"

@@ -220,6 +220,31 @@ has_argument() {
 	[[ $output == *"cannot be told apart"* ]]
 }
 
+@test "a resume without a record runs all, and one with a bad record nothing" {
+	echo 'tasks: {a: x}' >flow.yaml
+	run -0 shetero submit --dry-run --resume flow.yaml
+	[[ $output == *"not submitted from this directory"*"# a"* ]]
+	mkdir -p .shetero/flow.yaml
+	# refused TEXT CAUSE
+	refused() {
+		printf '{"format": "hetero-submission",\n%s' "$1" >.shetero/flow.yaml/jobs.json
+		run -1 shetero submit --resume flow.yaml
+		[[ $output == *".shetero/flow.yaml/jobs.json: it is $2"* ]]
+	}
+	refused '"version": 1, "jo' "damaged: line 2"
+	refused '"version": 2, "jobs": []}' newer
+	refused '"version": 1}' "damaged: it has no list"
+	refused '"version": 1, "jobs": [{"id": 1, "task": "a", "marker": "../x"}]}' \
+		"damaged: item 1 of its jobs has a bad marker"
+}
+
+@test "wait and cancel take one id" {
+	run -2 shetero wait
+	run -2 shetero cancel 1 2
+	run -2 shetero cancel all
+	run -2 shetero submit --wait --dry-run flow.yaml
+}
+
 @test "a file past the size limit is refused unread" {
 	truncate -s 2G huge
 	run -1 shetero submit --dry-run huge

@@ -17,6 +17,7 @@
 #include "src/shetero/slurm/queue.h"
 #include "src/shetero/slurm/site_live.h"
 #include "src/shetero/stats/filter.h"
+#include "src/shetero/submit/record.h"
 #include "tests/fuzz/targets.h"
 
 static ht_error_t error;
@@ -89,6 +90,16 @@ static void _samples(input_t input)
 		REQUIRE(*sheet.rows[i].id && (sheet.rows[i].variables.count ==
 					      sheet.rows[0].variables.count));
 	pool_free(&pool);
+}
+
+static void _submission(input_t input)
+{
+	record_t record = { 0 };
+
+	record_parse(&record, input.text, input.size, &error);
+	for (size_t i = 0; i < record.count; i++)
+		REQUIRE(record.jobs[i]->id && record.jobs[i]->task);
+	record_free(&record);
 }
 
 static site_t _small_site(void)
@@ -216,13 +227,23 @@ static void _arguments(input_t input)
 
 /* The formats that share an entry point are fuzzed apart, each on its seeds. */
 const target_t command_targets[] = {
-	{ "journal", _journal },       { "hostlist", _hostlist },
-	{ "slurm-conf", _slurm_conf }, { "yaml", _workflow },
-	{ "dax", _workflow },	       { "wfformat", _workflow },
-	{ "samples", _samples },       { "swf", _trace },
-	{ "sacct", _trace },	       { "journal-trace", _trace },
-	{ "tasks", _tasks },	       { "run-log", _run_log },
-	{ "sizes", _sizes },	       { "squeue", _squeue },
-	{ "scontrol", _scontrol },     { "allocation", _allocation },
-	{ "arguments", _arguments },   { NULL, NULL },
+	{ "journal", _journal },
+	{ "hostlist", _hostlist },
+	{ "slurm-conf", _slurm_conf },
+	{ "yaml", _workflow },
+	{ "dax", _workflow },
+	{ "wfformat", _workflow },
+	{ "samples", _samples },
+	{ "swf", _trace },
+	{ "sacct", _trace },
+	{ "journal-trace", _trace },
+	{ "tasks", _tasks },
+	{ "run-log", _run_log },
+	{ "sizes", _sizes },
+	{ "squeue", _squeue },
+	{ "scontrol", _scontrol },
+	{ "allocation", _allocation },
+	{ "arguments", _arguments },
+	{ "submission", _submission },
+	{ NULL, NULL },
 };

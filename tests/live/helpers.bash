@@ -45,6 +45,11 @@ submit_planned() {
 	sleep 2
 }
 
+# job_of TASK: from the output of "shetero submit -P", kept in "ids".
+job_of() {
+	awk -v task="$1" '$1 == task { print $2 }' ids
+}
+
 # field JOB NAME: one of squeue's --Format fields.
 field() {
 	# squeue answers for all components of a heterogeneous job, such as 7+1.

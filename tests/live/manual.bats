@@ -30,7 +30,9 @@ printed() {
 	printed '^Makespan +5.50 s'
 	printed ' 200 +400$'
 	await queue_is_empty
-	equal "$(squeue -h -t all -o %T | sort -u)" COMPLETED
+	printed 'make.kidney .* ended as FAILED'
+	equal "$(squeue -h -t all -o '%T %j' | grep -v COMPLETED | sort | xargs)" "CANCELLED total FAILED make"
+	equal "$(cat lines.txt)" 4000
 	equal "$(cat total.count count.[1-6] | xargs)" "201000 1000 2000 3000 4000 5000 6000"
 	grep -q '^fast took 8000 ' pi.out
 	grep -q '^pi = 3.14159' pi.out

@@ -11,11 +11,6 @@ two_nodes() {
 		--conf 'PartitionName=other Nodes=ALL' "$@"
 }
 
-# job_of TASK: from the output of --parsable, kept in "ids".
-job_of() {
-	awk -v task="$1" '$1 == task { print $2 }' ids
-}
-
 # A task that takes 10 s on the A100, or 35 s on all of c1's CPUs.
 variant_tasks() {
 	cat <<-'END'

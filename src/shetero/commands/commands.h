@@ -14,5 +14,7 @@ int command_run(int argc, char **argv);
 int command_split(int argc, char **argv);
 int command_plan(int argc, char **argv);
 int command_submit(int argc, char **argv);
+int command_wait(int argc, char **argv);
+int command_cancel(int argc, char **argv);
 int command_simulate(int argc, char **argv);
 int command_tune(int argc, char **argv);

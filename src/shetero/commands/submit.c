@@ -2,6 +2,7 @@
 /* shetero submit: a workflow file as ordinary jobs, all or nothing. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "src/common/base/duration.h"
 #include "src/common/base/text.h"
@@ -12,7 +13,9 @@
 #include "src/shetero/submit/choose.h"
 #include "src/shetero/submit/deadline.h"
 #include "src/shetero/submit/fit.h"
+#include "src/shetero/submit/resume.h"
 #include "src/shetero/submit/send.h"
+#include "src/shetero/submit/watch.h"
 
 static const char help[] =
 	"Usage: shetero submit [OPTION]... FILE [-- SBATCH OPTION...]\n"
@@ -22,6 +25,11 @@ static const char help[] =
 	"input) as ordinary jobs with dependencies: all of them, or none.\n"
 	"sbatch options apply to every job, and win over the file's.\n"
 	"\n"
+	"      --wait          wait for the end; name what failed, and exit "
+	"with 1\n"
+	"      --resume        leave out what has succeeded since the last\n"
+	"                      submit of FILE from here, and cancel its dead "
+	"jobs\n"
 	"      --command CMD   run CMD in place of every command. Each job "
 	"has\n"
 	"                      HETERO_TASK (the id) and HETERO_WORK (the "
@@ -48,7 +56,9 @@ enum {
 	OPTION_CHOOSE,
 	OPTION_VARIANT,
 	OPTION_DEADLINE,
-	OPTION_DRY_RUN
+	OPTION_DRY_RUN,
+	OPTION_WAIT,
+	OPTION_RESUME
 };
 
 typedef struct {
@@ -58,6 +68,8 @@ typedef struct {
 	double deadline; /* seconds; 0 if none */
 	bool parsable;
 	bool dry_run;
+	bool wait;
+	bool resume;
 } arguments_t;
 
 /* Gives the number of arguments before "--". */
@@ -96,6 +108,8 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 		{ "deadline", required_argument, NULL, OPTION_DEADLINE },
 		{ "parsable", no_argument, NULL, 'P' },
 		{ "dry-run", no_argument, NULL, OPTION_DRY_RUN },
+		{ "wait", no_argument, NULL, OPTION_WAIT },
+		{ "resume", no_argument, NULL, OPTION_RESUME },
 		{ 0 }
 	};
 	static const char *const whens[] = { "auto", "now", "ready", NULL };
@@ -120,12 +134,16 @@ static void _parse(int argc, char **argv, arguments_t *arguments,
 			arguments->parsable = true;
 		else if (option == OPTION_DRY_RUN)
 			arguments->dry_run = true;
+		arguments->wait |= (option == OPTION_WAIT);
+		arguments->resume |= (option == OPTION_RESUME);
 	}
 	if (optind != (argc - 1))
 		cli_usage_error("submit takes one workflow file");
 	if (arguments->deadline && (arguments->when != CHOOSE_AUTO))
 		cli_usage_error("--deadline chooses the variants, so it takes "
 				"no --choose");
+	if (arguments->dry_run && arguments->wait)
+		cli_usage_error("--dry-run leaves nothing to --wait for");
 	arguments->path = argv[optind];
 }
 
@@ -163,6 +181,9 @@ static int _submit(const arguments_t *arguments, submission_t *submission,
 	     choose_by_name(submission, arguments->variant, error)) ||
 	    submission_prepare(submission, error))
 		return -1;
+	record_init(&submission->record, &submission->workflow);
+	if (arguments->resume && resume_submission(submission, error))
+		return -1;
 	if (_needs_cluster(arguments, submission) &&
 	    site_load_live(site, NULL, error))
 		return -1;
@@ -183,6 +204,7 @@ int command_submit(int argc, char **argv)
 {
 	submission_t submission = { .scale = 1, .hints = true };
 	arguments_t arguments = { 0 };
+	selection_t selection = { .uid = getuid() };
 	site_t site = { 0 };
 	pool_t pool = NULL;
 	ht_error_t error;
@@ -193,9 +215,14 @@ int command_submit(int argc, char **argv)
 			 &submission.spec, &pool, &error))
 		cli_usage_error("%s", error.text);
 	status = _submit(&arguments, &submission, &site, &error);
+	selection.record = submission.record;
 	workflow_free(&submission.workflow);
+	free(submission.stale_jobs);
 	site_free(&site);
 	pool_free(&pool);
+	if (!status && arguments.wait)
+		status = watch_jobs(&selection, &error);
+	selection_free(&selection);
 	if (status)
 		cli_die("%s", error.text);
 	return EXIT_SUCCESS;

@@ -2,6 +2,7 @@
 /* Turns tasks into sbatch calls. */
 #include <stdlib.h>
 
+#include "src/common/base/text.h"
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/submit/comment.h"
@@ -71,6 +72,7 @@ static void _add_options(sbatch_call_t *job, const char *name,
 					      "hold",	    "parsable",
 					      NULL };
 
+	const char *dependency = options_value(options, "dependency");
 	char *constraint;
 
 	ADD(job, "--job-name=%.200s", name);
@@ -90,7 +92,8 @@ static void _add_options(sbatch_call_t *job, const char *name,
 	if ((constraint = options_constraint(options, devices)))
 		ADD(job, "--constraint=%s", constraint);
 	free(constraint);
-	job->dependency = ht_strdup(options_value(options, "dependency"));
+	if (dependency)
+		ht_append_item(&job->dependency, ",", "%s", dependency);
 	job->stays_held = options_value(options, "hold");
 }
 
@@ -142,7 +145,19 @@ static int _emit_helper(walk_t *walk, sbatch_call_t *job, const char *name)
 	if ((comment = options_value(&options, "comment")))
 		ADD(job, "--comment=%s", comment);
 	free(options.items);
+	job->is_helper = true;
 	return _emit(walk, job);
+}
+
+static void _wait_for(const walk_t *walk, sbatch_call_t *job, size_t task)
+{
+	const decision_t *decision = &walk->submission->decisions[task];
+
+	if (!decision->left_out)
+		HT_PUSH(job->after, job->after_count, walk->job_of_task[task]);
+	else if (decision->live_job)
+		ht_append_item(&job->dependency, ",", "afterok:%u",
+			       decision->live_job);
 }
 
 static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
@@ -158,7 +173,7 @@ static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
 	char *name = ht_format("%s.stage-in", task->name);
 	int status;
 
-	HT_PUSH(job.after, job.after_count, walk->job_of_task[parent->task]);
+	_wait_for(walk, &job, parent->task);
 	status = _emit_helper(walk, &job, name);
 	free(name);
 	return status;
@@ -190,8 +205,7 @@ static int _add_parents(walk_t *walk, sbatch_call_t *job)
 		if (((job->after_count - joins) >= MAX_AFTER) &&
 		    _emit_join(walk, job, joins++))
 			return -1;
-		HT_PUSH(job->after, job->after_count,
-			walk->job_of_task[parent->task]);
+		_wait_for(walk, job, parent->task);
 		if (!parent->label)
 			continue;
 		HT_PUSH(job->after, job->after_count, walk->job_count);
@@ -236,6 +250,8 @@ static int _emit_task(walk_t *walk, size_t index)
 		.task = &walk->submission->workflow.tasks[index]
 	};
 
+	if (walk->submission->decisions[index].left_out)
+		return 0;
 	if (_describe_task(walk, &job, index) || _add_parents(walk, &job)) {
 		_free_job(&job);
 		return -1;

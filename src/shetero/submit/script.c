@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/submit/script.h"
+#include "src/shetero/formats/workflow/options.h"
+
+#include <stdlib.h>
 
 #include "src/common/base/text.h"
 #include "src/shetero/formats/shell.h"
@@ -132,6 +135,43 @@ static void _switch(FILE *out, const workflow_t *workflow,
 	      out);
 }
 
+/* --signal=B:... goes to the batch script alone, which must be the command. */
+static bool _signals_script(const workflow_task_t *task)
+{
+	const char *signal = options_value(&task->options, "signal");
+
+	if (!signal)
+		signal = getenv("SBATCH_SIGNAL");
+	return signal && strchr(signal, ':') &&
+	       memchr(signal, 'B', strcspn(signal, ":"));
+}
+
+/*
+ * Takes over the script, and gives one that leaves the marker if that succeeds.
+ * The outer shell outlasts signals, so that the command may handle them. After
+ * Slurm's SIGTERM, an exit code of 0 is no success.
+ */
+static char *_with_marker(char *script, const char *folder, const char *marker,
+			  bool is_array)
+{
+	draft_t draft;
+	FILE *out = draft_open(&draft);
+
+	fputs("set -- ", out);
+	shell_quote(out, folder);
+	fprintf(out, "/%s%s\n", marker,
+		is_array ? "_$SLURM_ARRAY_TASK_ID\n[ ! -e \"$1\" ] || exit 0"
+			 : "");
+	fprintf(out,
+		"trap exit TERM\n"
+		"trap : HUP INT QUIT USR1 USR2\n"
+		"(set --\n%s\n) || exit\n"
+		"true >\"$1\" || true",
+		script);
+	free(script);
+	return draft_close(&draft);
+}
+
 char *script_for_task(const submission_t *submission,
 		      const workflow_task_t *task)
 {
@@ -145,7 +185,11 @@ char *script_for_task(const submission_t *submission,
 		_switch(out, &submission->workflow, task, step);
 	else
 		_run_variant(out, &submission->workflow, task, step, &variant);
-	return draft_close(&draft);
+	if (!submission->record_path || _signals_script(task))
+		return draft_close(&draft);
+	return _with_marker(draft_close(&draft), submission->record_path,
+			    submission->decisions[index].marker,
+			    options_value(&task->options, "array"));
 }
 
 char *script_for_stage_in(const submission_t *submission,

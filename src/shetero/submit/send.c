@@ -25,6 +25,8 @@ static const int endings[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
 typedef struct {
 	char *label;
+	const workflow_task_t *task;
+	bool is_helper;
 	uint64_t id;
 	bool stays_held;
 } sent_t;
@@ -146,7 +148,9 @@ static uint64_t _find_lost(const ledger_t *ledger, const sbatch_call_t *job,
 static int _submit(void *context, const sbatch_call_t *job, ht_error_t *error)
 {
 	ledger_t *ledger = context;
-	sent_t sent = { .stays_held = job->stays_held };
+	sent_t sent = { .task = job->task,
+			.is_helper = job->is_helper,
+			.stays_held = job->stays_held };
 	double began = ht_wall_time();
 	bool refused;
 	char *output;
@@ -178,26 +182,17 @@ static int _submit(void *context, const sbatch_call_t *job, ht_error_t *error)
 }
 
 /* "ID,ID,..." for one call, starting at job number "first". */
-static char *_id_list(const ledger_t *ledger, size_t first, bool with_held)
+static char *_ids_to_release(const ledger_t *ledger, size_t first)
 {
 	size_t end = HT_MIN(first + IDS_PER_CALL, ledger->count);
 	draft_t draft;
 	FILE *out = draft_open(&draft);
 
 	for (size_t i = first; i < end; i++)
-		if (with_held || !ledger->jobs[i].stays_held)
+		if (!ledger->jobs[i].stays_held)
 			fprintf(out, "%s%ju", ftell(out) ? "," : "",
 				(uintmax_t) ledger->jobs[i].id);
 	return draft_close(&draft);
-}
-
-static int _call(const char *const *argv, ht_error_t *error)
-{
-	char *output = command_output(argv, NULL, error);
-	int status = output ? 0 : -1;
-
-	free(output);
-	return status;
 }
 
 /* In the order of submission: under priority/basic, it sets the priorities. */
@@ -207,13 +202,14 @@ static int _release(const ledger_t *ledger, ht_error_t *error)
 
 	for (size_t at = 0; !status && (at < ledger->count);
 	     at += IDS_PER_CALL) {
-		char *ids = _id_list(ledger, at, false);
+		char *ids = _ids_to_release(ledger, at), *output = NULL;
 
-		if (_interrupted())
+		if (_interrupted() ||
+		    (*ids && !(output = command_output(
+				       COMMAND("scontrol", "release", ids),
+				       NULL, error))))
 			status = -1;
-		else if (*ids)
-			status = _call(COMMAND("scontrol", "release", ids),
-				       error);
+		free(output);
 		free(ids);
 	}
 	return status;
@@ -222,36 +218,29 @@ static int _release(const ledger_t *ledger, ht_error_t *error)
 /* Adds the outcome to the error. */
 static void _cancel(const ledger_t *ledger, ht_error_t *error)
 {
-	bool failed = false;
+	uint32_t *ids = ht_alloc(ledger->count, sizeof(*ids));
 
-	for (size_t at = 0; at < ledger->count; at += IDS_PER_CALL) {
-		char *ids = _id_list(ledger, at, true);
-		ht_error_t cause;
-
-		if (_call(COMMAND("scancel", "--quiet", ids), &cause)) {
-			if (!failed)
-				cli_warn("%s", cause.text);
-			fprintf(stderr, "To clean up, run: scancel %s\n", ids);
-			failed = true;
-		}
-		free(ids);
-	}
-	if (failed)
+	for (size_t i = 0; i < ledger->count; i++)
+		ids[i] = ledger->jobs[i].id;
+	if (jobs_cancel(ids, ledger->count))
 		ht_error_set(error, "%.900s; some jobs remain", error->text);
 	else if (ledger->count)
 		ht_error_set(error, "%.900s; cancelled %zu submitted job%s",
 			     error->text, ledger->count,
 			     (ledger->count == 1) ? "" : "s");
+	free(ids);
 }
 
 static void _report(const ledger_t *ledger, const char *name, bool parsable)
 {
-	uintmax_t first = ledger->jobs[0].id;
+	uintmax_t first = ledger->count ? ledger->jobs[0].id : 0;
 
 	if (parsable) {
 		for (size_t i = 0; i < ledger->count; i++)
 			printf("%s %ju\n", ledger->jobs[i].label,
 			       (uintmax_t) ledger->jobs[i].id);
+	} else if (!ledger->count) {
+		printf("Nothing is left to submit of %s\n", name);
 	} else if (ledger->count == 1) {
 		printf("Submitted %s as job %ju\n", name, first);
 	} else {
@@ -299,7 +288,55 @@ static void _clean_environment(const workflow_t *workflow)
 	shell_free_words(&names);
 }
 
-int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
+/* A marker's name is unique, so that no job of an earlier try can leave it. */
+static void _name_markers(submission_t *submission)
+{
+	double microseconds = 1e6 * ht_wall_time();
+	ht_error_t error;
+
+	submission->record_path =
+		record_make_folder(&submission->record, &error);
+	if (!submission->record_path)
+		cli_warn("%s; --resume will not know of these jobs",
+			 error.text);
+	for (size_t i = 0; i < submission->workflow.task_count; i++)
+		if (!submission->decisions[i].marker)
+			submission->decisions[i].marker = pool_take(
+				&submission->workflow.pool,
+				ht_format("%.0f-%zu", microseconds, i));
+}
+
+/* The jobs are still held, so none can run that the record lacks. */
+static int _record(submission_t *submission, const ledger_t *ledger,
+		   ht_error_t *error)
+{
+	record_t *record = &submission->record;
+	job_list_t list = { 0 };
+	ht_map_t by_id = { 0 };
+	int status = jobs_load(&list, getuid(), NULL, error);
+
+	for (size_t i = 0; i < list.count; i++)
+		ht_map_put(&by_id, HT_KEY(list.jobs[i].id), &list.jobs[i]);
+	for (size_t i = 0; i < ledger->count; i++) {
+		const sent_t *sent = &ledger->jobs[i];
+		size_t task = sent->task - submission->workflow.tasks;
+		recorded_job_t job = { .id = sent->id, .task = sent->task->id };
+		const queued_job_t *shown = ht_map_get(&by_id, HT_KEY(job.id));
+
+		if (!sent->is_helper)
+			job.marker = submission->decisions[task].marker;
+		job.submit = shown ? shown->submit : 0;
+		job.array_tasks = (shown && shown->array_id) ? shown->tasks : 0;
+		record_add(record, job);
+	}
+	ht_map_clear(&by_id, NULL);
+	jobs_free(&list);
+	return (status || !submission->record_path)
+		       ? status
+		       : record_save(record, error);
+}
+
+int send_jobs(submission_t *submission, const site_t *site, bool parsable,
 	      ht_error_t *error)
 {
 	ledger_t ledger = { 0 };
@@ -310,9 +347,14 @@ int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
 	    _check_room(site, ledger.total, error) ||
 	    _make_logs_folder(&submission->workflow, error))
 		return -1;
+	if (jobs_cancel(submission->stale_jobs, submission->stale_count))
+		return HT_FAIL(error, "cannot cancel the last try's jobs");
+	_name_markers(submission);
 	_clean_environment(&submission->workflow);
 	_defer_signals(&before);
 	status = submission_each_job(submission, _submit, &ledger, error);
+	if (!status && !_interrupted())
+		status = _record(submission, &ledger, error);
 	if (!status)
 		status = _release(&ledger, error);
 	progress_clear();
@@ -320,7 +362,7 @@ int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
 		status = HT_FAIL(error, "interrupted");
 	if (status)
 		_cancel(&ledger, error);
-	else if (ledger.count)
+	else
 		_report(&ledger, submission->workflow.name, parsable);
 	if (status && _interrupted())
 		cli_warn("%s", error->text);

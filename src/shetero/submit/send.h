@@ -6,10 +6,10 @@
 #include "src/shetero/submit/submission.h"
 
 /*
- * Submits every job held and then releases them, or cancels them all. If a
- * signal is the cause, it then ends the program. "site" may be empty.
+ * Submits every job held, records them and releases them, or cancels them all.
+ * If a signal is the cause, it then ends the program. "site" may be empty.
  */
-int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
+int send_jobs(submission_t *submission, const site_t *site, bool parsable,
 	      ht_error_t *error);
 
 /* Prints a shell script of the same sbatch calls. */

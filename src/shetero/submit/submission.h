@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/shetero/formats/workflow/workflow.h"
+#include "src/shetero/submit/record.h"
 
 /* As a variant's index: one job that the plugin switches. */
 #define CHOOSE_WHEN_READY UINT8_MAX
@@ -13,6 +14,9 @@ typedef struct {
 	/* Shell text that runs the words after it in a job step, or NULL. */
 	const char *step;
 	const char *exclude; /* nodes to stay off, or NULL */
+	const char *marker; /* in the record's folder; NULL in a dry run */
+	bool left_out; /* an earlier try's job has succeeded, or still may */
+	uint32_t live_job; /* that job in the second case, else 0 */
 } decision_t;
 
 typedef struct {
@@ -25,6 +29,10 @@ typedef struct {
 	double scale;
 	bool hints;
 	decision_t *decisions; /* by task */
+	record_t record;
+	const char *record_path; /* absolute; NULL if no record is kept */
+	uint32_t *stale_jobs; /* of earlier tries, to be cancelled */
+	size_t stale_count;
 } submission_t;
 
 /* One sbatch call, but for the job ids of what it waits for. */
@@ -32,11 +40,12 @@ typedef struct {
 	char *label; /* the task's id, with a suffix for a helper job */
 	const workflow_task_t *task;
 	workflow_words_t arguments;
-	char *dependency; /* the user's own, or NULL */
+	char *dependency; /* on jobs outside this submission, or NULL */
 	size_t *after; /* earlier jobs, counted from 0, that must succeed */
 	size_t after_count;
 	char *script;
 	bool stays_held;
+	bool is_helper;
 } sbatch_call_t;
 
 /* Applies the command line to every task, and checks what can be known. */
