@@ -107,6 +107,12 @@ has_argument() {
 	[ ! -e injected ]
 }
 
+@test "a column is also set in lower case, unless that name is taken" {
+	printf 'Sample,A,a,B\nx,1,2,3\n' >sheet
+	replay - <<<'tasks: {t: {foreach: sheet, env: {b: own}, command: printenv Sample sample A a B b}}'
+	equal "$(sh job1 | xargs)" "x x 1 2 3 own"
+}
+
 @test "a command stops at its first failing line" {
 	printf 'tasks:\n  a: |\n    false\n    touch reached\n' >flow.yaml
 	replay flow.yaml

@@ -43,7 +43,7 @@ char *logs_pattern(const workflow_t *workflow, const char *label,
 	}
 	fputs(LOGS_FOLDER "/", out);
 	/* The job's id keeps apart both the tries and labels that end alike. */
-	for (size_t i = 0; label[i] && (i < MAX_STEM); i++)
+	for (size_t i = 0; (i < MAX_STEM) && label[i]; i++)
 		fputc((isalnum((unsigned char) label[i]) ||
 		       strchr(".-", label[i]))
 			      ? label[i]

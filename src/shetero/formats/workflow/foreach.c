@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/formats/workflow/foreach.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -83,18 +84,40 @@ static int _add_task(builder_t *builder, workflow_task_t task)
 	return 0;
 }
 
+/*
+ * A header "Sample" also sets $sample, which would otherwise be empty without a
+ * word. Those copies come first, so that any variable of that name wins.
+ */
+static workflow_words_t _environment(const workflow_words_t *own,
+				     const workflow_words_t *row, pool_t *pool)
+{
+	workflow_words_t all = { pool_alloc(pool, own->count + (2 * row->count),
+					    sizeof(char *)),
+				 0 };
+
+	for (size_t i = 0; i < row->count; i++) {
+		char *lower = ht_strdup(row->items[i]);
+
+		for (char *at = lower; *at != '='; at++)
+			*at = (char) tolower((unsigned char) *at);
+		if (strcmp(lower, row->items[i]) != 0)
+			all.items[all.count++] = pool_text(pool, lower);
+		free(lower);
+	}
+	for (size_t i = 0; i < own->count; i++)
+		all.items[all.count++] = own->items[i];
+	for (size_t i = 0; i < row->count; i++)
+		all.items[all.count++] = row->items[i];
+	return all;
+}
+
 static int _add_row(builder_t *builder, const sheets_t *sheets,
 		    workflow_task_t task, const sample_row_t *row)
 {
 	pool_t *pool = &builder->workflow->pool;
-	workflow_words_t all = { .count = task.environment.count +
-					  row->variables.count };
 
-	all.items = pool_alloc(pool, all.count, sizeof(*all.items));
-	for (size_t i = 0, own = task.environment.count; i < all.count; i++)
-		all.items[i] = (i < own) ? task.environment.items[i]
-					 : row->variables.items[i - own];
-	task.environment = all;
+	task.environment =
+		_environment(&task.environment, &row->variables, pool);
 	task.id = pool_take(&builder->scratch,
 			    ht_format("%s.%s", task.id, row->id));
 	/* submit narrows and scales each task's variants in place. */
