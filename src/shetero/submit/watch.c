@@ -89,9 +89,10 @@ static void _see(watch_t *watch, const workflow_job_t *member, uint32_t index)
 		return;
 	watched->outcome = outcome;
 	record_mark(record, job);
-	/* After a failure, most cancellations are its effects. */
-	if (((outcome == OUTCOME_FAILED) && (watch->named < MAX_NAMED)) ||
-	    ((outcome == OUTCOME_CANCELLED) && !watch->named))
+	/* A job that was cancelled before its start is seldom the cause. */
+	if (((outcome == OUTCOME_FAILED) || (outcome == OUTCOME_CANCELLED)) &&
+	    (watch->named <
+	     (((outcome == OUTCOME_FAILED) || *job->nodes) ? MAX_NAMED : 1)))
 		_name(watch, job_describe_end(job, recorded ? recorded->task
 							    : job_task(job)));
 }
