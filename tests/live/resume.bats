@@ -73,7 +73,7 @@ slurm_shows_no_job() {
 		  parts:
 		    options: --array=1-3
 		    command: test "$SLURM_ARRAY_TASK_ID" != 2 -o -e mended; echo "$SLURM_ARRAY_TASK_ID/$SLURM_ARRAY_TASK_COUNT" >>ran
-		  stopped: test -e mended || { trap 'sleep 1; echo tidied >>ran; exit 0' TERM; touch started; sleep 600; }; echo stopped >>ran
+		  stopped: test -e mended || { trap 'sleep 1; echo tidied >>ran; exit 0' TERM; touch started; while :; do sleep 0.1 || true; done; }; echo stopped >>ran
 		  whole: {options: --array=1-2, command: echo whole >>ran}
 		  last: {parents: [away, parts, whole], command: echo last >>ran}
 	END
