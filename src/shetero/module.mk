@@ -3,7 +3,7 @@ shetero_SOURCES += \
 	%D%/commands/commands.h %D%/commands/plan.c %D%/commands/queue.c \
 	%D%/commands/run.c %D%/commands/simulate.c %D%/commands/split.c \
 	%D%/commands/stats.c %D%/commands/submit.c %D%/commands/tune.c \
-	%D%/commands/why.c
+	%D%/commands/cancel.c %D%/commands/wait.c %D%/commands/why.c
 
 libshetero_a_SOURCES += \
 	%D%/cli.c %D%/cli.h \
@@ -42,7 +42,9 @@ libshetero_a_SOURCES += \
 	%D%/formats/history/trace.c %D%/formats/history/trace.h \
 	%D%/formats/workflow/builder.c %D%/formats/workflow/builder.h \
 	%D%/formats/workflow/dax.c %D%/formats/workflow/fields.c \
-	%D%/formats/workflow/fields.h %D%/formats/workflow/native.c \
+	%D%/formats/workflow/fields.h %D%/formats/workflow/foreach.c \
+	%D%/formats/workflow/foreach.h %D%/formats/workflow/native.c \
+	%D%/formats/workflow/samples.c %D%/formats/workflow/samples.h \
 	%D%/formats/workflow/options.c %D%/formats/workflow/options.h \
 	%D%/formats/workflow/readers.h %D%/formats/workflow/task_jobs.c \
 	%D%/formats/workflow/task_jobs.h %D%/formats/workflow/tree.c \
@@ -94,7 +96,8 @@ libshetero_a_SOURCES += \
 	%D%/simulator/replay.h %D%/simulator/search.c %D%/simulator/search.h \
 	%D%/simulator/stream.c %D%/simulator/stream.h \
 	%D%/simulator/workflow_trace.c %D%/simulator/workflow_trace.h \
-	%D%/slurm/command.c %D%/slurm/command.h %D%/slurm/job_ids.c \
+	%D%/slurm/command.c %D%/slurm/command.h %D%/slurm/control.c \
+	%D%/slurm/control.h %D%/slurm/job_ids.c \
 	%D%/slurm/queue.c %D%/slurm/queue.h %D%/slurm/site.c %D%/slurm/site.h \
 	%D%/slurm/site_live.c %D%/slurm/site_live.h \
 	%D%/stats/figures.c %D%/stats/figures.h %D%/stats/files.c \
@@ -105,7 +108,11 @@ libshetero_a_SOURCES += \
 	%D%/stats/tables.h \
 	%D%/submit/choose.c %D%/submit/choose.h %D%/submit/comment.c \
 	%D%/submit/comment.h %D%/submit/deadline.c %D%/submit/deadline.h \
-	%D%/submit/dry_run.c %D%/submit/fit.c %D%/submit/fit.h \
-	%D%/submit/jobs.c %D%/submit/script.c %D%/submit/script.h \
+	%D%/submit/dry_run.c %D%/submit/environment.c \
+	%D%/submit/environment.h %D%/submit/fit.c %D%/submit/fit.h \
+	%D%/submit/jobs.c %D%/submit/logs.c %D%/submit/logs.h \
+	%D%/submit/record.c %D%/submit/record.h %D%/submit/resume.c \
+	%D%/submit/resume.h %D%/submit/script.c %D%/submit/script.h \
+	%D%/submit/selection.c %D%/submit/selection.h \
 	%D%/submit/send.c %D%/submit/send.h %D%/submit/submission.c \
-	%D%/submit/submission.h
+	%D%/submit/submission.h %D%/submit/watch.c %D%/submit/watch.h

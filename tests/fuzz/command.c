@@ -10,12 +10,14 @@
 #include "src/shetero/formats/history/history.h"
 #include "src/shetero/formats/history/trace.h"
 #include "src/shetero/formats/hostlist.h"
+#include "src/shetero/formats/workflow/samples.h"
 #include "src/shetero/runner/protocol.h"
 #include "src/shetero/runner/runlog.h"
 #include "src/shetero/runner/split/sizes.h"
 #include "src/shetero/slurm/queue.h"
 #include "src/shetero/slurm/site_live.h"
 #include "src/shetero/stats/filter.h"
+#include "src/shetero/submit/record.h"
 #include "tests/fuzz/targets.h"
 
 static ht_error_t error;
@@ -62,8 +64,8 @@ static void _slurm_conf(input_t input)
 static void _workflow(input_t input)
 {
 	workflow_t workflow;
-	int rc = workflow_parse(&workflow, "input", input.text, input.size,
-				NULL, &error);
+	int rc = workflow_parse(&workflow, NULL, input.text, input.size, NULL,
+				&error);
 
 	for (size_t i = 0; !rc && (i < workflow.task_count); i++) {
 		const workflow_task_t *task = &workflow.tasks[i];
@@ -76,6 +78,28 @@ static void _workflow(input_t input)
 			REQUIRE(task->parents[j].task < workflow.task_count);
 	}
 	workflow_free(&workflow);
+}
+
+static void _samples(input_t input)
+{
+	samples_t sheet;
+	pool_t pool = NULL;
+	int rc = samples_parse(&sheet, "input", input.text, &pool, &error);
+
+	for (size_t i = 0; !rc && (i < sheet.count); i++)
+		REQUIRE(*sheet.rows[i].id && (sheet.rows[i].variables.count ==
+					      sheet.rows[0].variables.count));
+	pool_free(&pool);
+}
+
+static void _submission(input_t input)
+{
+	record_t record = { 0 };
+
+	record_parse(&record, input.text, input.size, &error);
+	for (size_t i = 0; i < record.count; i++)
+		REQUIRE(record.jobs[i]->id && record.jobs[i]->task);
+	record_free(&record);
 }
 
 static site_t _small_site(void)
@@ -209,6 +233,7 @@ const target_t command_targets[] = {
 	{ "yaml", _workflow },
 	{ "dax", _workflow },
 	{ "wfformat", _workflow },
+	{ "samples", _samples },
 	{ "swf", _trace },
 	{ "sacct", _trace },
 	{ "journal-trace", _trace },
@@ -219,5 +244,6 @@ const target_t command_targets[] = {
 	{ "scontrol", _scontrol },
 	{ "allocation", _allocation },
 	{ "arguments", _arguments },
+	{ "submission", _submission },
 	{ NULL, NULL },
 };

@@ -11,11 +11,6 @@ two_nodes() {
 		--conf 'PartitionName=other Nodes=ALL' "$@"
 }
 
-# job_of TASK: from the output of --parsable, kept in "ids".
-job_of() {
-	awk -v task="$1" '$1 == task { print $2 }' ids
-}
-
 # A task that takes 10 s on the A100, or 35 s on all of c1's CPUs.
 variant_tasks() {
 	cat <<-'END'
@@ -32,7 +27,7 @@ variant_tasks() {
 @test "the example runs to its result, with hints and in order" {
 	two_nodes
 	shetero submit -P "$HETERO_ROOT/etc/workflow.yaml" -- --comment mine >ids
-	field_is "$(job_of count-long)" comment "mine hetero:est=20,kind=count"
+	field_is "$(job_of count-long)" comment "mine hetero:est=20,kind=count,task=count-long"
 	await_state "$(job_of total)" COMPLETED
 	equal "$(cat total.count)" 201000
 }
@@ -55,6 +50,29 @@ variant_tasks() {
 	[ ! -e ran ]
 }
 
+@test "no held job stays behind, whatever sbatch answers" {
+	two_nodes
+	echo 'tasks: {a: "true", b: {parents: a, command: touch ran}}' >flow.yaml
+	other=$(submit --hold -J b true)
+	mkdir bin
+	# wrapped TEXT: submits through an sbatch that runs the text for task b.
+	wrapped() {
+		printf '#!/bin/sh\nPATH=${PATH#*:}\ncase $* in *name=b*) %s ;; *) sbatch "$@" ;; esac\n' "$1" >bin/sbatch
+		chmod +x bin/sbatch
+		PATH=$PWD/bin:$PATH shetero submit flow.yaml
+	}
+	run -1 wrapped 'sbatch "$@" >/dev/null; echo Socket timed out >&2; exit 1'
+	[[ $output == *"timed out; cancelled 2 submitted jobs" ]]
+	run -1 wrapped 'sbatch "$@" >/dev/null; echo Thanks'
+	[[ $output == *'"Thanks", not a job id; cancelled 2 submitted jobs' ]]
+	run -1 wrapped 'echo Socket timed out >&2; exit 1'
+	[[ $output == *"a held job may yet appear"* ]]
+	equal "$(squeue -h -o %i)" "$other"
+
+	wrapped 'echo Hello; sbatch "$@"; echo Hours left: 1200'
+	await test -e ran
+}
+
 @test "a signal cancels what was submitted" {
 	two_nodes
 	{ echo tasks:; seq -f '  %g: touch ran' 5000; } >flow.yaml
@@ -73,6 +91,8 @@ variant_tasks() {
 	printf 'tasks:\n  a: x\n  b: {command: x, cpus: 3, devices: b}\n' >flow.yaml
 	run -1 shetero submit flow.yaml
 	[[ $output == *'flow.yaml:3: task "b": no node can run it: no suitable node has 3 CPUs' ]]
+	run -1 shetero submit - <<<'tasks: {a: {command: x, gpus: A100}}'
+	[[ $output == *'task "a": the cluster spells gpu:A100 as gpu:a100' ]]
 	{ echo tasks:; seq -f '  %g: x' 51; } >flow.yaml
 	run -1 shetero submit flow.yaml
 	[[ $output == *"MaxJobCount is 50" ]]
@@ -209,4 +229,39 @@ variant_tasks() {
 	shetero submit -P --deadline 1h flow.yaml >ids
 	await_state "$(job_of t)" COMPLETED
 	equal "$(cat step)" 0
+}
+
+@test "a task's steps have its variables, also under --export=NONE" {
+	cluster_up --stock --node 'n1 Features=watts:100' --param hetero_cpu_steps=1000:2000
+	cat >flow.yaml <<-'END'
+		tasks:
+		  t: {estimate: 1, env: {DATA: ref}, command: srun --overlap printenv DATA HETERO_TASK >>seen}
+	END
+	shetero submit flow.yaml -- --export=NONE
+	await queue_is_empty
+	shetero submit --deadline 1h flow.yaml -- --export=NONE
+	await queue_is_empty
+	equal "$(xargs <seen)" "ref t ref t"
+}
+
+@test "a workflow takes nothing from the job that submits it" {
+	cluster_up --stock --node 'n1 CPUs=2' --conf SelectTypeParameters=CR_CPU_Memory
+	cat >flow.yaml <<-'END'
+		tasks:
+		  t: {memory: 200M, command: srun echo "ran$SLURM_ARRAY_TASK_ID" >seen}
+	END
+	submit -n 2 --mem-per-cpu=100 --array 7 'shetero submit flow.yaml'
+	await test -e seen
+	await queue_is_empty
+	equal "$(cat seen)" ran
+}
+
+@test "SBATCH variables are defaults, and cannot stall or multiply the jobs" {
+	two_nodes
+	echo 'tasks: {a: "true", b: {command: "true", gpus: v100, time: 5}}' >flow.yaml
+	SBATCH_WAIT=1 SBATCH_ARRAY_INX=1-3 SBATCH_CLUSTERS=far SBATCH_GPUS=a100:1 SBATCH_TIMELIMIT=7 \
+		shetero submit flow.yaml
+	await queue_is_empty
+	equal "$(squeue -h -t all -r -S i -o '%j %l %T' | xargs)" "a 7:00 COMPLETED b 5:00 COMPLETED"
+	SBATCH_WAIT=1 shetero submit --dry-run flow.yaml | grep -x 'unset SBATCH_WAIT'
 }

@@ -2,12 +2,15 @@
 /* The jobs that squeue shows to this user, with the plugin's notes. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "src/common/model/note.h"
 #include "src/shetero/model/job_spec.h"
 
 /* squeue cuts and pads a name to this many bytes. */
 #define JOB_NAME_WIDTH 128
 #define JOB_ID_SIZE 48
+#define JOBS_OF_ALL ((uid_t) -1)
 
 /* Slurm's record: one job, one component, or an array's unstarted tasks. */
 typedef struct {
@@ -38,7 +41,10 @@ typedef struct {
 	char *exclude;
 	uint32_t priority;
 	ht_hint_t hint;
+	double submit; /* from the epoch; a requeue renews it */
 	double start; /* past or expected, from the epoch; 0 if unknown */
+	double end; /* likewise */
+	uint32_t restarts;
 	double elapsed;
 	double limit; /* 0 if unlimited */
 
@@ -54,7 +60,7 @@ typedef struct {
 } job_list_t;
 
 /* Jobs that ended are included for as long as Slurm keeps them. */
-int jobs_load(job_list_t *list, const ht_settings_t *settings,
+int jobs_load(job_list_t *list, uid_t uid, const ht_settings_t *settings,
 	      ht_error_t *error);
 
 /* Overwrites the text. After a failure, the list still has to be freed. */
@@ -69,6 +75,12 @@ typedef struct {
 } job_label_t;
 
 job_label_t job_label(const queued_job_t *job);
+
+/* The id that an array's tasks share; otherwise the job's own. */
+static inline uint32_t job_whole_id(const queued_job_t *job)
+{
+	return job->array_id ? job->array_id : job->id;
+}
 
 /* What a user typed: a job, a whole array, one task or one component. */
 typedef struct {
@@ -88,3 +100,7 @@ void jobs_split_task(job_list_t *list, const job_ref_t *task);
 /* From the epoch, if its begin time is what it waits for; else 0. */
 double job_not_before(const queued_job_t *job);
 bool job_is_held(const queued_job_t *job);
+/* It has stopped, but squeue does not show yet how it ended. */
+bool job_is_completing(const queued_job_t *job);
+/* It ended neither well nor by being cancelled. */
+bool job_has_failed(const queued_job_t *job);

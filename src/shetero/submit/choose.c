@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/common/base/clock.h"
 #include "src/common/model/hint.h"
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/simulator/forecast.h"
@@ -81,20 +80,18 @@ static bool _plugin_covers(const site_t *site, const job_spec_t *spec)
 static bool _leave_to_plugin(const submission_t *submission, task_jobs_t *jobs,
 			     const workflow_task_t *task)
 {
-	workflow_words_t options = submission_options(submission, task);
+	const workflow_words_t *options = &task->options;
 	bool leave = submission->hints &&
-		     !ht_hint_parse(options_value(&options, "comment")).off;
+		     !ht_hint_parse(options_value(options, "comment")).off;
 
 	for (size_t index = 0; leave && (index < task->variant_count);
 	     index++) {
 		task_job_t job = task_job(jobs, task, index, NULL);
 
 		leave = _plugin_covers(jobs->site, &job.spec) &&
-			ht_variants_can_switch(
-				&job.spec.request,
-				options_value(&options, "array"));
+			ht_variants_can_switch(&job.spec.request,
+					       options_value(options, "array"));
 	}
-	free(options.items);
 	return leave;
 }
 
@@ -152,12 +149,11 @@ static void _choose_in(submission_t *submission, task_jobs_t *jobs,
 static int _choose_now(submission_t *submission, task_jobs_t *jobs,
 		       bool plugin_acts, ht_error_t *error)
 {
-	workflows_t queue = { .site = *jobs->site, .now = ht_wall_time() };
-	int status = jobs_load(&queue.list, &queue.site.settings, error);
+	workflows_t queue = { .site = *jobs->site };
+	int status = workflows_reload(&queue, JOBS_OF_ALL, error);
 	forecast_t forecast;
 
 	if (!status && queue.site.cluster.partition_count) {
-		workflows_build(&queue, NULL, 0);
 		forecast_begin(&forecast, &queue);
 		if (plugin_acts)
 			forecast.policy = POLICY_HETERO;
@@ -174,7 +170,7 @@ int choose_variants(submission_t *submission, const site_t *site,
 		    choose_when_t when, ht_error_t *error)
 {
 	const workflow_t *workflow = &submission->workflow;
-	task_jobs_t jobs = { .site = site, .options = &submission->options };
+	task_jobs_t jobs = { .site = site };
 	bool acts = (site->settings.mode == HT_MODE_ON) &&
 		    _plugin_is_installed(site),
 	     any_now = false;

@@ -2,9 +2,11 @@
 /* Turns tasks into sbatch calls. */
 #include <stdlib.h>
 
+#include "src/common/base/text.h"
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/options.h"
 #include "src/shetero/submit/comment.h"
+#include "src/shetero/submit/logs.h"
 #include "src/shetero/submit/script.h"
 
 /* Slurm and Linux both limit a --dependency to 128 KiB. */
@@ -70,6 +72,7 @@ static void _add_options(sbatch_call_t *job, const char *name,
 					      "hold",	    "parsable",
 					      NULL };
 
+	const char *dependency = options_value(options, "dependency");
 	char *constraint;
 
 	ADD(job, "--job-name=%.200s", name);
@@ -89,7 +92,8 @@ static void _add_options(sbatch_call_t *job, const char *name,
 	if ((constraint = options_constraint(options, devices)))
 		ADD(job, "--constraint=%s", constraint);
 	free(constraint);
-	job->dependency = ht_strdup(options_value(options, "dependency"));
+	if (dependency)
+		ht_append_item(&job->dependency, ",", "%s", dependency);
 	job->stays_held = options_value(options, "hold");
 }
 
@@ -105,8 +109,14 @@ static void _free_job(sbatch_call_t *job)
 /* Frees the job. Its number is then job_count - 1. */
 static int _emit(walk_t *walk, sbatch_call_t *job)
 {
-	int status = walk->take(walk->context, job, walk->error);
+	char *log = logs_pattern(&walk->submission->workflow, job->label,
+				 &job->arguments);
+	int status;
 
+	if (log)
+		ADD(job, "--output=%s", log);
+	free(log);
+	status = walk->take(walk->context, job, walk->error);
 	walk->job_count++;
 	_free_job(job);
 	return status;
@@ -125,18 +135,29 @@ static int _emit_helper(walk_t *walk, sbatch_call_t *job, const char *name)
 	if (!task->spec.request.gpus)
 		spec.partition = task->spec.partition;
 	job_spec_override(&spec, &submission->spec);
+	/* Those of the command line come last, and are for every job. */
 	for (size_t i = 0; i < task->options.count; i++)
-		if (_suits_helper(task->options.items[i]))
+		if (_suits_helper(task->options.items[i]) ||
+		    (i + submission->options.count >= task->options.count))
 			HT_PUSH(options.items, options.count,
 				task->options.items[i]);
-	for (size_t i = 0; i < submission->options.count; i++)
-		HT_PUSH(options.items, options.count,
-			submission->options.items[i]);
 	_add_options(job, name, &spec, &options, &devices);
 	if ((comment = options_value(&options, "comment")))
 		ADD(job, "--comment=%s", comment);
 	free(options.items);
+	job->is_helper = true;
 	return _emit(walk, job);
+}
+
+static void _wait_for(const walk_t *walk, sbatch_call_t *job, size_t task)
+{
+	const decision_t *decision = &walk->submission->decisions[task];
+
+	if (!decision->left_out)
+		HT_PUSH(job->after, job->after_count, walk->job_of_task[task]);
+	else if (decision->live_job)
+		ht_append_item(&job->dependency, ",", "afterok:%u",
+			       decision->live_job);
 }
 
 static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
@@ -152,7 +173,7 @@ static int _emit_stage_in(walk_t *walk, const workflow_task_t *task,
 	char *name = ht_format("%s.stage-in", task->name);
 	int status;
 
-	HT_PUSH(job.after, job.after_count, walk->job_of_task[parent->task]);
+	_wait_for(walk, &job, parent->task);
 	status = _emit_helper(walk, &job, name);
 	free(name);
 	return status;
@@ -184,8 +205,7 @@ static int _add_parents(walk_t *walk, sbatch_call_t *job)
 		if (((job->after_count - joins) >= MAX_AFTER) &&
 		    _emit_join(walk, job, joins++))
 			return -1;
-		HT_PUSH(job->after, job->after_count,
-			walk->job_of_task[parent->task]);
+		_wait_for(walk, job, parent->task);
 		if (!parent->label)
 			continue;
 		HT_PUSH(job->after, job->after_count, walk->job_count);
@@ -199,25 +219,24 @@ static int _describe_task(const walk_t *walk, sbatch_call_t *job, size_t index)
 {
 	const submission_t *submission = walk->submission;
 	const workflow_task_t *task = job->task;
-	workflow_words_t options = submission_options(submission, task);
+	const workflow_words_t *options = &task->options;
 	workflow_variant_t variant = submission_variant(submission, task);
 	char *comment = comment_for_task(submission, task,
-					 options_value(&options, "comment"),
+					 options_value(options, "comment"),
 					 walk->most_read[index]);
 	const char *exclude = submission->decisions[index].exclude;
-	const char *excluded = options_value(&options, "exclude");
+	const char *excluded = options_value(options, "exclude");
 	size_t length = strlen(comment);
 
 	job->label = ht_strdup(task->id);
 	job->script = script_for_task(submission, task);
-	_add_options(job, task->name, &variant.spec, &options, &task->devices);
+	_add_options(job, task->name, &variant.spec, options, &task->devices);
 	if (exclude)
 		ADD(job, "--exclude=%s%s%s", exclude, excluded ? "," : "",
 		    excluded ? excluded : "");
 	if (length)
 		ADD(job, "--comment=%s", comment);
 	free(comment);
-	free(options.items);
 	if (length > COMMENT_MAX_LENGTH)
 		return HT_FAIL(walk->error,
 			       "its comment has %zu bytes, and Slurm allows %d",
@@ -231,6 +250,8 @@ static int _emit_task(walk_t *walk, size_t index)
 		.task = &walk->submission->workflow.tasks[index]
 	};
 
+	if (walk->submission->decisions[index].left_out)
+		return 0;
 	if (_describe_task(walk, &job, index) || _add_parents(walk, &job)) {
 		_free_job(&job);
 		return -1;

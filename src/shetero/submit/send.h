@@ -5,14 +5,11 @@
 #include "src/shetero/slurm/site.h"
 #include "src/shetero/submit/submission.h"
 
-/* Job ids in one call of scontrol or scancel. */
-#define IDS_PER_CALL 500
-
 /*
- * Submits every job held and then releases them, or cancels them all. If a
- * signal is the cause, it then ends the program. "site" may be empty.
+ * Submits every job held, records them and releases them, or cancels them all.
+ * If a signal is the cause, it then ends the program. "site" may be empty.
  */
-int send_jobs(const submission_t *submission, const site_t *site, bool parsable,
+int send_jobs(submission_t *submission, const site_t *site, bool parsable,
 	      ht_error_t *error);
 
 /* Prints a shell script of the same sbatch calls. */

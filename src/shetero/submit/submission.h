@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/shetero/formats/workflow/workflow.h"
+#include "src/shetero/submit/record.h"
 
 /* As a variant's index: one job that the plugin switches. */
 #define CHOOSE_WHEN_READY UINT8_MAX
@@ -13,17 +14,25 @@ typedef struct {
 	/* Shell text that runs the words after it in a job step, or NULL. */
 	const char *step;
 	const char *exclude; /* nodes to stay off, or NULL */
+	const char *marker; /* in the record's folder; NULL in a dry run */
+	bool left_out; /* an earlier try's job has succeeded, or still may */
+	uint32_t live_job; /* that job in the second case, else 0 */
 } decision_t;
 
 typedef struct {
 	workflow_t workflow;
-	/* The command line's sbatch options, which win over the file's. */
+	/* The command line's sbatch options: as typed, and as read. */
+	workflow_words_t arguments;
 	workflow_words_t options;
 	job_spec_t spec;
 	const char *command; /* in place of the file's, or NULL */
 	double scale;
 	bool hints;
 	decision_t *decisions; /* by task */
+	record_t record;
+	const char *record_path; /* absolute; NULL if no record is kept */
+	uint32_t *stale_jobs; /* of earlier tries, to be cancelled */
+	size_t stale_count;
 } submission_t;
 
 /* One sbatch call, but for the job ids of what it waits for. */
@@ -31,11 +40,12 @@ typedef struct {
 	char *label; /* the task's id, with a suffix for a helper job */
 	const workflow_task_t *task;
 	workflow_words_t arguments;
-	char *dependency; /* the user's own, or NULL */
+	char *dependency; /* on jobs outside this submission, or NULL */
 	size_t *after; /* earlier jobs, counted from 0, that must succeed */
 	size_t after_count;
 	char *script;
 	bool stays_held;
+	bool is_helper;
 } sbatch_call_t;
 
 /* Applies the command line to every task, and checks what can be known. */
@@ -50,10 +60,6 @@ int submission_each_job(const submission_t *submission,
 /* Fails wherever submission_each_job() would, before anything is taken. */
 int submission_count_jobs(const submission_t *submission, size_t *count,
 			  ht_error_t *error);
-
-/* The options of a task and then those of the command line; free the items. */
-workflow_words_t submission_options(const submission_t *submission,
-				    const workflow_task_t *task);
 
 /* Names the task and its line before the message, and gives -1. */
 int submission_blame(const submission_t *submission,

@@ -8,10 +8,7 @@
 #include "src/shetero/formats/shell.h"
 #include "src/shetero/formats/workflow/options.h"
 
-#define FORMAT_VERSION 1
 #define MAX_WORDS 1000
-#define WORD_LETTERS \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 #define TASK (FIELDS_IN_TASK | FIELDS_IN_DEFAULTS)
 #define ANY (TASK | FIELDS_IN_VARIANT)
@@ -21,6 +18,7 @@ typedef enum {
 	KEY_NAME,
 	KEY_COMMAND,
 	KEY_PARENTS,
+	KEY_FOREACH,
 	KEY_ESTIMATE,
 	KEY_OUTPUT,
 	KEY_CPUS,
@@ -47,6 +45,7 @@ static const struct {
 	[KEY_NAME] = { "name", ANY, "align" },
 	[KEY_COMMAND] = { "command", ANY, NULL },
 	[KEY_PARENTS] = { "parents", FIELDS_IN_TASK, NULL },
+	[KEY_FOREACH] = { "foreach", FIELDS_IN_TASK, NULL },
 	[KEY_ESTIMATE] = { "estimate", ANY, "90.5, 20m or 1:30:00" },
 	[KEY_OUTPUT] = { "output", TASK, NULL },
 	[KEY_CPUS] = { "cpus", ANY, "4" },
@@ -188,8 +187,7 @@ static int _read_environment(builder_t *builder, workflow_words_t *words,
 		memcpy(items, words->items, words->count * sizeof(*items));
 	words->items = items;
 	for (TREE_ITEMS(node, item)) {
-		if (item->key[strspn(item->key, WORD_LETTERS)] ||
-		    (*item->key <= '9'))
+		if (!shell_is_name(item->key))
 			return BUILDER_FAIL(builder, item->line,
 					    "\"%s\" is not a variable's name",
 					    item->key);
@@ -228,10 +226,12 @@ static bool _set_value(builder_t *builder, fields_t *fields, field_key_t key,
 			builder, (*text == '-') ? 0 : number, node->line);
 		return true;
 	case KEY_CPUS:
+		options_drop(&task->options, OPTIONS_CPUS, pool);
 		return _set_request(task, "cpus-per-task", text);
 	case KEY_GPUS:
 		return _set_request(task, "gpus-per-node", text);
 	case KEY_MEMORY:
+		options_drop(&task->options, OPTIONS_MEMORY, pool);
 		return _set_request(task, "mem", text) &&
 		       task->spec.request.memory_mb;
 	case KEY_TIME:
@@ -262,6 +262,9 @@ static int _set(builder_t *builder, fields_t *fields, field_key_t key,
 	case KEY_PARENTS:
 		fields->parents = node;
 		return 0;
+	case KEY_FOREACH:
+		fields->sheet = node;
+		return _text_of(builder, node) ? 0 : -1;
 	case KEY_STAGE_IN:
 		fields->stage_in = node;
 		return 0;
@@ -335,17 +338,21 @@ int fields_check_keys(builder_t *builder, const tree_t *map, const char *what,
 	return 0;
 }
 
-int fields_check_version(builder_t *builder, const tree_t *root)
+unsigned fields_version(builder_t *builder, const tree_t *root, unsigned newest)
 {
 	const tree_t *node = tree_get(root, "version");
-	double version;
+	double number;
 
-	if (!node || (node->text && ht_parse_number(node->text, &version) &&
-		      (version == FORMAT_VERSION)))
-		return 0;
-	return BUILDER_FAIL(builder, node->line,
-			    "this shetero reads version %d, not \"%s\"",
-			    FORMAT_VERSION, node->text ? node->text : "");
+	if (!node)
+		return 1;
+	for (unsigned version = 1; version <= newest; version++)
+		if (node->text && ht_parse_number(node->text, &number) &&
+		    (number == version))
+			return version;
+	(void) BUILDER_FAIL(builder, node->line,
+			    "this shetero reads up to version %u, not \"%s\"",
+			    newest, node->text ? node->text : "");
+	return 0;
 }
 
 static int _read_map(builder_t *builder, fields_t *fields, const tree_t *map,
