@@ -44,6 +44,7 @@ ranks_by_sample_and_tail() {
 	run -0 shetero why "$large"
 	[[ $(tr -s ' \n' ' ' <<<"$output") == *"Workflow: 1, a run of $2"*"times the usual size"*"should follow it"* ]]
 	equal "$(shetero queue --json -j "$large" | jq -c '.workflows[] | [.id, .jobs.done, .jobs.ready]')" "[1,8,3]"
+	equal "$(shetero queue -nP -j 1 -o runof,criticalpath)" "${2,,}|align.large"
 	finish "$blocker"
 	ran_in_order large small
 }

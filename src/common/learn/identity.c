@@ -24,26 +24,26 @@
 #define DIGITS "0123456789"
 
 typedef struct {
-	ht_span_t name, comment, command, directory;
+	ht_text_span_t name, comment, command, directory;
 } text_spans_t;
 
 typedef struct {
-	ht_span_t kind, sample, run;
+	ht_text_span_t kind, sample, run;
 } identity_spans_t;
 
-static ht_span_t _span(const char *text)
+static ht_text_span_t _span(const char *text)
 {
-	return (ht_span_t){ text ? text : "",
-			    text ? HT_MIN(strlen(text), MAX_TEXT) : 0 };
+	return (ht_text_span_t){ text ? text : "",
+				 text ? HT_MIN(strlen(text), MAX_TEXT) : 0 };
 }
 
-static void _skip(ht_span_t *span, size_t length)
+static void _skip(ht_text_span_t *span, size_t length)
 {
 	span->start += length;
 	span->length -= length;
 }
 
-static bool _drop_prefix(ht_span_t *span, const char *prefix)
+static bool _drop_prefix(ht_text_span_t *span, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
@@ -55,11 +55,11 @@ static bool _drop_prefix(ht_span_t *span, const char *prefix)
 }
 
 /* Ends the span before the mark, and gives what follows the mark, if any. */
-static ht_span_t _split(ht_span_t *span, const char *mark)
+static ht_text_span_t _split(ht_text_span_t *span, const char *mark)
 {
 	const char *found =
 		memmem(span->start, span->length, mark, strlen(mark));
-	ht_span_t rest = *span;
+	ht_text_span_t rest = *span;
 
 	if (!found)
 		return _span(NULL);
@@ -68,19 +68,19 @@ static ht_span_t _split(ht_span_t *span, const char *mark)
 	return rest;
 }
 
-static ht_span_t _before(ht_span_t span, const char *mark)
+static ht_text_span_t _before(ht_text_span_t span, const char *mark)
 {
 	_split(&span, mark);
 	return span;
 }
 
-static ht_span_t _after(ht_span_t span, const char *mark)
+static ht_text_span_t _after(ht_text_span_t span, const char *mark)
 {
 	return _split(&span, mark);
 }
 
 /* The letters, digits and _ that it begins with. */
-static ht_span_t _word(ht_span_t span)
+static ht_text_span_t _word(ht_text_span_t span)
 {
 	size_t length = 0;
 
@@ -88,10 +88,11 @@ static ht_span_t _word(ht_span_t span)
 	       (isalnum((unsigned char) span.start[length]) ||
 		(span.start[length] == '_')))
 		length++;
-	return (ht_span_t){ span.start, length };
+	return (ht_text_span_t){ span.start, length };
 }
 
-static ht_span_t _without_trailing(ht_span_t span, const char *characters)
+static ht_text_span_t _without_trailing(ht_text_span_t span,
+					const char *characters)
 {
 	while (span.length && strchr(characters, span.start[span.length - 1]))
 		span.length--;
@@ -99,10 +100,10 @@ static ht_span_t _without_trailing(ht_span_t span, const char *characters)
 }
 
 /* Takes an ending of that pattern off the span, and gives it. */
-static ht_span_t _drop_ending(ht_span_t *span, const char *pattern)
+static ht_text_span_t _drop_ending(ht_text_span_t *span, const char *pattern)
 {
 	size_t length = strlen(pattern);
-	ht_span_t ending = *span;
+	ht_text_span_t ending = *span;
 
 	if (span->length < length)
 		return _span(NULL);
@@ -136,7 +137,7 @@ static bool _read_nextflow(text_spans_t texts, identity_spans_t *found)
  * A rule's name has letters, digits and _ alone. So where _ also parts it from
  * the wildcards, it takes a known rule or a KEY= to tell where it ends.
  */
-static void _read_profile_name(ht_span_t name, identity_spans_t *found)
+static void _read_profile_name(ht_text_span_t name, identity_spans_t *found)
 {
 	const char *rule = memmem(name.start, name.length, found->kind.start,
 				  found->kind.length);
@@ -145,7 +146,7 @@ static void _read_profile_name(ht_span_t name, identity_spans_t *found)
 		return;
 	_skip(&name, rule - name.start);
 	if (!found->kind.length) {
-		ht_span_t word = _word(name);
+		ht_text_span_t word = _word(name);
 
 		if ((word.length < name.length) &&
 		    (name.start[word.length] == '='))
@@ -159,9 +160,9 @@ static void _read_profile_name(ht_span_t name, identity_spans_t *found)
 
 static bool _read_snakemake(text_spans_t texts, identity_spans_t *found)
 {
-	ht_span_t uuid = _drop_ending(&texts.name, UUID),
-		  script = _after(texts.command, ".snakemake/tmp."),
-		  target = _after(texts.command, " --target-jobs '");
+	ht_text_span_t uuid = _drop_ending(&texts.name, UUID),
+		       script = _after(texts.command, ".snakemake/tmp."),
+		       target = _after(texts.command, " --target-jobs '");
 
 	found->run = uuid.length     ? uuid
 		     : script.length ? _word(script)
@@ -190,7 +191,7 @@ static bool _read_snakemake(text_spans_t texts, identity_spans_t *found)
 }
 
 /* Long names, as nf-core's are, differ at the end. */
-static void _copy_end(char text[HT_KIND_SIZE], ht_span_t span)
+static void _copy_end(char text[HT_KIND_SIZE], ht_text_span_t span)
 {
 	if (span.length >= HT_KIND_SIZE)
 		_skip(&span, span.length - (HT_KIND_SIZE - 1));

@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
 	const char *start;
 	size_t length;
-} ht_span_t;
+} ht_text_span_t;
 
 /* Any may be NULL. */
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
 	 * Equal for one user's jobs of one run of that tool. It points into the
 	 * texts or the hint, and is empty if unknown.
 	 */
-	ht_span_t run;
+	ht_text_span_t run;
 	bool is_pilot; /* it holds nodes for another scheduler's tasks */
 } ht_identity_t;
 

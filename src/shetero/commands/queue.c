@@ -15,7 +15,7 @@
 #define COLUMNS \
 	"Workflow,User,Name,State,>Jobs,>Done,>Running,>Ready,>Blocked,>Held," \
 	">Dead,Began,>PathTime,>WorkTime,>Left,End,CriticalPath,>Failed," \
-	">Cancelled,FirstFailure,Log"
+	">Cancelled,FirstFailure,Log,RunOf"
 #define DEFAULT_COLUMNS \
 	"Workflow,User,State,Jobs,Done,Running,Dead,Left,End,CriticalPath," \
 	"Failed,Cancelled"
@@ -33,7 +33,7 @@ static const char help[] =
 	"dependencies\n" TABLE_HELP "      --json           print JSON\n\n"
 	"Columns: Workflow User Name State Jobs Done Running Ready Blocked\n"
 	"Held Dead Began PathTime WorkTime Left End CriticalPath Failed\n"
-	"Cancelled FirstFailure Log, or \"all\".\n";
+	"Cancelled FirstFailure Log RunOf, or \"all\".\n";
 
 typedef struct {
 	job_ref_t *refs;
@@ -212,6 +212,8 @@ static void _add_row(table_t *table, const queue_options_t *wanted,
 	table_cell(table, "%u", workflow->cancelled);
 	table_cell(table, "%s", failure ? job_task(failure) : "None");
 	table_cell(table, "%s", log ? log : "None");
+	table_cell(table, "%s",
+		   workflow->tool ? ht_tool_name(workflow->tool) : "None");
 	free(log);
 }
 
@@ -259,6 +261,8 @@ static json_object *_flow_json(const queued_workflow_t *workflow, double now)
 	ht_json_set_text(json, "user", _last_job(workflow)->user);
 	ht_json_set_text(json, "name", _last_job(workflow)->name);
 	ht_json_set_text(json, "state", _state(workflow));
+	ht_json_set_text(json, "run_of",
+			 workflow->tool ? ht_tool_name(workflow->tool) : NULL);
 	part = ht_json_add_object(json, "jobs");
 	ht_json_set_integer(part, "total", workflow->done + _live(workflow));
 	ht_json_set_integer(part, "done", workflow->done);

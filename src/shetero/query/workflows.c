@@ -151,6 +151,8 @@ static void _count(queued_workflow_t *workflow)
 		if (job_is_live(member) && progress->workflow)
 			workflow->id = progress->workflow;
 		workflow->linked |= (progress->workflow != 0);
+		if (member->job->note.tool)
+			workflow->tool = member->job->note.tool;
 		if (progress->began > 0)
 			began = fmin(began, progress->began);
 		else if (*member->job->nodes && (member->job->start > 0))

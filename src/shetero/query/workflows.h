@@ -42,6 +42,7 @@ struct workflow_job {
 struct queued_workflow {
 	uint32_t id;
 	bool linked; /* false for a lone job or array */
+	ht_tool_t tool; /* whose run it is */
 	workflow_job_t **members;
 	size_t member_count;
 

@@ -239,6 +239,19 @@ static ht_request_t _read_request(char *const *field, bool started,
 	return request;
 }
 
+/* An engine's job is called by its kind and sample: its name may be a UUID. */
+static void _name_task(queued_job_t *job, const char *comment)
+{
+	ht_identity_t identity = ht_identify(
+		&(ht_job_texts_t){ .name = job->name, .comment = comment },
+		&job->hint);
+
+	if (!*job->hint.task && identity.tool)
+		snprintf(job->hint.task, sizeof(job->hint.task), "%.31s%s%.31s",
+			 identity.kind, *identity.sample ? "." : "",
+			 identity.sample);
+}
+
 static queued_job_t _read_job(char *const *field, const ht_settings_t *settings)
 {
 	char *name_end = field[NAME] + strlen(field[NAME]);
@@ -272,6 +285,7 @@ static queued_job_t _read_job(char *const *field, const ht_settings_t *settings)
 	while ((name_end > field[NAME]) && (name_end[-1] == ' '))
 		name_end--;
 	job.name = ht_strndup(field[NAME], name_end - field[NAME]);
+	_name_task(&job, field[COMMENT]);
 	job.request = _read_request(field, job.state != HT_PENDING, settings);
 	job.has_note = ht_note_parse(field[NOTE], &job.note);
 	job.newer_note = !job.has_note && ht_note_is_ours(field[NOTE]);
