@@ -96,6 +96,14 @@ write_gated() {
 	[[ $output == *"standard input:1: the task needs"*"1 gpu, which is more than the job asked for" ]]
 }
 
+@test "in a node of two GPU types, a task has its own GPU's factor" {
+	cluster_up --stock --param hetero_gres=gpu:fast:4 --node 'a CPUs=4 Gres=gpu:slow:1,gpu:fast:3'
+	say='echo $SHETERO_TASK $((CUDA_VISIBLE_DEVICES > 0)) $SHETERO_FACTOR # hetero:gpus'
+	printf '%s\n' "$say=slow:1" "$say=1,size=100" >list
+	salloc --quiet -c4 --gres=gpu:4 shetero run -Q list >out
+	equal "$(sort out | paste -sd/)" "1 0 1/2 1 4"
+}
+
 @test "a heterogeneous job runs small tasks and real steps in both components" {
 	gpu_nodes
 	{

@@ -266,6 +266,30 @@ TEST(a_wide_step_gets_the_nodes_that_end_it_first)
 		    4, 1e-9);
 }
 
+#define TWO_GPU_TYPES(cpus) \
+	"JobId=7\n Nodes=n1 CPU_IDs=" cpus " Mem=0 " \
+	"GRES=gpu:v100:1(IDX:0),gpu:a100:3(IDX:1-3)\n " \
+	"TresPerNode=gres:gpu:4\n"
+
+TEST(each_gpu_of_a_node_has_its_own_factor)
+{
+	static const char uneven[] = "x # hetero:gpus=1,size=2\n"
+				     "x # hetero:gpus=1,size=8\n"
+				     "x # hetero:gpus=1,size=8\n"
+				     "x # hetero:gpus=1,size=8\n";
+	static const double work[] = { 2, 8, 8, 8 };
+
+	assert_near(
+		_simulate(TWO_GPU_TYPES("0-3"), uneven, work, as_configured), 2,
+		1e-9);
+	/* With CPUs for only one task at a time, the slow GPU stays idle. */
+	assert_near(_simulate(TWO_GPU_TYPES("0"), uneven, work, as_configured),
+		    6.5, 1e-9);
+	assert_near(_simulate(TWO_GPU_TYPES("0-3"), "x # hetero:gpus=2\n",
+			      &work[1], as_configured),
+		    2, 1e-9);
+}
+
 TEST(any_mix_of_needs_runs_to_the_end)
 {
 	static const char *const needs[] = {
@@ -307,6 +331,7 @@ int main(void)
 		cmocka_unit_test(
 			a_task_waits_for_a_fast_node_if_that_ends_it_sooner),
 		cmocka_unit_test(a_wide_step_gets_the_nodes_that_end_it_first),
+		cmocka_unit_test(each_gpu_of_a_node_has_its_own_factor),
 		cmocka_unit_test(any_mix_of_needs_runs_to_the_end),
 	};
 

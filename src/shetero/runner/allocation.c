@@ -223,6 +223,15 @@ int allocation_load(allocation_t *allocation, const ht_problems_t *problems,
 	return rc;
 }
 
+double allocated_speed(const allocated_node_t *node, bool gpus)
+{
+	double speed = gpus ? 0 : (node->factor * node->cpus);
+
+	for (size_t i = 0; gpus && (i < node->gpu_count); i++)
+		speed += node->gpus[i].factor;
+	return speed;
+}
+
 size_t allocation_component_size(const allocation_t *allocation, size_t first)
 {
 	size_t end = first + 1;

@@ -40,6 +40,9 @@ int allocation_load(allocation_t *allocation, const ht_problems_t *problems,
 int allocation_parse(allocation_t *allocation, char *text, const char *job_id,
 		     ht_error_t *error);
 
+/* The factors of the node's CPUs, or of its GPUs, added up. */
+double allocated_speed(const allocated_node_t *node, bool gpus);
+
 /* The number of nodes in the component that begins with this node. */
 size_t allocation_component_size(const allocation_t *allocation, size_t first);
 

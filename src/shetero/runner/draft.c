@@ -19,25 +19,23 @@ static double _guess_scale(const run_nodes_t *nodes, double now)
 			const attempt_t *attempt = node->cpus[slot];
 
 			if (attempt)
-				scale = fmax(
-					scale,
-					2 * (now - attempt->started) *
-						run_node_factor(
-							node, attempt->shape) /
-						attempt->task->size);
+				scale = fmax(scale,
+					     2 * (now - attempt->started) *
+						     run_node_held_factor(
+							     node, attempt) /
+						     attempt->task->size);
 		}
 	}
 	return scale ? scale : 1;
 }
 
 double draft_plan_speed(const draft_plan_t *draft, uint32_t index,
-			const shape_t *shape)
+			const shape_t *shape, double factor)
 {
 	const run_node_t *node = &draft->nodes->items[index];
 	resource_t resource = shape_resource(shape);
 
-	return run_node_factor(node, shape) *
-	       run_nodes_correction(draft->nodes, node, resource) /
+	return factor * run_nodes_correction(draft->nodes, node, resource) /
 	       draft->scale[resource];
 }
 
@@ -48,9 +46,14 @@ static double _remaining(const draft_plan_t *draft, const attempt_t *attempt)
 
 	if (!attempt)
 		return 0;
-	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++)
-		speed = fmin(speed, draft_plan_speed(draft, attempt->nodes[i],
-						     attempt->shape));
+	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++) {
+		uint32_t index = attempt->nodes[i];
+		double factor = run_node_held_factor(
+			&draft->nodes->items[index], attempt);
+
+		speed = fmin(speed, draft_plan_speed(draft, index,
+						     attempt->shape, factor));
+	}
 	expected = attempt->task->size / speed;
 	return fmax(fabs(expected - (draft->now - attempt->started)),
 		    LEAST_REMAINING * expected);
@@ -78,12 +81,11 @@ static void _book_running(draft_plan_t *draft, uint32_t index)
 		ht_timeline_take(timeline, &cpus, 0, _remaining(draft, holder));
 	}
 	for (size_t i = 0; i < node->allocated->gpu_count; i++) {
+		int type = run_node_gpu_type(node, i);
 		ht_resources_t gpu = { 0 };
 
-		for (size_t g = 0; g < hardware->gpu_types; g++)
-			gpu.of[HT_FIRST_GPU + g] =
-				!strcasecmp(hardware->gpus[g].type,
-					    node->allocated->gpus[i].type);
+		if (type >= 0)
+			gpu.of[HT_FIRST_GPU + type] = 1;
 		ht_timeline_take(timeline, &gpu, 0,
 				 _remaining(draft, node->gpus[i]));
 	}
@@ -119,10 +121,12 @@ void draft_plan_separate_steps(draft_plan_t *draft, const shape_t *shape)
 }
 
 void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
-		     const uint32_t *indexes, double start, double end)
+		     const uint32_t *indexes, double factor, double start,
+		     double end)
 {
 	run_nodes_t *nodes = draft->nodes;
-	run_booking_t booking = { start, task, nodes->booked_count };
+	run_booking_t booking = { start, shape_picks_gpus(shape) ? factor : 0,
+				  task, nodes->booked_count };
 
 	for (uint32_t i = 0; i < shape->request.nodes; i++) {
 		run_node_t *node = &nodes->items[indexes[i]];

@@ -38,9 +38,9 @@ void draft_plan_begin(draft_plan_t *draft, run_nodes_t *nodes,
 /* Sorts the nodes' queues by start, and frees the draft. */
 void draft_plan_finish(draft_plan_t *draft);
 
-/* The node's expected speed, in units of task size a second. */
+/* The expected speed there at that factor, in units of task size a second. */
 double draft_plan_speed(const draft_plan_t *draft, uint32_t index,
-			const shape_t *shape);
+			const shape_t *shape, double factor);
 /*
  * Sets not_before so that a node never runs steps and its worker's tasks at
  * once. The caller plans the steps first.
@@ -53,4 +53,5 @@ void draft_plan_separate_steps(draft_plan_t *draft, const shape_t *shape);
 double draft_plan_earliest(const draft_plan_t *draft, uint32_t index,
 			   const shape_t *shape, ht_resources_t *holds);
 void draft_plan_book(draft_plan_t *draft, uint32_t task, const shape_t *shape,
-		     const uint32_t *indexes, double start, double end);
+		     const uint32_t *indexes, double factor, double start,
+		     double end);

@@ -90,7 +90,7 @@ void link_send_task(session_t *session, const attempt_t *attempt)
 
 	snprintf(start, sizeof(start), "%zu %u %.10g ", attempt->task->line,
 		 task_attempt_number(attempt->task),
-		 run_node_factor(node, attempt->shape));
+		 run_node_held_factor(node, attempt));
 	protocol_append(&link->sending, start);
 	_append_slots(link, node->cpus, node->allocated->cpus, attempt);
 	if (node->allocated->gpu_count)

@@ -10,6 +10,29 @@
 #define MEMORY_TASKS 20
 #define LEAST_SECONDS 1e-6
 
+int run_node_gpu_type(const run_node_t *node, size_t slot)
+{
+	for (size_t g = 0; g < node->hardware.gpu_types; g++)
+		if (!strcasecmp(node->hardware.gpus[g].type,
+				node->allocated->gpus[slot].type))
+			return (int) g;
+	return -1;
+}
+
+static void _describe_gpus(run_node_t *node)
+{
+	const allocated_gpu_t *gpus = node->allocated->gpus;
+
+	for (size_t i = 0; i < node->allocated->gpu_count; i++) {
+		int type;
+
+		ht_node_add_gpus(&node->hardware, gpus[i].type, 1);
+		/* A grant takes the least factor first: make that the best. */
+		if ((type = run_node_gpu_type(node, i)) >= 0)
+			node->hardware.gpus[type].factor = 1 / gpus[i].factor;
+	}
+}
+
 void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
 		    task_list_t *list)
 {
@@ -31,9 +54,7 @@ void run_nodes_init(run_nodes_t *nodes, const allocation_t *allocation,
 				      .threads = 1,
 				      .sockets = 1 },
 		};
-		for (size_t g = 0; g < node->gpu_count; g++)
-			ht_node_add_gpus(&nodes->items[i].hardware,
-					 node->gpus[g].type, 1);
+		_describe_gpus(&nodes->items[i]);
 	}
 }
 
@@ -49,15 +70,23 @@ void run_nodes_free(run_nodes_t *nodes)
 	free(nodes->booked_nodes);
 }
 
+static bool _suits(const run_node_t *node, size_t slot, const shape_t *shape,
+		   double least)
+{
+	const allocated_gpu_t *gpu = &node->allocated->gpus[slot];
+
+	return (gpu->factor >= least) &&
+	       ht_gpu_matches(gpu->type, shape->request.gpu);
+}
+
 static uint32_t _suitable_gpus(const run_node_t *node, const shape_t *shape,
-			       bool only_free)
+			       double least, bool only_free)
 {
 	uint32_t count = 0;
 
 	for (size_t i = 0; i < node->allocated->gpu_count; i++)
 		count += (!only_free || !node->gpus[i]) &&
-			 ht_gpu_matches(node->allocated->gpus[i].type,
-					shape->request.gpu);
+			 _suits(node, i, shape, least);
 	return count;
 }
 
@@ -67,7 +96,7 @@ uint32_t run_node_task_slots(const run_node_t *node, const shape_t *shape)
 
 	if (!shape->request.gpus)
 		return slots;
-	gpus = _suitable_gpus(node, shape, false);
+	gpus = _suitable_gpus(node, shape, 0, false);
 	/*
 	 * A step may ask only for GPU types that its job named: all must suit.
 	 */
@@ -100,8 +129,35 @@ double run_node_factor(const run_node_t *node, const shape_t *shape)
 
 	for (size_t i = 0;
 	     shape->request.gpus && (i < node->allocated->gpu_count); i++)
-		if (ht_gpu_matches(node->allocated->gpus[i].type,
-				   shape->request.gpu))
+		if (_suits(node, i, shape, 0))
+			factor = fmin(factor, node->allocated->gpus[i].factor);
+	return factor;
+}
+
+double run_node_planned_factor(const run_node_t *node, const shape_t *shape,
+			       const ht_resources_t *holds)
+{
+	double factor = HT_MAX_FACTOR;
+
+	if (!shape_picks_gpus(shape))
+		return run_node_factor(node, shape);
+	for (size_t i = 0; i < node->allocated->gpu_count; i++) {
+		int type = run_node_gpu_type(node, i);
+
+		if ((type >= 0) && holds->of[HT_FIRST_GPU + type])
+			factor = fmin(factor, node->allocated->gpus[i].factor);
+	}
+	return factor;
+}
+
+double run_node_held_factor(const run_node_t *node, const attempt_t *attempt)
+{
+	double factor = HT_MAX_FACTOR;
+
+	if (!shape_picks_gpus(attempt->shape))
+		return run_node_factor(node, attempt->shape);
+	for (size_t i = 0; i < node->allocated->gpu_count; i++)
+		if (node->gpus[i] == attempt)
 			factor = fmin(factor, node->allocated->gpus[i].factor);
 	return factor;
 }
@@ -148,17 +204,33 @@ double run_nodes_overall_correction(const run_nodes_t *nodes,
  * Slurm picks a step's CPUs and GPUs, and could pick those of a worker's task.
  * So a node runs either steps or its worker's tasks.
  */
-static bool _fits(const run_node_t *node, const shape_t *shape)
+static bool _fits(const run_node_t *node, const shape_t *shape, double least)
 {
 	return (node->state == NODE_READY) &&
 	       (node->free_cpus >= shape_node_cpus(shape)) &&
 	       ((node->free_cpus == node->allocated->cpus) ||
 		(node->runs_steps == shape->step)) &&
 	       (!shape->request.gpus ||
-		(_suitable_gpus(node, shape, true) >= shape->request.gpus));
+		(_suitable_gpus(node, shape, least, true) >=
+		 shape->request.gpus));
 }
 
-static void _occupy(run_node_t *node, attempt_t *attempt)
+/* The slowest that will do, since faster ones may be planned for others. */
+static size_t _free_gpu(const run_node_t *node, const shape_t *shape,
+			double least)
+{
+	const allocated_gpu_t *gpus = node->allocated->gpus;
+	size_t best = SIZE_MAX;
+
+	for (size_t i = 0; i < node->allocated->gpu_count; i++)
+		if (!node->gpus[i] && _suits(node, i, shape, least) &&
+		    ((best == SIZE_MAX) ||
+		     (gpus[i].factor < gpus[best].factor)))
+			best = i;
+	return best;
+}
+
+static void _occupy(run_node_t *node, attempt_t *attempt, double least)
 {
 	uint32_t cpus = shape_node_cpus(attempt->shape);
 	uint32_t gpus = attempt->shape->request.gpus;
@@ -172,14 +244,8 @@ static void _occupy(run_node_t *node, attempt_t *attempt)
 			cpus--;
 		}
 	}
-	for (size_t i = 0; gpus; i++) {
-		if (!node->gpus[i] &&
-		    ht_gpu_matches(node->allocated->gpus[i].type,
-				   attempt->shape->request.gpu)) {
-			node->gpus[i] = attempt;
-			gpus--;
-		}
-	}
+	while (gpus--)
+		node->gpus[_free_gpu(node, attempt->shape, least)] = attempt;
 }
 
 static const run_booking_t *_next_booking(const run_node_t *node)
@@ -208,7 +274,8 @@ attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *node,
 			_next_booking(&nodes->items[indexes[i]]);
 
 		if (!next || (next->task != booking->task) ||
-		    !_fits(&nodes->items[indexes[i]], shape))
+		    !_fits(&nodes->items[indexes[i]], shape,
+			   booking->gpu_factor))
 			return NULL;
 	}
 	attempt = ht_alloc(1, sizeof(*attempt) + (shape->request.nodes *
@@ -216,7 +283,8 @@ attempt_t *run_nodes_start_next(run_nodes_t *nodes, run_node_t *node,
 	*attempt = (attempt_t){ .task = task, .shape = shape, .started = now };
 	for (uint32_t i = 0; i < shape->request.nodes; i++) {
 		attempt->nodes[i] = indexes[i];
-		_occupy(&nodes->items[indexes[i]], attempt);
+		_occupy(&nodes->items[indexes[i]], attempt,
+			booking->gpu_factor);
 	}
 	task->state = TASK_RUNNING;
 	return attempt;
@@ -228,9 +296,9 @@ double run_nodes_attempt_factor(const run_nodes_t *nodes,
 	double factor = INFINITY;
 
 	for (uint32_t i = 0; i < attempt->shape->request.nodes; i++)
-		factor = fmin(factor,
-			      run_node_factor(&nodes->items[attempt->nodes[i]],
-					      attempt->shape));
+		factor = fmin(factor, run_node_held_factor(
+					      &nodes->items[attempt->nodes[i]],
+					      attempt));
 	return factor;
 }
 
@@ -261,7 +329,7 @@ void run_nodes_record(run_nodes_t *nodes, const attempt_t *attempt,
 		node->busy[ON_GPUS] += seconds * shape->request.gpus;
 		node->finished++;
 		/* A step's faster nodes only waited for the slowest. */
-		if (run_node_factor(node, shape) > factor)
+		if (run_node_held_factor(node, attempt) > factor)
 			continue;
 		attempt->task->node = attempt->nodes[i];
 		if (!succeeded)

@@ -31,6 +31,7 @@ typedef struct {
 /* A task that waits for a node, or for the several nodes of a step. */
 typedef struct {
 	double start;
+	double gpu_factor; /* the least that its GPUs must have */
 	uint32_t task;
 	uint32_t first_node; /* index into booked_nodes */
 } run_booking_t;
@@ -79,6 +80,14 @@ static inline resource_t shape_resource(const shape_t *shape)
 	return shape->request.gpus ? ON_GPUS : ON_CPUS;
 }
 
+/* A worker's task gets the GPUs that were planned. Slurm picks a step's. */
+static inline bool shape_picks_gpus(const shape_t *shape)
+{
+	return shape->request.gpus && !shape->step;
+}
+
+/* The index in "hardware" of the type of one of the node's GPUs; or -1. */
+int run_node_gpu_type(const run_node_t *node, size_t slot);
 /* How many tasks of the shape the node can hold at once. */
 uint32_t run_node_task_slots(const run_node_t *node, const shape_t *shape);
 /* Whether the nodes that are not lost could ever run the shape. */
@@ -86,6 +95,10 @@ bool run_nodes_can_run(const run_nodes_t *nodes, const shape_t *shape);
 
 /* The configured factor: the CPUs', or that of the slowest suitable GPU. */
 double run_node_factor(const run_node_t *node, const shape_t *shape);
+/* The same for a task that has the GPUs in "holds", or those of an attempt. */
+double run_node_planned_factor(const run_node_t *node, const shape_t *shape,
+			       const ht_resources_t *holds);
+double run_node_held_factor(const run_node_t *node, const attempt_t *attempt);
 /* Seconds that a size of 1 takes at factor 1, or 0 before any task ended. */
 double run_nodes_scale(const run_nodes_t *nodes, resource_t resource);
 /* How much faster the node has lately been than its factor says. */

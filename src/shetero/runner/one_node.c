@@ -7,6 +7,7 @@
 /* A task slot is a part of a node that runs one task of a shape at a time. */
 typedef struct {
 	uint32_t *nodes;
+	double *factors;
 	double *speeds;
 	double *starts;
 	ht_resources_t *holds;
@@ -24,10 +25,11 @@ static task_slots_t _find_slots(const draft_plan_t *draft, const shape_t *shape)
 	slots = (task_slots_t){ ht_alloc(total, sizeof(uint32_t)),
 				ht_alloc(total, sizeof(double)),
 				ht_alloc(total, sizeof(double)),
-				ht_alloc(total, sizeof(ht_resources_t)), 0 };
+				ht_alloc(total, sizeof(double)),
+				ht_alloc(total, sizeof(ht_resources_t)),
+				0 };
 	for (size_t i = 0; i < nodes->count; i++) {
 		ht_timeline_t *timeline = &draft->timelines[i];
-		double speed = draft_plan_speed(draft, i, shape);
 		size_t first = slots.count;
 
 		/* Take each slot for ever, to find when the next one starts. */
@@ -41,7 +43,10 @@ static task_slots_t _find_slots(const draft_plan_t *draft, const shape_t *shape)
 				break;
 			ht_timeline_take(timeline, holds, start, INFINITY);
 			slots.nodes[slots.count] = i;
-			slots.speeds[slots.count] = speed;
+			slots.factors[slots.count] = run_node_planned_factor(
+				&nodes->items[i], shape, holds);
+			slots.speeds[slots.count] = draft_plan_speed(
+				draft, i, shape, slots.factors[slots.count]);
 			slots.starts[slots.count++] = start;
 		}
 		for (size_t slot = first; slot < slots.count; slot++)
@@ -62,7 +67,8 @@ static void _book_slots(draft_plan_t *draft, const batch_t *batch,
 
 		ends[slot] = start + (batch->sizes[i] / slots->speeds[slot]);
 		draft_plan_book(draft, batch->tasks[i], batch->shape,
-				&slots->nodes[slot], start, ends[slot]);
+				&slots->nodes[slot], slots->factors[slot],
+				start, ends[slot]);
 	}
 	for (size_t slot = 0; slot < slots->count; slot++)
 		ht_timeline_take(&draft->timelines[slots->nodes[slot]],
@@ -96,6 +102,7 @@ void plan_one_node_tasks(draft_plan_t *draft, const batch_t *batch)
 		_book_slots(draft, batch, &slots, result.assignment);
 	ht_balance_free(&result);
 	free(slots.nodes);
+	free(slots.factors);
 	free(slots.speeds);
 	free(slots.starts);
 	free(slots.holds);

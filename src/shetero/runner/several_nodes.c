@@ -104,14 +104,18 @@ void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch)
 		if (run_node_ready_slots(&nodes->items[i], shape))
 			candidates[count++] = (step_candidate_t){
 				i, nodes->items[i].allocated->component,
-				draft_plan_speed(draft, i, shape), 0
+				draft_plan_speed(
+					draft, i, shape,
+					run_node_factor(&nodes->items[i],
+							shape)),
+				0
 			};
 	for (size_t i = 0; i < batch->count; i++) {
 		_choose_nodes(draft, shape, batch->sizes[i], candidates, count,
 			      &best);
 		if (isinf(best.end))
 			break;
-		draft_plan_book(draft, batch->tasks[i], shape, best.nodes,
+		draft_plan_book(draft, batch->tasks[i], shape, best.nodes, 0,
 				best.start, best.end);
 		for (uint32_t n = 0; n < shape->request.nodes; n++) {
 			ht_resources_t holds;

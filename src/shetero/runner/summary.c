@@ -21,13 +21,15 @@ static size_t _slots(const run_node_t *node, resource_t resource)
 				     : node->allocated->cpus;
 }
 
+/* The mean, where a node's GPUs differ. */
 static double _factor(const run_node_t *node, resource_t resource)
 {
-	shape_t shape = shape_default();
-
-	if (resource == ON_GPUS)
-		ht_request_set(&shape.request, "gpus-per-node", "1", NULL);
-	return _slots(node, resource) ? run_node_factor(node, &shape) : NAN;
+	if (resource == ON_CPUS)
+		return node->allocated->factor;
+	return _slots(node, resource)
+		       ? (allocated_speed(node->allocated, true) /
+			  (double) _slots(node, resource))
+		       : NAN;
 }
 
 static double _observed_factor(const run_nodes_t *nodes, const run_node_t *node,

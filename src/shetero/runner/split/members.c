@@ -78,15 +78,6 @@ char *members_format(const members_t *members)
 	return text ? text : ht_strdup("");
 }
 
-double allocated_speed(const allocated_node_t *node, bool gpus)
-{
-	double speed = gpus ? 0 : (node->factor * node->cpus);
-
-	for (size_t i = 0; gpus && (i < node->gpu_count); i++)
-		speed += node->gpus[i].factor;
-	return speed;
-}
-
 /* A rank has the CPUs that it asked for, or less if they are overcommitted. */
 static double _rank_speed(const allocation_t *allocation,
 			  const allocated_node_t *node, uint32_t ranks,

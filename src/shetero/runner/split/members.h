@@ -19,9 +19,6 @@ int members_parse(members_t *members, const char *list, ht_error_t *error);
 /* The speeds alone in that form, which the caller frees. */
 char *members_format(const members_t *members);
 
-/* The factors of the node's CPUs, or of its GPUs, added up. */
-double allocated_speed(const allocated_node_t *node, bool gpus);
-
 /*
  * A member for each node, or for each rank that the job asked for. With "gpus",
  * nodes that have none are left out.
