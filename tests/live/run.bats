@@ -194,3 +194,13 @@ write_gated() {
 		srun -n8 --overcommit -m arbitrary -w ./hosts printenv SLURMD_NODENAME' >out
 	equal "$(sort out | xargs)" "n1 n2 n3 n3 n4 n4 n4 n4"
 }
+
+@test "under an srun of several tasks, the work is done once" {
+	four_nodes
+	echo 'echo x >>count' >list
+	run -1 on_all srun shetero run -Q list
+	[[ $output == *"task 3 of an srun step would repeat"* ]]
+	equal "$(cat count)" x
+	run -1 on_all srun --overlap shetero split sh -c 'echo $SLURM_PROCID >>ranks'
+	equal "$(sort ranks | xargs)" "0 1 2 3"
+}

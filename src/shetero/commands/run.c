@@ -10,6 +10,7 @@
 #include "src/shetero/commands/commands.h"
 #include "src/shetero/runner/lines.h"
 #include "src/shetero/runner/loop.h"
+#include "src/shetero/runner/srun.h"
 #include "src/shetero/runner/summary.h"
 #include "src/shetero/runner/worker.h"
 
@@ -211,6 +212,7 @@ int command_run(int argc, char **argv)
 	if (request.worker_cpus)
 		return worker_main(request.worker_cpus,
 				   request.session.output_dir);
+	srun_refuse_copies();
 	/* A mistake in a file shows before one has queued for an allocation. */
 	if (allocation_exists() || (strcmp(request.path, "-") != 0))
 		_read_tasks(&request, &list);

@@ -78,3 +78,17 @@ void srun_forget_resources(void)
 
 	_forget(prefixes, HT_COUNT(prefixes));
 }
+
+/* The first goes on, since it may be the only one: "srun -N4 --pty bash". */
+void srun_refuse_copies(void)
+{
+	const char *rank = getenv("SLURM_PROCID");
+	uint64_t number;
+
+	if (rank && ht_parse_unsigned(rank, &number) && number)
+		cli_die("task %s of an srun step would repeat the work of task "
+			"0: "
+			"this command uses the whole allocation, so start it "
+			"without srun",
+			rank);
+}

@@ -19,3 +19,6 @@ void srun_begin(srun_t *srun, const allocation_t *allocation,
 /* Drops the variables through which a job's options become its steps'. */
 void srun_forget_layout(void);
 void srun_forget_resources(void);
+
+/* Ends the program in every task of a step but the first. */
+void srun_refuse_copies(void);

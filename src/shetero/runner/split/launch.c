@@ -63,6 +63,7 @@ void split_launch(const split_t *split)
 	const members_t *members = &split->members;
 	srun_t srun = { 0 };
 
+	srun_refuse_copies();
 	setenv("SHETERO_SPEEDS", members_format(members), true);
 	unsetenv("SHETERO_TOTAL");
 	if (split->total)
