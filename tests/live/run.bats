@@ -204,3 +204,22 @@ write_gated() {
 	run -1 on_all srun --overlap shetero split sh -c 'echo $SLURM_PROCID >>ranks'
 	equal "$(sort ranks | xargs)" "0 1 2 3"
 }
+
+@test "a job that was submitted from inside another goes by its own request" {
+	cluster_up --stock --param bf_interval=1 --conf SelectTypeParameters=CR_CPU_Memory \
+		--node 'a CPUs=4 Gres=gpu:2' --node 'b CPUs=1'
+	cat >child <<-'EOF'
+		#!/bin/sh
+		shetero split sh -c 'echo $SLURM_PROCID $SHETERO_SHARE $CUDA_VISIBLE_DEVICES' | sort
+		echo 'echo step # hetero:step' | shetero run -Q
+	EOF
+	children='sbatch -o plain -wa -n2 --mem=200 child; sbatch -o gpus -n2 --gpus-per-task=1 --mem=200 child'
+	for parent in '-c4 --mem-per-cpu=100 --gpus=2' '--gres=gpu:1 --cpus-per-gpu=3 --mem-per-gpu=900' '-wa : -wb'; do
+		# shellcheck disable=SC2086 # several options
+		sbatch -o /dev/null --wrap "$children" $parent
+		await queue_is_empty
+		equal "$(paste -sd/ plain)" "0 0.5/1 0.5/step"
+		equal "$(paste -sd/ gpus)" "0 0.5 0/1 0.5 1/step"
+		rm plain gpus
+	done
+}

@@ -130,11 +130,16 @@ static int _read_nodes(allocation_t *allocation, const char *line,
 	return rc;
 }
 
-/* A job that asked for no GPU may hold some, but its steps cannot use them. */
-static void _drop_gpus(allocation_t *allocation, size_t first)
+static void _read_task(ht_request_t *task, const char *line)
 {
-	for (size_t i = first; i < allocation->node_count; i++)
-		allocation->nodes[i].gpu_count = 0;
+	const char *list = ht_after_prefix(line, "TresPerTask=");
+	ht_tres_t tres;
+
+	if (ht_after_prefix(line, "NumNodes="))
+		task->cpus_per_task =
+			strtoul(_after(line, " CPUs/Task="), NULL, 10);
+	while (ht_tres_next(&list, &tres))
+		ht_request_set_gres(task, &tres, HT_PER_TASK, NULL);
 }
 
 static int _read_component(allocation_t *allocation, char *record,
@@ -142,6 +147,7 @@ static int _read_component(allocation_t *allocation, char *record,
 {
 	size_t first = allocation->node_count;
 	bool asked_for_gpus = false;
+	ht_request_t task = { 0 };
 
 	allocation->component_count++;
 	for (char *line; (line = strsep(&record, "\n"));) {
@@ -151,12 +157,18 @@ static int _read_component(allocation_t *allocation, char *record,
 			break;
 		if (ht_after_prefix(line, "TresPer") && strstr(line, "gpu"))
 			asked_for_gpus = true;
+		_read_task(&task, line);
 		if (ht_after_prefix(line, "Nodes=") &&
 		    _read_nodes(allocation, line, error))
 			return -1;
 	}
-	if (!asked_for_gpus)
-		_drop_gpus(allocation, first);
+	for (size_t i = first; i < allocation->node_count; i++) {
+		allocation->nodes[i].task = task;
+		/* A job may hold GPUs unasked, but its steps cannot use them.
+		 */
+		if (!asked_for_gpus)
+			allocation->nodes[i].gpu_count = 0;
+	}
 	return 0;
 }
 

@@ -21,6 +21,8 @@ typedef struct {
 	uint32_t cpus;
 	allocated_gpu_t *gpus; /* in the order in which tasks see them */
 	size_t gpu_count;
+	ht_request_t
+		task; /* the CPUs and GPUs that the job asked for each task */
 } allocated_node_t;
 
 /* All zero is an empty allocation. */

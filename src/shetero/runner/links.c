@@ -20,8 +20,8 @@ _Noreturn static void _become_srun(const session_t *session, const link_t *link,
 	const allocation_t *allocation = session->nodes.allocation;
 	srun_t srun = { 0 };
 
-	srun_forget_layout();
-	srun_forget_resources();
+	srun_forget_request(allocation);
+	srun_forget_preferences();
 	srun_begin(&srun, allocation, node->component);
 	srun_add(&srun, "--job-name=shetero-run");
 	srun_add(&srun, "--nodelist=%s", node->name);

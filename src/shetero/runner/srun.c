@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "src/shetero/runner/srun.h"
 
+#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,53 +31,63 @@ void srun_begin(srun_t *srun, const allocation_t *allocation,
 	srun_add(srun, "--export=ALL");
 }
 
-/* By prefix, which also covers each component's copy of a variable. */
-static void _forget(const char *const *prefixes, size_t count)
+/* By pattern, so that "*" also covers each component's copy of a variable. */
+static void _forget(const char *const *patterns, size_t count)
 {
 	char **names = NULL;
 	size_t name_count = 0;
 
 	for (char **entry = environ; *entry; entry++)
+		HT_PUSH(names, name_count,
+			ht_strndup(*entry, strcspn(*entry, "=")));
+	for (size_t n = 0; n < name_count; n++) {
 		for (size_t i = 0; i < count; i++)
-			if (ht_after_prefix(*entry, prefixes[i]))
-				HT_PUSH(names, name_count,
-					ht_strndup(*entry,
-						   strcspn(*entry, "=")));
-	for (size_t i = 0; i < name_count; i++) {
-		unsetenv(names[i]);
-		free(names[i]);
+			if (!fnmatch(patterns[i], names[n], 0))
+				unsetenv(names[n]);
+		free(names[n]);
 	}
 	free(names);
 }
 
-void srun_forget_layout(void)
+void srun_forget_request(const allocation_t *allocation)
 {
-	static const char *const prefixes[] = {
-		"SLURM_NTASKS",
-		"SLURM_NPROCS",
-		"SLURM_DISTRIBUTION",
-		"SLURM_HOSTFILE",
-		"SLURM_ARBITRARY_NODELIST",
-		"SLURM_CPU_BIND",
-		"SLURM_NNODES",
-		"SLURM_JOB_NUM_NODES",
+	static const char *const request[] = {
+		"SLURM_NTASKS*",
+		"SLURM_NPROCS*",
+		"SLURM_DISTRIBUTION*",
+		"SLURM_HOSTFILE*",
+		"SLURM_ARBITRARY_NODELIST*",
+		"SLURM_CPU_BIND*",
+		"SLURM_NNODES*",
+		"SLURM_JOB_NUM_NODES*",
+		"SLURM_CPUS_PER_*",
+		"SRUN_CPUS_PER_*",
+		"SLURM_GPUS*",
+		"SLURM_GRES*",
+		"SLURM_TRES_PER_*",
+		"SLURM_MEM_PER_*",
+		"SLURM_THREADS_PER_CORE*",
 	};
+	static const char *const components[] = { "SLURM_HET_SIZE",
+						  "SLURM_PACK_SIZE",
+						  "SLURM_*_HET_GROUP_*",
+						  "SLURM_*_PACK_GROUP_*" };
 
-	_forget(prefixes, HT_COUNT(prefixes));
+	_forget(request, HT_COUNT(request));
+	if (allocation->component_count == 1)
+		_forget(components, HT_COUNT(components));
 }
 
-void srun_forget_resources(void)
+void srun_forget_preferences(void)
 {
-	static const char *const prefixes[] = {
-		"SLURM_CPUS_PER_", "SRUN_CPUS_PER_",   "SLURM_GPUS",
-		"SLURM_GPU_BIND",  "SLURM_GRES",       "SLURM_TRES_",
-		"SLURM_MEM_PER_",  "SLURM_EXACT",      "SLURM_EXCLUSIVE",
-		"SLURM_OVER",	   "SLURM_LABELIO",    "SLURM_UNBUFFEREDIO",
-		"SLURM_STDINMODE", "SLURM_STDOUTMODE", "SLURM_STDERRMODE",
-		"SRUN_INPUT",	   "SRUN_OUTPUT",      "SRUN_ERROR",
+	static const char *const patterns[] = {
+		"SLURM_GPU_BIND*",     "SLURM_TRES_*",	  "SLURM_EXACT*",
+		"SLURM_EXCLUSIVE*",    "SLURM_OVER*",	  "SLURM_LABELIO*",
+		"SLURM_UNBUFFEREDIO*", "SLURM_STD*MODE*", "SRUN_INPUT*",
+		"SRUN_OUTPUT*",	       "SRUN_ERROR*",
 	};
 
-	_forget(prefixes, HT_COUNT(prefixes));
+	_forget(patterns, HT_COUNT(patterns));
 }
 
 /* The first goes on, since it may be the only one: "srun -N4 --pty bash". */

@@ -16,9 +16,13 @@ HT_PRINTF(2, 3) void srun_add(srun_t *srun, const char *format, ...);
 void srun_begin(srun_t *srun, const allocation_t *allocation,
 		unsigned component);
 
-/* Drops the variables through which a job's options become its steps'. */
-void srun_forget_layout(void);
-void srun_forget_resources(void);
+/*
+ * Drops the variables through which a job's request becomes its steps'. They
+ * may be those of another job, from inside which this one was submitted.
+ */
+void srun_forget_request(const allocation_t *allocation);
+/* Drops those that say how steps bind, share CPUs and print. */
+void srun_forget_preferences(void);
 
 /* Ends the program in every task of a step but the first. */
 void srun_refuse_copies(void);

@@ -21,8 +21,8 @@ _Noreturn static void _become_srun(const session_t *session,
 	const task_t *task = attempt->task;
 	srun_t srun = { 0 };
 
-	srun_forget_layout();
-	srun_forget_resources();
+	srun_forget_request(nodes->allocation);
+	srun_forget_preferences();
 	process_describe_task(task->line, task_attempt_number(task),
 			      run_nodes_attempt_factor(nodes, attempt),
 			      shape->request.cpus_per_task);

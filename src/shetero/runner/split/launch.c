@@ -29,12 +29,28 @@ static int _hostfile(const members_t *members, size_t first, size_t count)
 	return fd;
 }
 
+/* The step takes the rest of the job's request from the controller. */
+static void _add_rank_needs(srun_t *srun, const allocation_t *allocation,
+			    unsigned component)
+{
+	const allocated_node_t *node = allocation->nodes;
+	const char *type;
+
+	while (node->component != component)
+		node++;
+	if (allocation_variable(allocation, component, "SLURM_CPUS_PER_TASK"))
+		srun_add(srun, "--cpus-per-task=%u",
+			 HT_MAX(node->task.cpus_per_task, 1));
+	type = ht_after_prefix(node->task.gpu, "gpu:");
+	if (node->task.gpus && !node->task.shards)
+		srun_add(srun, "--gpus-per-task=%s%s%u", type ? type : "",
+			 type ? ":" : "", node->task.gpus);
+}
+
 static void _add_component(srun_t *srun, const split_t *split, size_t first,
 			   size_t count)
 {
 	unsigned component = split->members.components[first];
-	const char *cpus = allocation_variable(&split->allocation, component,
-					       "SLURM_CPUS_PER_TASK");
 	char *self = process_own_path();
 
 	srun_begin(srun, &split->allocation, component);
@@ -43,10 +59,10 @@ static void _add_component(srun_t *srun, const split_t *split, size_t first,
 	srun_add(srun, "--distribution=arbitrary");
 	srun_add(srun, "--nodelist=/proc/self/fd/%d",
 		 _hostfile(&split->members, first, count));
-	if (!split->by_rank)
+	if (split->by_rank)
+		_add_rank_needs(srun, &split->allocation, component);
+	else
 		srun_add(srun, "--whole");
-	else if (cpus)
-		srun_add(srun, "--cpus-per-task=%s", cpus);
 	srun_add(srun, "%s", self);
 	srun_add(srun, "split");
 	srun_add(srun, "--as-rank");
@@ -75,9 +91,9 @@ void split_launch(const split_t *split)
 		_add_component(&srun, split, first, i - first);
 		first = i;
 	}
-	srun_forget_layout();
+	srun_forget_request(&split->allocation);
 	if (!split->by_rank)
-		srun_forget_resources();
+		srun_forget_preferences();
 	process_exec(srun.words);
 }
 

@@ -79,19 +79,14 @@ char *members_format(const members_t *members)
 }
 
 /* A rank has the CPUs that it asked for, or less if they are overcommitted. */
-static double _rank_speed(const allocation_t *allocation,
-			  const allocated_node_t *node, uint32_t ranks,
+static double _rank_speed(const allocated_node_t *node, uint32_t ranks,
 			  bool gpus)
 {
-	const char *asked = allocation_variable(allocation, node->component,
-						"SLURM_CPUS_PER_TASK");
 	double speed = allocated_speed(node, gpus) / ranks;
-	uint64_t cpus = 1;
 
-	if (asked)
-		ht_parse_unsigned(asked, &cpus);
 	return gpus ? speed
-		    : fmin(speed, node->factor * (double) HT_MAX(cpus, 1));
+		    : fmin(speed,
+			   node->factor * HT_MAX(node->task.cpus_per_task, 1));
 }
 
 static int _add_component(members_t *members, const allocation_t *allocation,
@@ -113,7 +108,7 @@ static int _add_component(members_t *members, const allocation_t *allocation,
 			     allocated_speed(node, gpus));
 		for (uint32_t n = 0; n < ranks[i]; n++)
 			_add(members, node->name, node->component,
-			     _rank_speed(allocation, node, ranks[i], gpus));
+			     _rank_speed(node, ranks[i], gpus));
 	}
 	free(ranks);
 	return rc;
