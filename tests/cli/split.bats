@@ -84,3 +84,11 @@ refused() {
 	seq 30000 >sizes
 	refused "relation-aware method's limit" --perf '1*100000,2*100000' --sizes sizes --method relation
 }
+
+@test "--srun is for a program, and may not change the ranks" {
+	refused '--srun needs a program' --perf 1 --srun -l
+	refused '--srun: ' --srun "-J 'open" true
+	for option in -n2 --ntasks=2 --nodelist=a --export=NONE :; do
+		refused "--srun cannot take \"$option\"" --srun "-l $option" true
+	done
+}

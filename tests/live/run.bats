@@ -195,6 +195,13 @@ write_gated() {
 	equal "$(sort out | xargs)" "n1 n2 n3 n3 n4 n4 n4 n4"
 }
 
+@test "split passes options on to srun" {
+	four_nodes
+	on_all shetero split --total 8 --srun "--label -J 'my step'" --srun=--output=out \
+		sh -c 'echo $SHETERO_COUNT $(squeue -hs -o %j)'
+	equal "$(sort out | paste -sd/)" "0: 1 my step/1: 1 my step/2: 2 my step/3: 4 my step"
+}
+
 @test "under an srun of several tasks, the work is done once" {
 	four_nodes
 	echo 'echo x >>count' >list

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* shetero split: shares for programs that divide their own work. */
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "src/shetero/cli.h"
@@ -34,6 +35,7 @@ static const char help[] =
 	"      --per node|rank  default: rank for a PROGRAM, else node\n"
 	"      --gpus           share by the GPUs' factors, not the CPUs'\n"
 	"      --total N        divide N equal items, numbered from 0\n"
+	"      --srun OPTIONS   for a PROGRAM's srun, as in '--mpi=pmix -l'\n"
 	"      --sizes FILE     assign tasks, one size a line; - is standard "
 	"input\n"
 	"      --method NAME    performance (default), relation or equal\n"
@@ -57,6 +59,7 @@ enum {
 	PER,
 	GPUS,
 	TOTAL,
+	SRUN,
 	SIZES,
 	METHOD,
 	NO_REFINE,
@@ -74,6 +77,7 @@ static const struct option options[] = {
 	{ "per", required_argument, NULL, PER },
 	{ "gpus", no_argument, NULL, GPUS },
 	{ "total", required_argument, NULL, TOTAL },
+	{ "srun", required_argument, NULL, SRUN },
 	{ "sizes", required_argument, NULL, SIZES },
 	{ "method", required_argument, NULL, METHOD },
 	{ "no-refine", no_argument, NULL, NO_REFINE },
@@ -88,6 +92,26 @@ static const struct option options[] = {
 	{ 0 },
 };
 
+/* The shares hold only for split's own layout, and travel in variables. */
+static void _take_srun_options(workflow_words_t *words, const char *text)
+{
+	static const char *const own[] = {
+		"-[nNwxmrF]*", "--nt*",	 "--node*", "--exclud*", "--dist*",
+		"--rel*",      "--het*", "--mu*",   "--exp*",	 ":"
+	};
+	ht_error_t error;
+
+	if (shell_split(words, text, &error))
+		cli_usage_error("--srun: %s", error.text);
+	for (size_t i = 0; i < words->count; i++)
+		for (size_t n = 0; n < HT_COUNT(own); n++)
+			if (!fnmatch(own[n], words->items[i], 0))
+				cli_usage_error("--srun cannot take \"%s\": "
+						"split sets the ranks, their "
+						"nodes and their environment",
+						words->items[i]);
+}
+
 static void _take_option(split_t *split, int option)
 {
 	static const char *const methods[] = { "performance", "relation",
@@ -97,6 +121,8 @@ static void _take_option(split_t *split, int option)
 		split->perf = optarg;
 	else if (option == TOTAL)
 		split->total = optarg;
+	else if (option == SRUN)
+		_take_srun_options(&split->srun_options, optarg);
 	else if (option == SIZES)
 		split->sizes = optarg;
 	else if (option == WATTS)
@@ -134,6 +160,8 @@ static void _check_form(const split_t *split)
 		cli_usage_error("--json excludes --hostfile and a program");
 	if ((split->watts || split->idle_watts) && !split->deadline)
 		cli_usage_error("--watts and --idle-watts need --deadline");
+	if (split->srun_options.count && !split->program)
+		cli_usage_error("--srun needs a program");
 	if (split->perf && split->program)
 		cli_usage_error("--perf excludes a program such as \"%s\"; a "
 				"file of sizes goes after --sizes",

@@ -63,6 +63,8 @@ static void _add_component(srun_t *srun, const split_t *split, size_t first,
 		_add_rank_needs(srun, &split->allocation, component);
 	else
 		srun_add(srun, "--whole");
+	for (size_t i = 0; i < split->srun_options.count; i++)
+		srun_add(srun, "%s", split->srun_options.items[i]);
 	srun_add(srun, "%s", self);
 	srun_add(srun, "split");
 	srun_add(srun, "--as-rank");

@@ -59,6 +59,7 @@ void split_load(split_t *split)
 
 void split_free(split_t *split)
 {
+	shell_free_words(&split->srun_options);
 	ht_settings_free(&split->settings);
 	members_free(&split->members);
 	allocation_free(&split->allocation);

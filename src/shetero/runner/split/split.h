@@ -3,6 +3,7 @@
 #pragma once
 
 #include "src/common/balance/balance.h"
+#include "src/shetero/formats/shell.h"
 #include "src/shetero/report/table.h"
 #include "src/shetero/runner/split/members.h"
 
@@ -15,6 +16,7 @@ typedef struct {
 	const char *conf;
 	const char *parameters;
 	char **program; /* ends with NULL; NULL if there is none */
+	workflow_words_t srun_options;
 	uint64_t hostfile_ranks;
 	double deadline;
 	ht_balance_method_t method;
