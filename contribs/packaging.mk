@@ -9,8 +9,17 @@ dist_man_MANS = doc/man/shetero.1 doc/man/hetero.8
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = contribs/completion/shetero
 
+# "shetero steps" finds these from its own path, also in the build.
+stepsdir = $(bindir)/../share/slurm-hetero
+dist_steps_DATA = contribs/steps/cli_filter.lua
+dist_steps_SCRIPTS = contribs/steps/srun
+noinst_SCRIPTS = steps/srun
+
+steps/srun: contribs/steps/srun
+	$(AM_V_GEN)$(MKDIR_P) steps && $(INSTALL_SCRIPT) $(srcdir)/contribs/steps/srun $@
+
 EXTRA_DIST += hetero.spec.in
-CLEANFILES += hetero.spec
+CLEANFILES += hetero.spec steps/srun
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --disable-plugins
 if PLUGINS

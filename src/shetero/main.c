@@ -19,6 +19,8 @@ static const struct {
 	{ "submit", command_submit, "submit a workflow file as ordinary jobs" },
 	{ "run", command_run, "run a list of commands across an allocation" },
 	{ "split", command_split, "share work among nodes or ranks by speed" },
+	{ "steps", command_steps,
+	  "send plain srun steps to the fastest nodes" },
 	{ "advise", command_advise,
 	  "what hetero would give a site, and what to change" },
 	{ "check", command_check,

@@ -12,6 +12,7 @@ int command_stats(int argc, char **argv);
 int command_calibrate(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_split(int argc, char **argv);
+int command_steps(int argc, char **argv);
 int command_plan(int argc, char **argv);
 int command_submit(int argc, char **argv);
 int command_simulate(int argc, char **argv);

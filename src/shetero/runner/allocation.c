@@ -20,8 +20,7 @@ bool allocation_exists(void)
 	return id && *id;
 }
 
-/* What follows the key in a line, or "". */
-static const char *_after(const char *line, const char *key)
+const char *scontrol_after(const char *line, const char *key)
 {
 	const char *found = strstr(line, key);
 
@@ -101,8 +100,9 @@ static int _read_nodes(allocation_t *allocation, const char *line,
 		       ht_error_t *error)
 {
 	const ht_cluster_t *cluster = &allocation->site.cluster;
-	const char *start = _after(line, "Nodes=");
-	const char *ids = _after(line, " CPU_IDs=");
+	const char *start = scontrol_after(line, "Nodes=");
+	const char *ids = scontrol_after(line, " CPU_IDs=");
+	const char *gres = scontrol_after(line, " GRES=");
 	char *names = ht_strndup(start, strcspn(start, " "));
 	unsigned long low, high, cpus = 0;
 	hostlist_t list = { 0 };
@@ -119,10 +119,14 @@ static int _read_nodes(allocation_t *allocation, const char *line,
 					  ? 1
 					  : cluster->nodes[known].traits.perf,
 			.cpus = HT_MAX(cpus, 1),
+			.threads =
+				(known < 0) ? 1 : cluster->nodes[known].threads,
+			.memory_mb = strtoull(scontrol_after(line, " Mem="),
+					      NULL, 10),
+			.has_gres = *gres,
 		};
 
-		_read_gres(&node, _after(line, " GRES="),
-			   &allocation->site.settings);
+		_read_gres(&node, gres, &allocation->site.settings);
 		HT_PUSH(allocation->nodes, allocation->node_count, node);
 	}
 	hostlist_free(&list);
@@ -137,7 +141,7 @@ static void _read_task(ht_request_t *task, const char *line)
 
 	if (ht_after_prefix(line, "NumNodes="))
 		task->cpus_per_task =
-			strtoul(_after(line, " CPUs/Task="), NULL, 10);
+			strtoul(scontrol_after(line, " CPUs/Task="), NULL, 10);
 	while (ht_tres_next(&list, &tres))
 		ht_request_set_gres(task, &tres, HT_PER_TASK, NULL);
 }
@@ -164,8 +168,7 @@ static int _read_component(allocation_t *allocation, char *record,
 	}
 	for (size_t i = first; i < allocation->node_count; i++) {
 		allocation->nodes[i].task = task;
-		/* A job may hold GPUs unasked, but its steps cannot use them.
-		 */
+		/* Steps cannot use GPUs that their job holds unasked. */
 		if (!asked_for_gpus)
 			allocation->nodes[i].gpu_count = 0;
 	}
@@ -179,8 +182,8 @@ int allocation_parse(allocation_t *allocation, char *text, const char *job_id,
 		if ((next = strstr(record, "\nJobId=")))
 			*next++ = '\0';
 		/* For an array's last task, scontrol lists the others too. */
-		if ((_is_word(_after(record, "JobId="), job_id) ||
-		     _is_word(_after(record, " HetJobId="), job_id)) &&
+		if ((_is_word(scontrol_after(record, "JobId="), job_id) ||
+		     _is_word(scontrol_after(record, " HetJobId="), job_id)) &&
 		    _read_component(allocation, record, error))
 			return -1;
 	}

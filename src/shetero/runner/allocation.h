@@ -19,10 +19,12 @@ typedef struct {
 	unsigned component; /* of a heterogeneous job; else 0 */
 	double factor;
 	uint32_t cpus;
+	uint16_t threads; /* CPUs in a core */
+	uint64_t memory_mb; /* 0 where Slurm does not count it */
+	bool has_gres;
 	allocated_gpu_t *gpus; /* in the order in which tasks see them */
 	size_t gpu_count;
-	ht_request_t
-		task; /* the CPUs and GPUs that the job asked for each task */
+	ht_request_t task; /* the job's CPUs and GPUs for each task */
 } allocated_node_t;
 
 /* All zero is an empty allocation. */
@@ -41,6 +43,9 @@ int allocation_load(allocation_t *allocation, const ht_problems_t *problems,
 /* Reads, and overwrites, what "scontrol --details show job" printed. */
 int allocation_parse(allocation_t *allocation, char *text, const char *job_id,
 		     ht_error_t *error);
+
+/* What follows the key in scontrol's text, or "". */
+const char *scontrol_after(const char *line, const char *key);
 
 /* The factors of the node's CPUs, or of its GPUs, added up. */
 double allocated_speed(const allocated_node_t *node, bool gpus);

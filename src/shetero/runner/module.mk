@@ -12,6 +12,11 @@ libshetero_a_SOURCES += \
 	%D%/steps.c %D%/steps.h %D%/summary.c \
 	%D%/summary.h %D%/tasks.c %D%/tasks.h \
 	%D%/worker.c %D%/worker.h \
+	%D%/plain/controller.c %D%/plain/controller.h \
+	%D%/plain/ledger.c %D%/plain/ledger.h \
+	%D%/plain/place.c %D%/plain/place.h \
+	%D%/plain/request.c %D%/plain/request.h \
+	src/shetero/commands/steps.c \
 	%D%/split/deadline.c %D%/split/deadline.h \
 	%D%/split/launch.c %D%/split/launch.h \
 	%D%/split/members.c %D%/split/members.h \

@@ -7,13 +7,6 @@
 /* A step tries a slower set of nodes only if it is slower by this much. */
 #define DISTINCT_SPEED 0.95
 
-typedef struct {
-	uint32_t node;
-	unsigned component;
-	double speed;
-	double start;
-} step_candidate_t;
-
 /* Among nodes that are free together, the slowest that will do come first. */
 static int _by_start(const void *left, const void *right)
 {
@@ -27,20 +20,14 @@ static int _by_start(const void *left, const void *right)
 				      : HT_COMPARE(a->node, b->node);
 }
 
-typedef struct {
-	uint32_t *nodes;
-	uint32_t *trial;
-	double start;
-	double end;
-} choice_t;
-
 /*
  * Tries the nodes that are free first, among those of at least speed "least".
  */
 static void _try_speed(const step_candidate_t *candidates, size_t count,
 		       uint32_t nodes, double size, double least,
-		       choice_t *best)
+		       step_choice_t *best)
 {
+	uint32_t *trial = ht_alloc(nodes, sizeof(*trial));
 	double slowest = INFINITY;
 	uint32_t found = 0;
 
@@ -52,29 +39,22 @@ static void _try_speed(const step_candidate_t *candidates, size_t count,
 		}
 		if ((found == nodes) || (candidates[i].speed < least))
 			continue;
-		best->trial[found++] = candidates[i].node;
+		trial[found++] = candidates[i].node;
 		slowest = fmin(slowest, candidates[i].speed);
 		if ((found == nodes) &&
 		    (candidates[i].start + (size / slowest) < best->end)) {
 			best->start = candidates[i].start;
 			best->end = best->start + (size / slowest);
-			memcpy(best->nodes, best->trial,
-			       nodes * sizeof(uint32_t));
+			memcpy(best->nodes, trial, nodes * sizeof(uint32_t));
 		}
 	}
+	free(trial);
 }
 
-/* A step on several nodes of one component runs at the slowest one's pace. */
-static void _choose_nodes(const draft_plan_t *draft, const shape_t *shape,
-			  double size, step_candidate_t *candidates,
-			  size_t count, choice_t *best)
+void choose_step_nodes(step_candidate_t *candidates, size_t count,
+		       uint32_t nodes, double size, step_choice_t *best)
 {
-	ht_resources_t holds;
-
 	best->end = INFINITY;
-	for (size_t i = 0; i < count; i++)
-		candidates[i].start = draft_plan_earliest(
-			draft, candidates[i].node, shape, &holds);
 	qsort(candidates, count, sizeof(*candidates), _by_start);
 	for (double least = INFINITY; least > 0;) {
 		double next = 0;
@@ -83,8 +63,7 @@ static void _choose_nodes(const draft_plan_t *draft, const shape_t *shape,
 			if (candidates[i].speed < least)
 				next = fmax(next, candidates[i].speed);
 		if ((least = next * DISTINCT_SPEED) > 0)
-			_try_speed(candidates, count, shape->request.nodes,
-				   size, least, best);
+			_try_speed(candidates, count, nodes, size, least, best);
 	}
 }
 
@@ -92,9 +71,8 @@ void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch)
 {
 	const run_nodes_t *nodes = draft->nodes;
 	const shape_t *shape = batch->shape;
-	choice_t best = {
+	step_choice_t best = {
 		.nodes = ht_alloc(shape->request.nodes, sizeof(uint32_t)),
-		.trial = ht_alloc(shape->request.nodes, sizeof(uint32_t))
 	};
 	step_candidate_t *candidates =
 		ht_alloc(nodes->count, sizeof(*candidates));
@@ -111,15 +89,18 @@ void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch)
 				0
 			};
 	for (size_t i = 0; i < batch->count; i++) {
-		_choose_nodes(draft, shape, batch->sizes[i], candidates, count,
-			      &best);
+		ht_resources_t holds;
+
+		for (size_t n = 0; n < count; n++)
+			candidates[n].start = draft_plan_earliest(
+				draft, candidates[n].node, shape, &holds);
+		choose_step_nodes(candidates, count, shape->request.nodes,
+				  batch->sizes[i], &best);
 		if (isinf(best.end))
 			break;
 		draft_plan_book(draft, batch->tasks[i], shape, best.nodes, 0,
 				best.start, best.end);
 		for (uint32_t n = 0; n < shape->request.nodes; n++) {
-			ht_resources_t holds;
-
 			draft_plan_earliest(draft, best.nodes[n], shape,
 					    &holds);
 			ht_timeline_take(&draft->timelines[best.nodes[n]],
@@ -128,5 +109,4 @@ void plan_several_node_tasks(draft_plan_t *draft, const batch_t *batch)
 	}
 	free(candidates);
 	free(best.nodes);
-	free(best.trial);
 }

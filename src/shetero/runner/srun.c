@@ -98,8 +98,7 @@ void srun_refuse_copies(void)
 
 	if (rank && ht_parse_unsigned(rank, &number) && number)
 		cli_die("task %s of an srun step would repeat the work of task "
-			"0: "
-			"this command uses the whole allocation, so start it "
-			"without srun",
+			"0: this command uses the whole allocation, so start "
+			"it without srun",
 			rank);
 }
