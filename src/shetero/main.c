@@ -21,6 +21,8 @@ static const struct {
 	{ "cancel", command_cancel, "cancel a workflow's jobs" },
 	{ "run", command_run, "run a list of commands across an allocation" },
 	{ "split", command_split, "share work among nodes or ranks by speed" },
+	{ "steps", command_steps,
+	  "send plain srun steps to the fastest nodes" },
 	{ "advise", command_advise,
 	  "what hetero would give a site, and what to change" },
 	{ "check", command_check,

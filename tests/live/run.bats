@@ -96,6 +96,14 @@ write_gated() {
 	[[ $output == *"standard input:1: the task needs"*"1 gpu, which is more than the job asked for" ]]
 }
 
+@test "in a node of two GPU types, a task has its own GPU's factor" {
+	cluster_up --stock --param hetero_gres=gpu:fast:4 --node 'a CPUs=4 Gres=gpu:slow:1,gpu:fast:3'
+	say='echo $SHETERO_TASK $((CUDA_VISIBLE_DEVICES > 0)) $SHETERO_FACTOR # hetero:gpus'
+	printf '%s\n' "$say=slow:1" "$say=1,size=100" >list
+	salloc --quiet -c4 --gres=gpu:4 shetero run -Q list >out
+	equal "$(sort out | paste -sd/)" "1 0 1/2 1 4"
+}
+
 @test "a heterogeneous job runs small tasks and real steps in both components" {
 	gpu_nodes
 	{
@@ -185,4 +193,40 @@ write_gated() {
 	on_all sh -c 'shetero split --hostfile 8 >hosts &&
 		srun -n8 --overcommit -m arbitrary -w ./hosts printenv SLURMD_NODENAME' >out
 	equal "$(sort out | xargs)" "n1 n2 n3 n3 n4 n4 n4 n4"
+}
+
+@test "split passes options on to srun" {
+	four_nodes
+	on_all shetero split --total 8 --srun "--label -J 'my step'" --srun=--output=out \
+		sh -c 'echo $SHETERO_COUNT $(squeue -hs -o %j)'
+	equal "$(sort out | paste -sd/)" "0: 1 my step/1: 1 my step/2: 2 my step/3: 4 my step"
+}
+
+@test "under an srun of several tasks, the work is done once" {
+	four_nodes
+	echo 'echo x >>count' >list
+	run -1 on_all srun shetero run -Q list
+	[[ $output == *"task 3 of an srun step would repeat"* ]]
+	equal "$(cat count)" x
+	run -1 on_all srun --overlap shetero split sh -c 'echo $SLURM_PROCID >>ranks'
+	equal "$(sort ranks | xargs)" "0 1 2 3"
+}
+
+@test "a job that was submitted from inside another goes by its own request" {
+	cluster_up --stock --param bf_interval=1 --conf SelectTypeParameters=CR_CPU_Memory \
+		--node 'a CPUs=4 Gres=gpu:2' --node 'b CPUs=1'
+	cat >child <<-'EOF'
+		#!/bin/sh
+		shetero split sh -c 'echo $SLURM_PROCID $SHETERO_SHARE $CUDA_VISIBLE_DEVICES' | sort
+		echo 'echo step # hetero:step' | shetero run -Q
+	EOF
+	children='sbatch -o plain -wa -n2 --mem=200 child; sbatch -o gpus -n2 --gpus-per-task=1 --mem=200 child'
+	for parent in '-c4 --mem-per-cpu=100 --gpus=2' '--gres=gpu:1 --cpus-per-gpu=3 --mem-per-gpu=900' '-wa : -wb'; do
+		# shellcheck disable=SC2086 # several options
+		sbatch -o /dev/null --wrap "$children" $parent
+		await queue_is_empty
+		equal "$(paste -sd/ plain)" "0 0.5/1 0.5/step"
+		equal "$(paste -sd/ gpus)" "0 0.5 0/1 0.5 1/step"
+		rm plain gpus
+	done
 }

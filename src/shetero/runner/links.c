@@ -20,8 +20,8 @@ _Noreturn static void _become_srun(const session_t *session, const link_t *link,
 	const allocation_t *allocation = session->nodes.allocation;
 	srun_t srun = { 0 };
 
-	srun_forget_layout();
-	srun_forget_resources();
+	srun_forget_request(allocation);
+	srun_forget_preferences();
 	srun_begin(&srun, allocation, node->component);
 	srun_add(&srun, "--job-name=shetero-run");
 	srun_add(&srun, "--nodelist=%s", node->name);
@@ -90,7 +90,7 @@ void link_send_task(session_t *session, const attempt_t *attempt)
 
 	snprintf(start, sizeof(start), "%zu %u %.10g ", attempt->task->line,
 		 task_attempt_number(attempt->task),
-		 run_node_factor(node, attempt->shape));
+		 run_node_held_factor(node, attempt));
 	protocol_append(&link->sending, start);
 	_append_slots(link, node->cpus, node->allocated->cpus, attempt);
 	if (node->allocated->gpu_count)
