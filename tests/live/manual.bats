@@ -24,7 +24,7 @@ printed() {
 @test "the user's examples work" {
 	slow_and_fast
 	ln -s "$HETERO_ROOT/etc" etc
-	INTERVALS=10000 follow users.md
+	TMPDIR=$PWD INTERVALS=10000 follow users.md
 	printed '^Job [0-9]+ \(align\)'
 	printed '^Estimate: .* from the hint'
 	printed '^Makespan +5.50 s'
@@ -34,6 +34,7 @@ printed() {
 	equal "$(squeue -h -t all -o '%T %j' | grep -v COMPLETED | sort | xargs)" "CANCELLED total FAILED make"
 	equal "$(cat lines.txt)" 4000
 	equal "$(cat total.count count.[1-6] | xargs)" "201000 1000 2000 3000 4000 5000 6000"
+	equal "$(xargs <steps.out)" "prepared on fast solved on fast"
 	grep -q '^fast took 8000 ' pi.out
 	grep -q '^pi = 3.14159' pi.out
 }
