@@ -94,7 +94,7 @@ static void _samples(input_t input)
 
 static void _submission(input_t input)
 {
-	record_t record = { 0 };
+	submit_record_t record = { 0 };
 
 	record_parse(&record, input.text, input.size, &error);
 	for (size_t i = 0; i < record.count; i++)

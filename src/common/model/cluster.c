@@ -215,6 +215,16 @@ double ht_cluster_heterogeneity(const ht_cluster_t *cluster)
 	return fmax(1, fmax(high_cpu / low_cpu, high_gpu / low_gpu));
 }
 
+double ht_cluster_speed(const ht_cluster_t *cluster)
+{
+	double speed = 0;
+
+	for (int c = 0; c < cluster->class_count; c++)
+		speed += cluster->classes[c].traits.perf *
+			 (double) cluster->classes[c].cpus;
+	return fmax(speed, HT_MIN_FACTOR);
+}
+
 ht_class_set_t ht_generation(const ht_cluster_t *cluster, int class,
 			     const char *wanted_gpu)
 {

@@ -168,3 +168,5 @@ ht_class_set_t ht_generation(const ht_cluster_t *cluster, int class,
 			     const char *wanted_gpu);
 /* H: the fastest factor over the slowest, among CPUs or among GPUs. */
 double ht_cluster_heterogeneity(const ht_cluster_t *cluster);
+/* The sum of every CPU's factor. */
+double ht_cluster_speed(const ht_cluster_t *cluster);

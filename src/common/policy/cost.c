@@ -158,18 +158,6 @@ double cost_transfer(const ht_engine_t *engine, const job_t *job, int node)
 	return seconds;
 }
 
-/* The sum of every CPU's factor. */
-double cost_cluster_speed(const ht_engine_t *engine)
-{
-	const ht_cluster_t *cluster = engine->site.cluster;
-	double speed = 0;
-
-	for (int c = 0; c < cluster->class_count; c++)
-		speed += cluster->classes[c].traits.perf *
-			 (double) cluster->classes[c].cpus;
-	return fmax(speed, HT_MIN_FACTOR);
-}
-
 /* The modelled power that the job accounts for on one of the class's nodes. */
 static double _watts(const ht_class_t *class, const ht_request_t *request)
 {

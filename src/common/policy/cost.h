@@ -21,7 +21,6 @@ double cost_expected_run_time(const ht_engine_t *engine, const job_t *job);
 double cost_share_of_slowest_time(const job_t *job);
 double cost_time_left(const ht_engine_t *engine, const job_t *job, double now);
 double cost_transfer(const ht_engine_t *engine, const job_t *job, int node);
-double cost_cluster_speed(const ht_engine_t *engine);
 /* How many such jobs the class runs at once. */
 double cost_class_capacity(const ht_engine_t *engine, const job_t *job,
 			   int class);

@@ -117,7 +117,7 @@ static void _swap(job_t **queue, swap_t *swaps, size_t count)
 
 static void _swap_across_users(ordering_t *ordering, swap_t *swaps)
 {
-	double speed = cost_cluster_speed(ordering->engine);
+	double speed = ht_cluster_speed(ordering->engine->site.cluster);
 	size_t count = 0;
 
 	for (size_t i = 0; i < ordering->ordered; i++) {

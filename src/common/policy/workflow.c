@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "src/common/policy/changes.h"
-#include "src/common/policy/cost.h"
 #include "src/common/policy/workflow.h"
 
 void workflow_touch(ht_engine_t *engine, live_workflow_t *workflow)
@@ -131,7 +130,8 @@ static void _report(const ht_engine_t *engine, const live_workflow_t *workflow,
 		.end = isnan(workflow->last_end) ? now : workflow->last_end,
 		.lower_bound =
 			fmax(workflow->longest_path,
-			     workflow->cpu_work / cost_cluster_speed(engine)),
+			     workflow->cpu_work /
+				     ht_cluster_speed(engine->site.cluster)),
 	};
 
 	if (workflow->linked && workflow->has_news &&

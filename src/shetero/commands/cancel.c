@@ -15,7 +15,7 @@ static const char help[] =
 int command_cancel(int argc, char **argv)
 {
 	size_t count = 0, jobs = 0;
-	selection_t selection;
+	job_selection_t selection;
 	uint32_t *ids = NULL;
 	int status;
 

@@ -204,7 +204,7 @@ int command_submit(int argc, char **argv)
 {
 	submission_t submission = { .scale = 1, .hints = true };
 	arguments_t arguments = { 0 };
-	selection_t selection = { .uid = getuid() };
+	job_selection_t selection = { .uid = getuid() };
 	site_t site = { 0 };
 	pool_t pool = NULL;
 	ht_error_t error;

@@ -32,7 +32,7 @@ static void _warn_of_purged(const workflows_t *queue)
 
 int command_wait(int argc, char **argv)
 {
-	selection_t selection;
+	job_selection_t selection;
 	ht_error_t error;
 	int status;
 

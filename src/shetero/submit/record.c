@@ -46,7 +46,7 @@ static const char *_file_name(const workflow_t *workflow, pool_t *pool)
 		       : file;
 }
 
-void record_init(record_t *record, const workflow_t *workflow)
+void record_init(submit_record_t *record, const workflow_t *workflow)
 {
 	const char *name = _file_name(workflow, &record->pool);
 	draft_t draft;
@@ -68,7 +68,7 @@ void record_init(record_t *record, const workflow_t *workflow)
 		pool_take(&record->pool, ht_format(TOP_FOLDER "/%s", name));
 }
 
-const char *record_make_folder(record_t *record, ht_error_t *error)
+const char *record_make_folder(submit_record_t *record, ht_error_t *error)
 {
 	char *path = NULL;
 
@@ -81,15 +81,15 @@ const char *record_make_folder(record_t *record, ht_error_t *error)
 	return pool_take(&record->pool, path);
 }
 
-void record_free(record_t *record)
+void record_free(submit_record_t *record)
 {
 	free(record->jobs);
 	ht_map_clear(&record->by_id, NULL);
 	pool_free(&record->pool);
-	*record = (record_t){ 0 };
+	*record = (submit_record_t){ 0 };
 }
 
-void record_add(record_t *record, recorded_job_t job)
+void record_add(submit_record_t *record, recorded_job_t job)
 {
 	recorded_job_t *added = pool_copy(&record->pool, &job, 1, sizeof(job));
 
@@ -100,7 +100,8 @@ void record_add(record_t *record, recorded_job_t job)
 }
 
 /* Ids come round again, and two clusters may share a directory. */
-recorded_job_t *record_find(const record_t *record, const queued_job_t *job)
+recorded_job_t *record_find(const submit_record_t *record,
+			    const queued_job_t *job)
 {
 	uint32_t id = job_whole_id(job);
 	recorded_job_t *found = ht_map_get(&record->by_id, HT_KEY(id));
@@ -111,7 +112,7 @@ recorded_job_t *record_find(const record_t *record, const queued_job_t *job)
 		       : NULL;
 }
 
-static int _read_job(record_t *record, const json_object *json,
+static int _read_job(submit_record_t *record, const json_object *json,
 		     ht_error_t *error)
 {
 	double id = ht_json_get_number(json, "id", 0),
@@ -136,7 +137,7 @@ static int _read_job(record_t *record, const json_object *json,
 	return 0;
 }
 
-int record_parse(record_t *record, const char *text, size_t length,
+int record_parse(submit_record_t *record, const char *text, size_t length,
 		 ht_error_t *error)
 {
 	json_object *jobs = ht_store_decode(&store, text, length, error);
@@ -153,7 +154,7 @@ int record_parse(record_t *record, const char *text, size_t length,
 	return status;
 }
 
-int record_load(record_t *record, ht_error_t *error)
+int record_load(submit_record_t *record, ht_error_t *error)
 {
 	char *path = ht_format("%s/" LIST_FILE, record->folder);
 	source_t source = { 0 };
@@ -169,7 +170,7 @@ int record_load(record_t *record, ht_error_t *error)
 	return status;
 }
 
-void record_load_by_job(record_t *record, uint32_t id)
+void record_load_by_job(submit_record_t *record, uint32_t id)
 {
 	glob_t folders = { 0 };
 
@@ -201,7 +202,7 @@ static json_object *_job_json(const recorded_job_t *job)
 }
 
 /* The markers whose names begin so. */
-static glob_t _markers(const record_t *record, const char *start,
+static glob_t _markers(const submit_record_t *record, const char *start,
 		       const char *then)
 {
 	char *pattern = ht_format("%s/%s%s*", record->folder, start, then);
@@ -212,7 +213,7 @@ static glob_t _markers(const record_t *record, const char *start,
 	return found;
 }
 
-static void _remove_other_markers(const record_t *record)
+static void _remove_other_markers(const submit_record_t *record)
 {
 	glob_t found = _markers(record, "[0-9]", "");
 	ht_map_t kept = { 0 };
@@ -232,7 +233,7 @@ static void _remove_other_markers(const record_t *record)
 }
 
 /* Not ht_store_save(), which gives up on a slow disk and cannot fail. */
-int record_save(const record_t *record, ht_error_t *error)
+int record_save(const submit_record_t *record, ht_error_t *error)
 {
 	char *path = ht_format("%s/" LIST_FILE, record->folder),
 	     *fresh = ht_format("%s.%d", path, getpid());
@@ -259,8 +260,8 @@ int record_save(const record_t *record, ht_error_t *error)
 	return status;
 }
 
-static char *_marker_path(const record_t *record, const recorded_job_t *job,
-			  uint32_t index)
+static char *_marker_path(const submit_record_t *record,
+			  const recorded_job_t *job, uint32_t index)
 {
 	return job->array_tasks
 		       ? ht_format("%s/%s_%u", record->folder, job->marker,
@@ -268,7 +269,7 @@ static char *_marker_path(const record_t *record, const recorded_job_t *job,
 		       : ht_format("%s/%s", record->folder, job->marker);
 }
 
-void record_mark(const record_t *record, const queued_job_t *job)
+void record_mark(const submit_record_t *record, const queued_job_t *job)
 {
 	const recorded_job_t *recorded = record_find(record, job);
 	char *path;
@@ -285,7 +286,7 @@ void record_mark(const record_t *record, const queued_job_t *job)
 	free(path);
 }
 
-bool record_is_marked(const record_t *record, const recorded_job_t *job,
+bool record_is_marked(const submit_record_t *record, const recorded_job_t *job,
 		      uint32_t index)
 {
 	bool marked;

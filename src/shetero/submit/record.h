@@ -32,32 +32,33 @@ typedef struct {
 	size_t count;
 	ht_map_t by_id;
 	pool_t pool;
-} record_t;
+} submit_record_t;
 
 /* Chooses the folder for this file, and touches nothing. */
-void record_init(record_t *record, const workflow_t *workflow);
+void record_init(submit_record_t *record, const workflow_t *workflow);
 /* Makes the folder, and gives its absolute path; NULL if it is not writable. */
-const char *record_make_folder(record_t *record, ht_error_t *error);
-void record_free(record_t *record);
+const char *record_make_folder(submit_record_t *record, ht_error_t *error);
+void record_free(submit_record_t *record);
 
 /* Leaves the record empty if the folder has none. */
-int record_load(record_t *record, ht_error_t *error);
+int record_load(submit_record_t *record, ht_error_t *error);
 /* Loads the one that has this job, if the current directory has such a one. */
-void record_load_by_job(record_t *record, uint32_t id);
+void record_load_by_job(submit_record_t *record, uint32_t id);
 /* What both do with the file's bytes, which a NUL must follow. */
-int record_parse(record_t *record, const char *text, size_t length,
+int record_parse(submit_record_t *record, const char *text, size_t length,
 		 ht_error_t *error);
 /* Also removes the markers of jobs that are not in the record. */
-int record_save(const record_t *record, ht_error_t *error);
+int record_save(const submit_record_t *record, ht_error_t *error);
 
 /* Copies the texts. */
-void record_add(record_t *record, recorded_job_t job);
+void record_add(submit_record_t *record, recorded_job_t job);
 /* NULL if the record lacks the job, or has another that had the same id. */
-recorded_job_t *record_find(const record_t *record, const queued_job_t *job);
+recorded_job_t *record_find(const submit_record_t *record,
+			    const queued_job_t *job);
 
 /* Leaves the marker for a job that Slurm shows as COMPLETED, if it left none.
  */
-void record_mark(const record_t *record, const queued_job_t *job);
+void record_mark(const submit_record_t *record, const queued_job_t *job);
 /* Whether its marker is there; for an array, that of one task or of all. */
-bool record_is_marked(const record_t *record, const recorded_job_t *job,
+bool record_is_marked(const submit_record_t *record, const recorded_job_t *job,
 		      uint32_t index);

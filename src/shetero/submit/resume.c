@@ -21,7 +21,7 @@ typedef struct {
 	bool kept;
 } last_try_t;
 
-static const queued_job_t *_completing(const record_t *record,
+static const queued_job_t *_completing(const submit_record_t *record,
 				       const job_list_t *list)
 {
 	for (size_t i = 0; i < list->count; i++)
@@ -32,7 +32,7 @@ static const queued_job_t *_completing(const record_t *record,
 }
 
 /* Until a job has completed, its outcome is unknown and it may still write. */
-static int _load_queue(workflows_t *queue, const record_t *record,
+static int _load_queue(workflows_t *queue, const submit_record_t *record,
 		       ht_error_t *error)
 {
 	const queued_job_t *job;
@@ -53,7 +53,7 @@ static int _load_queue(workflows_t *queue, const record_t *record,
 }
 
 /* Gives last_try_t by task id. */
-static ht_map_t _last_tries(record_t *record, const workflows_t *queue)
+static ht_map_t _last_tries(submit_record_t *record, const workflows_t *queue)
 {
 	ht_map_t tries = { 0 };
 
@@ -129,7 +129,7 @@ static int _decide(submission_t *submission, size_t index, last_try_t *last,
 static void _replace(submission_t *submission, const workflows_t *queue,
 		     const ht_map_t *tries)
 {
-	const record_t *record = &submission->record;
+	const submit_record_t *record = &submission->record;
 
 	for (size_t i = 0; i < record->count; i++) {
 		recorded_job_t *job = record->jobs[i];
@@ -151,7 +151,7 @@ static void _replace(submission_t *submission, const workflows_t *queue,
 int resume_submission(submission_t *submission, ht_error_t *error)
 {
 	const workflow_t *workflow = &submission->workflow;
-	record_t *record = &submission->record;
+	submit_record_t *record = &submission->record;
 	workflows_t queue = { 0 };
 	ht_map_t tries = { 0 };
 	int status;

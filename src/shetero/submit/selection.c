@@ -4,7 +4,7 @@
 #include "src/shetero/cli.h"
 
 /* Without the plugin's notes, a workflow falls apart as its jobs end. */
-static bool _is_selected(const selection_t *selection,
+static bool _is_selected(const job_selection_t *selection,
 			 const queued_workflow_t *workflow)
 {
 	for (size_t i = 0; i < workflow->member_count; i++) {
@@ -16,7 +16,7 @@ static bool _is_selected(const selection_t *selection,
 	return workflow_matches(workflow, &selection->ref);
 }
 
-int selection_refresh(selection_t *selection, ht_error_t *error)
+int selection_refresh(job_selection_t *selection, ht_error_t *error)
 {
 	workflows_t *queue = &selection->queue;
 
@@ -38,14 +38,14 @@ int selection_refresh(selection_t *selection, ht_error_t *error)
 	return 0;
 }
 
-void selection_open(selection_t *selection, int argc, char **argv,
+void selection_open(job_selection_t *selection, int argc, char **argv,
 		    const char *help)
 {
 	const job_list_t *list = &selection->queue.list;
-	record_t *record = &selection->record;
+	submit_record_t *record = &selection->record;
 	ht_error_t error;
 
-	*selection = (selection_t){ .uid = JOBS_OF_ALL };
+	*selection = (job_selection_t){ .uid = JOBS_OF_ALL };
 	cli_option(argc, argv, "", (const struct option[]){ { 0 } }, help);
 	if ((optind != (argc - 1)) ||
 	    !job_ref_parse(argv[optind], &selection->ref))
@@ -63,7 +63,8 @@ void selection_open(selection_t *selection, int argc, char **argv,
 		cli_die("no workflow or job %s is in the queue", argv[optind]);
 }
 
-bool selection_has(const selection_t *selection, const workflow_job_t *member)
+bool selection_has(const job_selection_t *selection,
+		   const workflow_job_t *member)
 {
 	const recorded_job_t *job =
 		record_find(&selection->record, member->job);
@@ -71,7 +72,7 @@ bool selection_has(const selection_t *selection, const workflow_job_t *member)
 	return job ? !job->replaced : member->workflow->asked_for;
 }
 
-void selection_free(selection_t *selection)
+void selection_free(job_selection_t *selection)
 {
 	record_free(&selection->record);
 	workflows_free(&selection->queue);

@@ -10,17 +10,18 @@
 #include "src/shetero/submit/record.h"
 
 typedef struct {
-	record_t record;
+	submit_record_t record;
 	job_ref_t ref; /* with id 0, only the record counts */
 	uid_t uid; /* whose jobs to ask for */
 	workflows_t queue;
 	ht_map_t members; /* by job id, all that the workflow has had */
-} selection_t;
+} job_selection_t;
 
 /* Reads a command line that names a workflow, or ends the program. */
-void selection_open(selection_t *selection, int argc, char **argv,
+void selection_open(job_selection_t *selection, int argc, char **argv,
 		    const char *help);
 /* Asks Slurm again. */
-int selection_refresh(selection_t *selection, ht_error_t *error);
-bool selection_has(const selection_t *selection, const workflow_job_t *member);
-void selection_free(selection_t *selection);
+int selection_refresh(job_selection_t *selection, ht_error_t *error);
+bool selection_has(const job_selection_t *selection,
+		   const workflow_job_t *member);
+void selection_free(job_selection_t *selection);

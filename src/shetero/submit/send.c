@@ -310,7 +310,7 @@ static void _name_markers(submission_t *submission)
 static int _record(submission_t *submission, const ledger_t *ledger,
 		   ht_error_t *error)
 {
-	record_t *record = &submission->record;
+	submit_record_t *record = &submission->record;
 	job_list_t list = { 0 };
 	ht_map_t by_id = { 0 };
 	int status = jobs_load(&list, getuid(), NULL, error);

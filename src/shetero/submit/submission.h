@@ -29,7 +29,7 @@ typedef struct {
 	double scale;
 	bool hints;
 	decision_t *decisions; /* by task */
-	record_t record;
+	submit_record_t record;
 	const char *record_path; /* absolute; NULL if no record is kept */
 	uint32_t *stale_jobs; /* of earlier tries, to be cancelled */
 	size_t stale_count;

@@ -25,18 +25,18 @@ typedef enum {
 	OUTCOME_DEAD,
 	OUTCOME_FORGOTTEN, /* by Slurm, with no sign of success */
 	OUTCOMES
-} outcome_t;
+} job_outcome_t;
 
 /* A job, or one task of an array. */
 typedef struct {
 	uint32_t id;
 	uint32_t index;
-	outcome_t outcome;
+	job_outcome_t outcome;
 	unsigned last_seen; /* the round */
 } watched_t;
 
 typedef struct {
-	selection_t *selection;
+	job_selection_t *selection;
 	ht_map_t jobs; /* watched_t by id and index */
 	ht_map_t shown; /* the recorded jobs that Slurm has shown, by id */
 	unsigned round;
@@ -44,7 +44,7 @@ typedef struct {
 	size_t counts[OUTCOMES];
 } watch_t;
 
-static outcome_t _outcome(const workflow_job_t *member)
+static job_outcome_t _outcome(const workflow_job_t *member)
 {
 	const queued_job_t *job = member->job;
 	/* A job for the case of a failure is not meant to run otherwise. */
@@ -71,11 +71,11 @@ static void _name(watch_t *watch, char *text)
 static void _see(watch_t *watch, const workflow_job_t *member, uint32_t index)
 {
 	const queued_job_t *job = member->job;
-	const record_t *record = &watch->selection->record;
+	const submit_record_t *record = &watch->selection->record;
 	recorded_job_t *recorded = record_find(record, job);
 	uint32_t key[2] = { job_whole_id(job), index };
 	watched_t *watched = ht_map_get(&watch->jobs, HT_KEY(key));
-	outcome_t outcome = _outcome(member);
+	job_outcome_t outcome = _outcome(member);
 
 	if (!watched) {
 		watched = ht_alloc(1, sizeof(*watched));
@@ -98,9 +98,9 @@ static void _see(watch_t *watch, const workflow_job_t *member, uint32_t index)
 }
 
 /* For a job that Slurm has forgotten, only its marker can tell. */
-static outcome_t _recall(watch_t *watch, uint32_t id, uint32_t index)
+static job_outcome_t _recall(watch_t *watch, uint32_t id, uint32_t index)
 {
-	const record_t *record = &watch->selection->record;
+	const submit_record_t *record = &watch->selection->record;
 	const recorded_job_t *job = ht_map_get(&record->by_id, HT_KEY(id));
 
 	if (job && (!job->marker || record_is_marked(record, job, index)))
@@ -152,7 +152,7 @@ static void _look(watch_t *watch)
 /* Counts the jobs that Slurm had forgotten before the first look. */
 static void _add_unseen(watch_t *watch, bool any_bad)
 {
-	const record_t *record = &watch->selection->record;
+	const submit_record_t *record = &watch->selection->record;
 
 	for (size_t i = 0; i < record->count; i++) {
 		const recorded_job_t *job = record->jobs[i];
@@ -167,7 +167,7 @@ static void _add_unseen(watch_t *watch, bool any_bad)
 	}
 }
 
-static size_t _count_from(const watch_t *watch, outcome_t first)
+static size_t _count_from(const watch_t *watch, job_outcome_t first)
 {
 	size_t count = 0;
 
@@ -230,7 +230,7 @@ static int _poll(watch_t *watch, ht_error_t *error)
 	}
 }
 
-int watch_jobs(selection_t *selection, ht_error_t *error)
+int watch_jobs(job_selection_t *selection, ht_error_t *error)
 {
 	watch_t watch = { .selection = selection };
 	int status = _poll(&watch, error);

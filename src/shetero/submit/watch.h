@@ -8,4 +8,4 @@
  * Returns once no job is left that can run, and fails unless all succeeded.
  * It names each failure on stderr as it comes.
  */
-int watch_jobs(selection_t *selection, ht_error_t *error);
+int watch_jobs(job_selection_t *selection, ht_error_t *error);
