@@ -48,6 +48,7 @@ two_speeds() {
 	occupy new2 600 -t 40
 	job=$(submit_planned -n2 -t 120 --comment hetero:est=4000 'sleep 600')
 	decided "$job" yield
+	await_backfill
 	await field_is "$job" schednodes 'old[1-2]'
 	shetero why "$job" | xargs | grep -F 'waits for nodes of like speed'
 }
