@@ -75,17 +75,19 @@ typedef struct {
 	/* Equal for jobs that ask the same beyond their request. */
 	uint32_t constraints;
 
-	bool restarted; /* it has been requeued */
-	bool held;
-	bool interactive; /* someone waits at srun or salloc */
-	bool unrunnable; /* Slurm holds it because no node meets its request */
-	bool stalled; /* a limit or a licence keeps it from starting */
-	bool never; /* Slurm has found its dependency impossible */
-	bool any_of; /* one met link is enough */
-	bool singleton;
-	bool keeps_position; /* its priority may be lifted, but not swapped */
-	bool fixed_priority; /* its priority may not be written at all */
-	bool excluded; /* outside hetero_partitions */
+	bool restarted : 1; /* it has been requeued */
+	bool held : 1;
+	bool interactive : 1; /* someone waits at srun or salloc */
+	bool unrunnable : 1; /* Slurm holds it because no node meets its request
+			      */
+	bool stalled : 1; /* a limit or a licence keeps it from starting */
+	bool never : 1; /* Slurm has found its dependency impossible */
+	bool any_of : 1; /* one met link is enough */
+	bool singleton : 1;
+	bool keeps_position : 1; /* its priority may be lifted, but not swapped
+				  */
+	bool fixed_priority : 1; /* its priority may not be written at all */
+	bool excluded : 1; /* outside hetero_partitions */
 	uint8_t unsteered; /* an ht_reason_t, as is the next */
 	uint8_t cannot_wait;
 

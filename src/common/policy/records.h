@@ -115,8 +115,8 @@ struct job {
 	pipeline_stage_t *stage; /* NULL for most jobs */
 	float hint;
 	float output;
-	uint8_t role;
 	uint8_t variant_count;
+	uint8_t role : 2;
 	bool opted_out : 1;
 	bool dearer : 1;
 	bool balanced : 1;
@@ -199,13 +199,13 @@ struct job {
 	double unblocked; /* NAN while its dependencies are open */
 	double eligible;
 	double start;
-	double paused; /* seconds spent suspended, before this time */
 	double suspended_at;
+	float paused; /* seconds spent suspended, before that time */
+	float balance;
 	earlier_legs_t *earlier; /* may be NULL */
 	ht_grant_t *grants;
 	uint32_t grant_count;
 	int32_t slowest_node;
-	float balance;
 };
 
 typedef struct {
