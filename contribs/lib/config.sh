@@ -52,6 +52,7 @@ without_overridden() {
 }
 
 # Of two settings of one parameter Slurm takes the first, which is the caller's.
+# There is no SrunPortRange: on 22.05, an srun fails if another binds its port at once.
 write_slurm_conf() {
 	local plugin_dirs parameters=$parameters
 	[ "$clock" != fast ] || parameters+=${parameters:+,}$CLOCK_PARAMETERS
@@ -60,7 +61,6 @@ write_slurm_conf() {
 		ClusterName=hetero
 		SlurmctldHost=localhost(127.0.0.1)
 		SlurmctldPort=$base_port
-		SrunPortRange=$((base_port + 4 + ${#nodes[@]}))-$((base_port + PORT_BLOCK - 1))
 		CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 		SlurmUser=$(id -un)
 		SlurmdUser=$(id -un)
