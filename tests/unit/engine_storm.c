@@ -108,15 +108,15 @@ static void _draw_facts(ht_facts_t *facts)
 		HT_FAILED,  HT_CANCELLED,
 	};
 	static const uint32_t priorities[] = { 0, 1, 7, 7, 8, UINT32_MAX };
-	bool *flags[] = {
-		&facts->held,		&facts->stalled,
-		&facts->never,		&facts->any_of,
-		&facts->singleton,	&facts->keeps_position,
-		&facts->fixed_priority, &facts->excluded,
-	};
 
-	for (size_t i = 0; i < HT_COUNT(flags); i++)
-		*flags[i] = _rarely();
+	facts->held = _rarely();
+	facts->stalled = _rarely();
+	facts->never = _rarely();
+	facts->any_of = _rarely();
+	facts->singleton = _rarely();
+	facts->keeps_position = _rarely();
+	facts->fixed_priority = _rarely();
+	facts->excluded = _rarely();
 	facts->state = PICK(states);
 	facts->uid = one_in(&dice, 30) ? _below(3) : (facts->id % 4 == 0);
 	facts->array_id = _below(5) ? 0 : _below(4);
