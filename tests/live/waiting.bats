@@ -37,6 +37,16 @@ jobs_behind_still_start() {
 	jobs_behind_still_start
 }
 
+@test "without hand-off, a wait outlasts the epilog on its node" {
+	printf '#!/bin/sh\nexec /bin/sleep 3\n' >"$BATS_TEST_TMPDIR/epilog"
+	chmod +x "$BATS_TEST_TMPDIR/epilog"
+	slow_and_fast --param sched_interval=1,bf_interval=1,hetero_handoff=no \
+		--conf "Epilog=$BATS_TEST_TMPDIR/epilog"
+	wait_for_fast
+	finish "$blocker"
+	ran_on "$waiter" fast
+}
+
 @test "without hand-off, no job waits for less than ten backfill intervals gain" {
 	slow_and_fast --param bf_interval=30,hetero_handoff=no
 	occupy fast 40

@@ -193,6 +193,29 @@ TEST(a_wait_must_gain_more_than_it_costs_the_controller)
 	assert_true(_waits(draft(1, 1000)));
 }
 
+TEST(a_wait_lasts_while_its_node_is_completing)
+{
+	/* Without hand-off, and in a wait of more than the usual hour. */
+	const struct {
+		double least_gain, waited;
+	} cases[] = { { 300, 10 }, { 0, 5000 } };
+
+	for (size_t i = 0; i < HT_COUNT(cases); i++) {
+		begin(NULL, SLOW_AND_FAST);
+		ht_engine_set_latency(
+			world.engine,
+			(ht_latency_t){ .least_gain = cases[i].least_gain });
+		assert_true(_waits(draft(1, 80000)));
+		world.now += cases[i].waited;
+		become(BLOCKER + FAST, HT_COMPLETED);
+		ht_engine_set_node(world.engine, FAST, HT_NODE_COMPLETING);
+		for (int pass = 0; pass < 2; pass++) {
+			assert_int_equal(plan().waiters, 1);
+			assert_false(_accepts(1, SLOW));
+		}
+	}
+}
+
 TEST(nobody_waits_for_a_node_that_a_wide_job_cannot_do_without)
 {
 	for (uint32_t nodes = 2; nodes <= 4; nodes++) {
@@ -349,6 +372,7 @@ int main(void)
 		ENGINE_TEST(a_wait_ends_with_a_drain_a_veto_or_max_wait),
 		ENGINE_TEST(the_note_says_why_a_job_may_not_wait),
 		ENGINE_TEST(a_wait_must_gain_more_than_it_costs_the_controller),
+		ENGINE_TEST(a_wait_lasts_while_its_node_is_completing),
 		ENGINE_TEST(
 			nobody_waits_for_a_node_that_a_wide_job_cannot_do_without),
 		ENGINE_TEST(a_held_job_books_no_node),

@@ -27,6 +27,7 @@ static const placement_plan_t no_wait = {
 
 /*
  * Keeps tasks from a worse node for the moment that their own takes to clear.
+ * Where waiters cost the controller, that is only done to finish a wait.
  */
 static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
 			    const candidate_t *candidate,
@@ -39,9 +40,11 @@ static void _await_settling(pass_t *pass, const job_t *job, uint32_t tasks,
 
 	if (!plan->waiting_tasks &&
 	    availability_is_settling(pass->availability, candidate->node) &&
-	    waiting_is_allowed(pass, job,
-			       pass->engine->site.settings->max_wait) &&
-	    (pass->engine->latency.least_gain <= 0) &&
+	    waiting_is_allowed(
+		    pass, job,
+		    waiting_bound(pass, job, job->advice.max_wait)) &&
+	    ((pass->engine->latency.least_gain <= 0) ||
+	     !isnan(job->waiting_since)) &&
 	    (cost_usable_classes(pass->engine, job) & ~accept)) {
 		plan->accept = accept;
 		plan->awaited = *candidate;
