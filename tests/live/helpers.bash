@@ -66,9 +66,10 @@ field_has() {
 	[[ $(field "$1" "$2") == *"$3"* ]]
 }
 
-# The time-outs are generous: they bound a failure, and measure nothing.
+# The time-out only bounds a failure. It exceeds sched_interval, since a job whose
+# --begin has passed may have to wait that long for a pass.
 await() {
-	poll "${AWAIT_SECONDS:-60}" "$@" || { echo "timed out: $*"; return 1; }
+	poll "${AWAIT_SECONDS:-90}" "$@" || { echo "timed out: $*"; return 1; }
 }
 
 await_state() {

@@ -257,7 +257,7 @@ is_purged() {
 	first=$(timed first 2)
 	gate=$(submit -d "afterok:$first" 'until [ -e open ]; do sleep 0.2; done')
 	timed last 1 -d "afterok:$gate"
-	AWAIT_SECONDS=90 await is_purged "$first"
+	await is_purged "$first"
 	touch open
 	await_stats '.workflows == 1'
 
