@@ -143,7 +143,7 @@ class Game:
         self._look()
         stock, hetero = self.records
         names = {record.name for key, record in stock.items() if record.live and also(record)
-                 or record.restarts or key not in hetero or hetero[key].restarts
+                 or record.requeued or key not in hetero or hetero[key].requeued
                  or not record.same_as(hetero[key])}
         preemptors = {act.preemptor for outcome in self.outcomes for act in outcome.preemptions}
         # A job that starts in another's turn may hand its own turn down for good.

@@ -258,7 +258,7 @@ class Round:
         ours = self.hetero.records[key]
         if not ours.pending or key in self.waited or self._has_cause(key):
             return
-        if ours.restarts:
+        if ours.requeued:
             yield Fault(2, "stranded", f"{key} was started and undone", (key,))
         elif self.waited:
             yield Fault(3, "stuck-behind-waiter", f"{key} did not start, and nothing took its room",

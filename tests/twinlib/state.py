@@ -1,5 +1,6 @@
 """What a controller shows: its jobs, from scontrol, and its decisions, from its log."""
 import re
+import time
 from dataclasses import dataclass
 
 from .sites import BACKFILL, MAIN
@@ -30,11 +31,13 @@ class Record:
         self.state, self.reason = fields["JobState"], fields["Reason"]
         self.priority, self.nice = int(fields["Priority"]), int(fields["Nice"])
         self.partitions = fields["Partition"].split(",")
-        self.restarts = int(fields["Restarts"])
+        # Backfill may undo a heterogeneous job's start, and count no restart for that.
+        self.requeued = fields["Restarts"] != "0" or (
+            fields["EligibleTime"].isdigit() and int(fields["EligibleTime"]) > time.time() + 1)
         self.pending, self.running = self.state == "PENDING", self.state == "RUNNING"
         self.live = self.pending or self.running
         self.held = self.pending and self.priority == 0
-        self.eligible = (self.pending and not self.held and not self.restarts
+        self.eligible = (self.pending and not self.held and not self.requeued
                          and fields["Dependency"] == "(null)")
         self.required = node_names(fields["ReqNodeList"])
         self.reserved = node_names(fields.get("SchedNodeList")) if self.pending else ()
